@@ -12,7 +12,7 @@ import sys
 import threading
 
 # What the server has acknowledged is already on disk, so cutting its shutdown short loses nothing.
-GRACE_SECONDS = 1.0
+GRACE_SECONDS = 0.25
 
 
 def keep(command: list[str]) -> int:
