@@ -1,0 +1,46 @@
+# Needs only make and Python 3.11 or later. To pick the interpreter: make demo PYTHON=python3.13
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+REQUIREMENTS := pyproject.toml constraints.txt
+
+.PHONY: demo test lint constraints
+
+demo: .venv/.installed
+	@$(BIN)/impact-review demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Resolves pyproject.toml afresh in a throwaway environment, so nothing installed by hand is pinned.
+# Run it on the oldest supported Python: newer ones resolve to releases the oldest cannot install.
+constraints:
+	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(PYTHON) -m venv "$$scratch"; \
+	"$$scratch/bin/python" -m pip install --quiet --disable-pip-version-check -e '.[dev]'; \
+	"$$scratch/bin/python" -m pip freeze --exclude-editable > "$$scratch/pins"; \
+	{ echo '# The versions that the tests ran against. Regenerate with `make constraints`.'; \
+	  cat "$$scratch/pins"; } > constraints.txt
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	  echo "impact-review needs Python 3.11 or later, and $(PYTHON) is" \
+	    "$$($(PYTHON) --version 2>/dev/null || echo 'missing or too old')." \
+	    "Install a newer one, or name it: make $(MAKECMDGOALS) PYTHON=python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: $(REQUIREMENTS) | .venv/bin/pip
+	@echo "Installing impact-review into .venv; the first time takes a minute or two"
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.installed-dev: $(REQUIREMENTS) | .venv/bin/pip
+	@echo "Installing impact-review and its test tools into .venv"
+	$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/.installed
