@@ -1,0 +1,1 @@
+"""The Slack calls needed to post a message exactly once, each a single attempt."""
