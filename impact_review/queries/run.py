@@ -1,0 +1,166 @@
+"""Run one query against a source: read-only, in the review's zone, within limits."""
+
+import textwrap
+import threading
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from importlib import import_module
+from typing import NamedTuple
+
+from sqlalchemy import URL
+
+from impact_review.databases import connection_fault, parse_url, scrub
+from impact_review.queries.errors import QueryCancelled, QueryFailed, SourceUnreachable
+from impact_review.queries.moments import start_of_day
+from impact_review.queries.session import Request, Session, Table
+from impact_review.queries.statement import inspect_sql
+from impact_review.queries.tokens import tokenize
+from impact_review.queries.watchdog import Watchdog
+from impact_review.review.errors import ImpactReviewError
+
+__all__ = ["MAX_ROWS", "Bindings", "Source", "Table", "run_query", "run_unchecked"]
+
+MAX_ROWS = 200_000
+_CONNECT_SECONDS = 10.0
+_REASON_WIDTH = 160
+
+
+class _Database(NamedTuple):
+    dialect: str
+    module: str
+    session_class: str
+
+
+# By SQLAlchemy's name. The classes are imported on use, because their drivers are optional.
+_DATABASES = {
+    "postgresql": _Database("postgres", "impact_review.queries.postgres", "PostgresSession"),
+    "sqlite": _Database("sqlite", "impact_review.queries.sqlite", "SqliteSession"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    url: str = field(repr=False)
+
+    @property
+    def dialect(self) -> str | None:
+        """sqlglot's name for this database, or None if the URL is not one that can be used."""
+        try:
+            return _locate(self)[1].dialect
+        except SourceUnreachable:
+            return None
+
+
+@dataclass(frozen=True)
+class Bindings:
+    """The days to read, `start` up to but not including `end`, and the review's own values."""
+
+    start: date
+    end: date
+    timezone: str
+    params: Mapping[str, str | int | float | bool] = field(default_factory=dict)
+
+    def values(self) -> dict[str, object]:
+        return {
+            **self.params,
+            "start": self.start,
+            "end": self.end,
+            "start_utc": start_of_day(self.start, self.timezone),
+            "end_utc": start_of_day(self.end, self.timezone),
+            "timezone": self.timezone,
+        }
+
+
+def run_query(
+    source: Source,
+    sql: str,
+    bindings: Bindings,
+    *,
+    timeout: timedelta,
+    cancel: threading.Event | None = None,
+) -> Table:
+    """Check `sql` and run it. Setting `cancel` from another thread stops it on the server."""
+    inspect_sql(sql, source.dialect, bindings.params)
+    return run_unchecked(source, sql, bindings, timeout=timeout, cancel=cancel)
+
+
+def run_unchecked(
+    source: Source,
+    sql: str,
+    bindings: Bindings,
+    *,
+    timeout: timedelta,
+    cancel: threading.Event | None = None,
+) -> Table:
+    """Run `sql` with only the database's own guards between it and a write."""
+    cancel = cancel or threading.Event()
+    if cancel.is_set():
+        raise _cancelled(source)
+    url, database = _locate(source)
+    tokenized = tokenize(sql, database.dialect)
+    request = Request(tokenized, bindings.values(), bindings.timezone, timeout, MAX_ROWS + 1)
+    session = _connect(source, url, database, timeout)
+    with closing(session), Watchdog(session, timeout, cancel) as watchdog:
+        try:
+            table = session.fetch(request)
+        except Exception as error:
+            # Never chained: Temporal stores an error's causes, and the driver's are not scrubbed.
+            if cancel.is_set():
+                raise _cancelled(source) from None
+            if watchdog.hung_up or (watchdog.expired and not session.is_outage(error)):
+                raise _timed_out(timeout) from None
+            raise _failure(source, url, session, error) from None
+    if len(table.rows) > MAX_ROWS:
+        raise QueryFailed(f"The query returned over {MAX_ROWS:,} rows. Group it by day.")
+    return table
+
+
+def _locate(source: Source) -> tuple[URL, _Database]:
+    try:
+        url = parse_url(source.url, f'source "{source.name}"')
+    except ImpactReviewError as error:
+        raise SourceUnreachable(str(error)) from None
+    if url.get_backend_name() not in _DATABASES:
+        raise SourceUnreachable(
+            f'Source "{source.name}" is a kind of database that is not supported. '
+            f"Use a URL that starts with {' or '.join(f'{name}://' for name in _DATABASES)}."
+        )
+    return url, _DATABASES[url.get_backend_name()]
+
+
+def _connect(source: Source, url: URL, database: _Database, timeout: timedelta) -> Session:
+    try:
+        session_class = getattr(import_module(database.module), database.session_class)
+        session: Session = session_class(url, min(timeout.total_seconds(), _CONNECT_SECONDS))
+    except Exception as error:
+        raise SourceUnreachable(
+            f'Could not connect to source "{source.name}": {connection_fault(error)}. '
+            "Check its URL in the settings, and that the database is up."
+        ) from None
+    return session
+
+
+def _cancelled(source: Source) -> QueryCancelled:
+    return QueryCancelled(f'The query on source "{source.name}" was cancelled.')
+
+
+def _timed_out(timeout: timedelta) -> QueryFailed:
+    return QueryFailed(
+        f"The query timed out after {timeout.total_seconds():g} s and was stopped. "
+        "Filter it by :start and :end, or raise the time limit."
+    )
+
+
+def _failure(
+    source: Source, url: URL, session: Session, error: Exception
+) -> SourceUnreachable | QueryFailed:
+    if session.is_outage(error):
+        return SourceUnreachable(
+            f'Source "{source.name}" could not be read: {connection_fault(error)}. '
+            "Check that the database is up, and try again."
+        )
+    reason = textwrap.shorten(scrub(session.explain(error), url), _REASON_WIDTH, placeholder="…")
+    return QueryFailed(f'The query failed on source "{source.name}": {reason.rstrip(".")}.')
