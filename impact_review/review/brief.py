@@ -1,0 +1,144 @@
+"""The brief: one model behind Slack, Markdown, the terminal and JSON."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from impact_review.review.fields import Model
+from impact_review.review.plan import Design, Kind, Role
+from impact_review.review.targets import Direction
+
+OccasionKind = Literal["pilot", "checkpoint", "rollback"]
+Moved = Literal["up", "down", "unclear", "no_data"]
+Verdict = Literal["met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data"]
+
+# In order of importance, which is the order a brief gives them in.
+CaveatCode = Literal[
+    "query_failed",
+    "split_mismatch",
+    "rolled_back",
+    "bad_rows",
+    "stale",
+    "missing_days",
+    "baseline_restated",
+    "amended",
+    "overlap",
+    "year_end",
+    "mix_shift",
+    "trend",
+    "baseline_off",
+    "small_sample",
+    "short_history",
+    "immature",
+    "pinned_late",
+]
+
+
+class Figure(Model):
+    """A window's plain value. `end` is exclusive and `days` counts the days used."""
+
+    start: date
+    end: date
+    days: int
+    value: float | None
+
+
+class Change(Model):
+    """Observed minus reference in the metric's own units, with its 95% range if there is one."""
+
+    estimate: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Week(Figure):
+    week: int
+
+
+class Segment(Model):
+    """Exploratory: `moved` allows for how many segments were looked at, the range does not."""
+
+    segment: str
+    reference: float | None
+    observed: float | None
+    change: Change | None
+    moved: Moved
+    exploratory: Literal[True] = True
+
+
+class MetricResult(Model):
+    name: str
+    title: str
+    unit: str | None
+    kind: Kind
+    role: Role
+    design: Design
+    query_sha256: str
+    baseline: Figure
+    observed: Figure
+    reference: float | None = None
+    expected: float | None = None
+    good_direction: Direction | None = None
+    change: Change | None = None
+    # Wilson's range on the observed level, for a share with nothing to compare it with.
+    observed_range: tuple[float, float] | None = None
+    moved: Moved = "no_data"
+    verdict: Verdict | None = None
+    # Why there is no figure or no verdict, in a few words such as "too early".
+    no_data_reason: str | None = None
+    weeks: tuple[Week, ...] = ()
+    segments: tuple[Segment, ...] = ()
+
+
+class Caveat(Model):
+    code: CaveatCode
+    metric: str | None
+    text: str
+
+
+class Remark(Model):
+    by: str
+    text: str
+
+
+class Answer(Model):
+    question: str
+    answer: str | None
+
+
+class SinceLast(Model):
+    label: str
+    changes: tuple[str, ...]
+
+
+class Brief(Model):
+    review: str
+    title: str
+    hypothesis: str
+    occasion: OccasionKind
+    day: int
+    day_one: date
+    revision: int = 1
+    headline: str
+    decision_needed: bool
+    metrics: tuple[MetricResult, ...]
+    caveats: tuple[Caveat, ...]
+    questions: tuple[Answer, ...] = ()
+    since_last: SinceLast | None = None
+    early_reads: tuple[Remark, ...] = ()
+    notes: tuple[Remark, ...] = ()
+    seal: str
+    method: str
+    pinned: Literal["before_launch", "after_launch", "no"]
+    # How the plan came to be what it is, as one or two sentences.
+    provenance: str
+    rehearsal: bool
+    measured_at: datetime
+
+    @property
+    def label(self) -> str:
+        label = occasion_label(self.occasion, self.day)
+        return label if self.revision == 1 else f"{label}, revision {self.revision}"
+
+
+def occasion_label(kind: OccasionKind, day: int) -> str:
+    return {"pilot": "Pilot", "checkpoint": f"Day {day}", "rollback": "Rollback"}[kind]

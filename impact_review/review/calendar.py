@@ -1,0 +1,121 @@
+"""Which days a reading covers, and the instant it is due."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from impact_review.review.brief import OccasionKind
+from impact_review.review.plan import Metric, Plan
+
+MIN_USABLE_DAYS = 7
+
+
+def days(count: float) -> timedelta:
+    return timedelta(days=count)
+
+
+def instant(moment: date | datetime, zone: ZoneInfo) -> datetime:
+    """A date is its local midnight, and a time with no zone is local."""
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def local_date(moment: datetime, zone: ZoneInfo) -> date:
+    return moment.astimezone(zone).date()
+
+
+def planned_launch(plan: Plan) -> datetime | None:
+    return instant(plan.launch, plan.zone) if plan.launch else None
+
+
+def reading_time(plan: Plan, day: date) -> datetime:
+    return instant(datetime.combine(day, plan.read_at), plan.zone)
+
+
+def day_one(plan: Plan, launch: datetime) -> date:
+    """A launch after midnight leaves a mixed day, which belongs to neither window."""
+    launch_date = local_date(launch, plan.zone)
+    return launch_date if launch == instant(launch_date, plan.zone) else launch_date + days(1)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Whole days, from `start` up to but not including `end`."""
+
+    start: date
+    end: date
+
+    def __len__(self) -> int:
+        return (self.end - self.start).days
+
+    def __contains__(self, day: date) -> bool:
+        return self.start <= day < self.end
+
+    def dates(self) -> list[date]:
+        return [self.start + days(offset) for offset in range(len(self))]
+
+
+@dataclass(frozen=True)
+class Windows:
+    """One metric's days for one reading."""
+
+    history: Span
+    baseline: Span
+    live: Span
+    observed: Span
+    untouched_until: date
+
+    @property
+    def queried(self) -> Span:
+        return Span(self.history.start, max(self.history.end, self.live.end))
+
+    @property
+    def before_launch(self) -> "Windows":
+        """The same history, with the days that its follow-up needs and none after them."""
+        nothing = Span(self.untouched_until, self.untouched_until)
+        return replace(self, live=nothing, observed=nothing)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """A reason to read the metrics: a checkpoint, a pilot's end or a rollback."""
+
+    kind: OccasionKind
+    live: Span
+    untouched_until: date
+    due: datetime
+
+    @classmethod
+    def checkpoint(cls, plan: Plan, launch: datetime, day: int) -> "Occasion":
+        first = day_one(plan, launch)
+        live = Span(first, first + days(day))
+        untouched_until = min(
+            local_date(launch, plan.zone), plan.pilot.start if plan.pilot else date.max
+        )
+        return cls("checkpoint", live, untouched_until, reading_time(plan, live.end))
+
+    @property
+    def day(self) -> int:
+        return len(self.live)
+
+    def windows(self, plan: Plan, metric: Metric) -> Windows:
+        # Follow-up on the last days before launch would reach into the launch.
+        end = self.untouched_until - days(metric.matures_after)
+        first = self.live.start + days(plan.ramp_days)
+        return Windows(
+            history=Span(end - days(max(plan.history_days, plan.baseline_days)), end),
+            baseline=Span(end - days(plan.baseline_days), end),
+            live=self.live,
+            observed=Span(first, max(first, self.live.end - days(metric.matures_after))),
+            untouched_until=self.untouched_until,
+        )
+
+
+def first_day_with(usable_days: int, plan: Plan, metric: Metric, first: date | None = None) -> int:
+    """The earliest checkpoint that holds this many usable days. `first` is day 1, if known."""
+    day, found = plan.ramp_days, 0
+    while found < usable_days:
+        found += first is None or first + days(day) not in plan.exclude_days
+        day += 1
+    return day + metric.matures_after

@@ -1,0 +1,180 @@
+"""Everything that can happen to a review. The ledger is a list of these.
+
+An event is proposed, by a person or a worker, and happens only if the rules accept it.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Literal
+from uuid import uuid4
+
+from pydantic import AwareDatetime, Field
+
+from impact_review.review.brief import Brief
+from impact_review.review.clock import RehearsalClock
+from impact_review.review.fields import AnyCase, Line, Model, Moment, Name, OneOrMore, Text
+from impact_review.review.seal import SealedPlan
+
+Choice = Literal["keep", "iterate", "reconsider"]
+
+_TYPES: dict[str, type["Event"]] = {}
+
+
+class Event(Model):
+    type: ClassVar[str]
+    # Whether people are told of it, in Slack or a file.
+    announced: ClassVar[bool] = False
+
+    sequence: int = 0
+    at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    request_id: Annotated[Line, Field(max_length=200)] = Field(default_factory=lambda: uuid4().hex)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "type" in vars(cls):
+            _TYPES[cls.type] = cls
+
+
+def event_type(name: str) -> type[Event] | None:
+    return _TYPES.get(name)
+
+
+class Command(Event):
+    """What a person asked for."""
+
+    # Its name as a Temporal signal and on the command line.
+    signal: ClassVar[str]
+    open_to_anyone: ClassVar[bool] = False
+
+    by: Name
+    via: Annotated[Line, Field(max_length=40)] = "signal"
+    # A queued command is recorded late, but its "now" is when it was sent.
+    sent_at: AwareDatetime | None = None
+
+
+class Pinned(Event):
+    type = "pinned"
+    announced = True
+
+    by: Name
+    plan: SealedPlan
+    pinned_at: AwareDatetime
+    epoch: str
+    launch: AwareDatetime | None = None
+    clock: RehearsalClock | None = None
+
+
+class Launched(Command):
+    type = "launched"
+    signal = "launch"
+    open_to_anyone = True
+
+    # None means now. Once recorded it is always an instant in UTC.
+    when: Moment | None = None
+    reason: Text | None = None
+
+
+class EarlyRead(Command):
+    type = "early_read"
+    signal = "early-read"
+    announced = True
+
+    text: Text
+
+
+class Noted(Command):
+    type = "noted"
+    signal = "note"
+    announced = True
+    open_to_anyone = True
+
+    text: Text
+
+
+class Decided(Command):
+    type = "decided"
+    signal = "decide"
+    announced = True
+
+    decision: Annotated[Choice, AnyCase]
+    reason: Text
+    consulted: Annotated[tuple[Line, ...], OneOrMore, Field(max_length=50)] = ()
+    surprise: Text | None = None
+    next: Text | None = None
+
+
+class Cancelled(Command):
+    type = "cancelled"
+    signal = "cancel"
+    announced = True
+
+    reason: Text
+
+
+class Refused(Event):
+    """A command that was not accepted. What was typed is kept."""
+
+    type = "refused"
+
+    command: str
+    why: str
+    by: str | None = None
+    sent: str = ""
+
+
+class Resumed(Event):
+    """A new Temporal run took the review over. Any older run exits at its next step."""
+
+    type = "resumed"
+
+    epoch: str
+
+
+class Briefed(Event):
+    type = "briefed"
+    announced = True
+
+    brief: Brief
+    launch: AwareDatetime | None
+    due: AwareDatetime
+
+
+class Postponed(Event):
+    """A reading could not be finished, and is tried again at `until`."""
+
+    type = "postponed"
+
+    task: str
+    cause: Literal["late_data", "outage", "seal"]
+    why: str
+    until: AwareDatetime
+
+
+class Delivery(Event):
+    # The sequence number of the event being announced.
+    message: int
+
+
+class Claimed(Delivery):
+    """Written before posting, so that after a crash the next attempt looks before it posts."""
+
+    type = "delivery_claimed"
+
+    channel: str
+    until: AwareDatetime
+
+
+class Delivered(Delivery):
+    type = "delivered"
+
+    # A Slack channel's id, a file's name or the log.
+    to: str
+    ts: str | None = None
+
+
+class Undelivered(Delivery):
+    type = "undelivered"
+
+    why: str
+    until: AwareDatetime
+    # Slack answered this attempt's post with a definite no, so its claim left nothing behind.
+    releases_claim: bool = False

@@ -1,0 +1,159 @@
+"""Field types shared by the plan, the commands and the settings, and how their errors read."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time, timedelta
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import ErrorDetails
+
+from impact_review.review import typed
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.files import with_unix_line_ends
+
+MAX_TEXT = 10_000
+
+
+class Model(BaseModel):
+    """Stored models are read back years later: add only defaulted fields, never a stricter rule."""
+
+    # Building validators on first use keeps commands such as `list` quick to start.
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+def written_as(*json_types: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": list(json_types) if json_types[1:] else json_types[0]})
+
+
+def _paragraphs(text: str) -> str:
+    cleaned = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text))).strip()
+    if not cleaned:
+        raise ValueError("it is empty. Write something.")
+    return cleaned
+
+
+def parse_id(value: object) -> str:
+    """Lower case and free of separators, as an id names a folder and a Temporal workflow."""
+    name = typed.tidy(value).lower()
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?", name) or ".." in name:
+        raise ValueError(
+            f'"{name[:120]}" cannot be an id. Use up to 100 letters, digits, dots, hyphens and '
+            "underscores, starting and ending with a letter or digit."
+        )
+    return name
+
+
+def _channel(value: object) -> str:
+    name = typed.tidy(value)
+    if re.fullmatch(r"[CG][A-Z0-9]{6,20}", name):
+        return name
+    if not re.fullmatch(r"#?[\w.-]{1,80}", name):
+        raise ValueError(f'"{name}" is not a Slack channel. Give "#its-name" or its id.')
+    return "#" + name.removeprefix("#").lower()
+
+
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [item for item in re.split(r"\s*[,;]\s*", value.strip()) if item]
+    return value
+
+
+def _scalar(parse: Callable[[Any], object]) -> Callable[[object], object]:
+    def parse_one(value: object) -> object:
+        if value is None or isinstance(value, list | dict | bool):
+            raise ValueError("it takes a single value. Give just one.")
+        return parse(value)
+
+    return parse_one
+
+
+AnyCase = BeforeValidator(lambda word: typed.tidy(word).lower() if isinstance(word, str) else word)
+OneOrMore = BeforeValidator(_as_list)
+
+Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_paragraphs)]
+Line = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]
+Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
+ReviewId = Annotated[str, BeforeValidator(_scalar(parse_id)), written_as("string", "integer")]
+Person = Annotated[str, BeforeValidator(_scalar(typed.parse_person))]
+Name = Annotated[
+    str, Field(min_length=1, max_length=255), BeforeValidator(_scalar(typed.parse_name))
+]
+Channel = Annotated[str, BeforeValidator(_scalar(_channel))]
+Zone = Annotated[str, BeforeValidator(_scalar(typed.parse_zone))]
+WholeNumber = BeforeValidator(_scalar(typed.parse_whole_number))
+Day = Annotated[date, BeforeValidator(_scalar(typed.parse_date)), written_as("string")]
+TimeOfDay = Annotated[time, BeforeValidator(_scalar(typed.parse_time_of_day)), written_as("string")]
+Moment = Annotated[
+    date | datetime,
+    PlainValidator(_scalar(typed.parse_moment)),
+    PlainSerializer(lambda moment: moment.isoformat(), when_used="json"),
+    written_as("string"),
+]
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(_scalar(typed.parse_duration)),
+    PlainSerializer(lambda length: f"{length.total_seconds():.10g}s", when_used="json"),
+    written_as("string", "integer"),
+]
+
+_PLAIN_WORDS = {
+    "missing": "it is missing. Add it.",
+    "string_type": "it must be text. Put it in quotes.",
+    "string_too_short": "it is empty. Write something.",
+    "string_too_long": "it is over the limit of {max_length:,} characters. Shorten it.",
+    "too_long": "it has more than the limit of {max_length} entries. Remove some.",
+    "too_short": "it is empty. Give at least one.",
+    "tuple_type": "it must be a list. Start each entry with a hyphen, or write [a, b].",
+    "model_type": "it must be a set of keys and values, such as {{key: value}}.",
+    "dict_type": "it must be a set of keys and values, such as {{key: value}}.",
+    "literal_error": '"{input}" is not one of the choices. Use {expected}.',
+    "greater_than_equal": "{input} is too small. Give at least {ge}.",
+    "less_than_equal": "{input} is too large. Give at most {le}.",
+    "bool_parsing": '"{input}" is neither true nor false. Write one of those.',
+    "value_error": "{error}",
+}
+
+
+def explain(error: ErrorDetails, known_keys: Iterable[str] = ()) -> str:
+    """One of pydantic's errors as the field, the cause and the mend."""
+    path = [str(part) for part in error["loc"] if not isinstance(part, int)]
+    if error["type"] == "extra_forbidden":
+        known = sorted(known_keys)
+        near = get_close_matches(path[-1].lower(), known, n=1)
+        mend = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(known)}."
+        cause = f"there is no such key. {mend}"
+    elif words := _PLAIN_WORDS.get(error["type"]):
+        cause = words.format(input=str(error["input"])[:80], **error.get("ctx", {}))
+    else:
+        cause = f"{error['msg']}."
+    return typed.printable(f"{'.'.join(path)[:120]}: {cause}" if path else cause)
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(model: type[M], **values: object) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as invalid:
+        raise ImpactReviewError("\n".join(explain(each) for each in invalid.errors())) from None
+
+
+def checked_id(text: str) -> str:
+    try:
+        return parse_id(text)
+    except ValueError as error:
+        raise ImpactReviewError(str(error)) from None

@@ -1,0 +1,125 @@
+"""Numbers as a brief writes them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from impact_review.review.brief import Change, MetricResult
+from impact_review.review.plan import Kind, Metric
+from impact_review.review.targets import Movement
+
+UNKNOWN = "n/a"
+
+_CURRENCY_SIGNS = ("$", "€", "£", "¥", "₹")
+_MOST_DECIMALS = 10
+
+
+def equal(first: float, second: float) -> bool:
+    """Equal but for floating-point dust: 0.2 + 0.05 is 25%."""
+    return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How one metric's figures are written: all with the same unit and decimals."""
+
+    kind: Kind
+    unit: str | None
+    decimals: int
+
+    @classmethod
+    def fitting(cls, metric: Metric | MetricResult, values: Iterable[float | None]) -> "Scale":
+        sizes = [abs(value) * (100 if metric.kind == "share" else 1) for value in values if value]
+        magnitude = math.floor(math.log10(max(sizes, default=1)))
+        digits = 2 if metric.kind in ("share", "count") and magnitude < 1 else 3
+        decimals = min(max(digits - 1 - magnitude, 0), _MOST_DECIMALS)
+        if metric.unit in _CURRENCY_SIGNS and decimals == 1:
+            decimals = 2
+        return cls(metric.kind, metric.unit, decimals)
+
+    @classmethod
+    def of(cls, result: MetricResult) -> "Scale":
+        observed = result.observed.value
+        scale = cls.fitting(result, (observed, result.baseline.value, result.expected))
+        # Or the brief could say "25.0%, short of the 25% expected".
+        return scale.telling_apart(observed, result.expected)
+
+    def telling_apart(self, first: float | None, second: float | None) -> "Scale":
+        scale = self
+        if first is not None and second is not None and not equal(first, second):
+            while scale.level(first) == scale.level(second) and scale.decimals < _MOST_DECIMALS:
+                scale = replace(scale, decimals=scale.decimals + 1)
+        return scale
+
+    def level(self, value: float | None) -> str:
+        return UNKNOWN if value is None else self._with_unit(self._digits(value))
+
+    def target(self, value: float | None) -> str:
+        """A round target keeps its round look: 25%, not 25.0%."""
+        if value is None:
+            return UNKNOWN
+        whole = replace(self, decimals=0)
+        shown = value * 100 if self.kind == "share" else value
+        return whole.level(value) if equal(shown, round(shown)) else self.level(value)
+
+    def size(self, amount: float) -> str:
+        digits = self._digits(abs(amount))
+        return f"{digits} pt" if self.kind == "share" else self._with_unit(digits)
+
+    def change(self, change: Change | None) -> str:
+        if change is None:
+            return UNKNOWN
+        estimate = self._sign(change.estimate) + self.size(change.estimate)
+        if change.low is None or change.high is None:
+            return f"{estimate} (no range)"
+        return f"{estimate} ({self._bound(change.low)} to {self._bound(change.high)})"
+
+    def _bound(self, value: float) -> str:
+        # Which side of zero a range ends on is the whole point, so it never rounds to zero.
+        scale = self.telling_apart(abs(value), 0.0)
+        return scale._sign(value) + scale._digits(abs(value))
+
+    def _sign(self, value: float) -> str:
+        if self._digits(abs(value)) == self._digits(0):
+            return ""
+        return "+" if value > 0 else "-"
+
+    def _digits(self, value: float) -> str:
+        return f"{value * 100 if self.kind == 'share' else value:z,.{self.decimals}f}"
+
+    def _with_unit(self, digits: str) -> str:
+        if self.kind == "share":
+            return f"{digits}%"
+        if self.unit in _CURRENCY_SIGNS:
+            return f"{'-' * digits.startswith('-')}{self.unit}{digits.removeprefix('-')}"
+        return f"{digits} {self.unit}" if self.unit else digits
+
+
+def describe_target(metric: Metric) -> str:
+    """The expectation in words, before anything is measured."""
+
+    def exact(value: float) -> str:
+        digits = f"{value * 100 if metric.kind == 'share' else value:,.10g}"
+        return Scale(metric.kind, metric.unit, 0)._with_unit(digits)
+
+    def movement(move: Movement) -> str:
+        if move.relative:
+            return f"{move.amount * 100:.10g}% of its baseline"
+        return f"{move.amount * 100:.10g} pt" if metric.kind == "share" else exact(move.amount)
+
+    phrases = {
+        "start": "from {}",
+        "to": "to {}" if metric.expect and metric.expect.start is not None else "reaches {}",
+        "rise": "rises by {}",
+        "fall": "falls by {}",
+        "at_most": "stays at or under {}",
+        "at_least": "stays at or over {}",
+        "rises_at_most": "rises by at most {}",
+        "falls_at_most": "falls by at most {}",
+    }
+    parts = [
+        phrases[key].format(movement(value) if isinstance(value, Movement) else exact(value))
+        for key, value in metric.target or ()
+        if value is not None
+    ]
+    return " ".join(parts) or "watched, with no target"

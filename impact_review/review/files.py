@@ -1,0 +1,58 @@
+"""The one place where users' files are read: review files, SQL files and the settings."""
+
+import codecs
+from pathlib import Path
+
+from impact_review.review.errors import ImpactReviewError
+
+MAX_FILE_BYTES = 256 * 1024
+
+# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_text(path: Path) -> str:
+    """The same text whichever editor saved it: any usual encoding, any line ends."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ImpactReviewError(
+            f"{path} cannot be read: {error.strerror}. Check the path."
+        ) from None
+    if len(content) > MAX_FILE_BYTES:
+        raise ImpactReviewError(
+            f"{path} is over the limit of {MAX_FILE_BYTES // 1024} KB a file. Shorten it."
+        )
+    text = _decode(content)
+    if text is None or "\0" in text:
+        raise ImpactReviewError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return with_unix_line_ends(text).removesuffix("\x1a")
+
+
+def with_unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(content: bytes) -> str | None:
+    for encoding in _likely_encodings(content):
+        try:
+            return content.decode(encoding).lstrip("\ufeff")
+        except UnicodeDecodeError:
+            continue
+    return None
+
+
+def _likely_encodings(content: bytes) -> list[str]:
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return [encoding]
+    if 0 in content[:2]:
+        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
+    return ["utf-8", "cp1252"]

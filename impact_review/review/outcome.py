@@ -1,0 +1,29 @@
+"""What came of a request."""
+
+from typing import Literal
+
+from impact_review.review import events
+from impact_review.review.events import Event
+from impact_review.review.fields import Model
+from impact_review.review.state import Review
+from impact_review.review.timeline import describe, schedule
+
+
+class Outcome(Model):
+    """`queued` means that Temporal holds the request, but no worker has answered yet."""
+
+    id: str
+    status: Literal["recorded", "refused", "queued"]
+    message: str
+    changed: bool = False
+
+
+def outcome_of(event: Event | None, review: Review) -> Outcome:
+    if isinstance(event, events.Refused):
+        return Outcome(id=review.id, status="refused", message=event.why)
+    if event is None:
+        return Outcome(id=review.id, status="recorded", message=f"No change. {schedule(review)}")
+    message = describe(event, review) or "Recorded."
+    if isinstance(event, events.Pinned | events.Launched):
+        message += f" {schedule(review)}"
+    return Outcome(id=review.id, status="recorded", message=message, changed=True)

@@ -1,0 +1,29 @@
+"""What stands behind each figure: the SQL, its bound values and the rows that came back."""
+
+from datetime import date, datetime
+
+from impact_review.review.fields import Model
+
+Cell = str | float | None
+
+
+class BadRow(Model):
+    day: date | None
+    problem: str
+
+
+class Receipt(Model):
+    """One run of one metric's query. A brief's figures are a pure function of its receipts."""
+
+    metric: str
+    source: str
+    sql: str
+    bound: dict[str, bool | int | float | str]
+    ran_at: datetime
+    columns: tuple[str, ...] = ()
+    rows: list[list[Cell]] = []  # noqa: RUF012 - pydantic copies defaults
+    bad_rows: tuple[BadRow, ...] = ()
+    # From the `freshness` query, where the metric has one.
+    loaded_until: datetime | None = None
+    failure: str | None = None
+    unreachable: bool = False

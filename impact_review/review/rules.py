@@ -1,0 +1,110 @@
+"""The rules: given a review and a proposed event, what, if anything, happens."""
+
+from datetime import datetime
+from functools import singledispatch
+
+from impact_review.review import events
+from impact_review.review.calendar import instant
+from impact_review.review.events import Command, Event
+from impact_review.review.outbox import Outbox
+from impact_review.review.state import Review
+from impact_review.review.wording import listed, on_date
+
+
+class RefusalError(Exception):
+    """Its message tells the sender why, and what to do instead."""
+
+
+def judge(review: Review, proposed: Event) -> Event | None:
+    """The event to record: the one proposed, its refusal, or None when it changes nothing."""
+    if not isinstance(proposed, Command):
+        return _accept(proposed, review)
+    try:
+        if not proposed.open_to_anyone and proposed.by not in review.deciders:
+            raise RefusalError(
+                f"{proposed.by} may not {proposed.signal.replace('-', ' ')} on {review.id}. "
+                f"Ask {listed(review.deciders, 'or')}."
+            )
+        return _accept(proposed, review)
+    except RefusalError as refusal:
+        return events.Refused(
+            at=proposed.at,
+            request_id=proposed.request_id,
+            command=proposed.signal,
+            by=proposed.by,
+            why=str(refusal),
+            sent=proposed.model_dump_json(exclude=set(Command.model_fields), exclude_none=True),
+        )
+
+
+@singledispatch
+def _accept(event: Event, review: Review) -> Event | None:
+    return event
+
+
+def _require_open(review: Review) -> None:
+    if ending := review.ending:
+        how = ending.decision if isinstance(ending, events.Decided) else "to cancel it"
+        raise RefusalError(
+            f"{review.id} is closed: {ending.by} decided {how} "
+            f"{on_date(ending.at, review.plan.zone)}, and that stands. You can still add a note."
+        )
+
+
+def _sent(command: Command, review: Review) -> datetime:
+    return review.review_time(command.sent_at or command.at)
+
+
+@_accept.register
+def _while_open(command: events.EarlyRead | events.Cancelled, review: Review) -> Event:
+    _require_open(review)
+    return command
+
+
+@_accept.register
+def _launch(command: events.Launched, review: Review) -> Event | None:
+    when = instant(command.when or _sent(command, review), review.plan.zone)
+    settled = review.confirmed_launch or any(each.launch for each in review.briefs)
+    # A deploy pipeline sends this on every deploy.
+    if settled or review.ending:
+        return None
+    return command.model_copy(update={"when": when})
+
+
+@_accept.register
+def _decide(command: events.Decided, review: Review) -> Event:
+    _require_open(review)
+    if command.decision != "reconsider" and not review.decision_asked:
+        last = review.occasions[-1] if review.launch else None
+        when = on_date(last.due, review.plan.zone) if last else "once it has launched"
+        raise RefusalError(
+            f"It is too early to {command.decision}: the last brief of {review.id} comes {when}. "
+            "Until then you can reconsider, or record an early read."
+        )
+    return command
+
+
+@_accept.register
+def _brief(event: events.Briefed, review: Review) -> Event | None:
+    """Dropped if the plan or the launch changed while the queries ran, or if it is a repeat."""
+    brief = event.brief
+    if review.ending or brief.seal != review.sealed.seal or event.launch != review.launch:
+        return None
+    wanted = [(each.kind, each.day) for each in review.unread[:1]]
+    return event if (brief.occasion, brief.day) in wanted else None
+
+
+@_accept.register
+def _resume(event: events.Resumed, review: Review) -> Event | None:
+    known = [review.pin.epoch, *(each.epoch for each in review.all(events.Resumed))]
+    return None if event.epoch in known else event
+
+
+@_accept.register
+def _delivery(event: events.Delivery, review: Review) -> Event | None:
+    outbox = Outbox(review)
+    if event.message not in [each.sequence for each in outbox.pending]:
+        return None
+    latest = outbox.attempts[-1] if outbox.attempts else None
+    someone_is_posting = isinstance(latest, events.Claimed) and latest.until > event.at
+    return None if isinstance(event, events.Claimed) and someone_is_posting else event

@@ -1,0 +1,88 @@
+"""The seal: a fingerprint of everything that decides what a brief will say."""
+
+import hashlib
+import json
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import Model, explain
+from impact_review.review.plan import Plan
+
+# Sealed with each plan, so that a better method never changes a running review.
+CURRENT_METHOD = "replay-1"
+
+MAX_PLAN_BYTES = 512 * 1024
+
+_SEALED = {
+    "hypothesis",
+    "metrics",
+    "questions",
+    "params",
+    "timezone",
+    "checkpoints",
+    "pilot",
+    "ramp_days",
+    "exclude_days",
+    "baseline_days",
+    "history_days",
+}
+
+
+class SealedPlan(Model):
+    """A plan as it is stored. `text` is kept verbatim and never written again."""
+
+    text: str
+    details: dict[str, Any]
+
+    @classmethod
+    def of(cls, plan: Plan, method: str = CURRENT_METHOD) -> Self:
+        content = plan.model_dump(mode="json", exclude_none=True)
+        content["timezone"] = plan.zone.key
+        for metric, stored in zip(plan.metrics, content["metrics"], strict=True):
+            stored.pop("query", None)
+            stored["source"] = plan.source_of(metric)
+        sealed = {key: value for key, value in content.items() if key in _SEALED}
+        details = {key: value for key, value in content.items() if key not in _SEALED}
+        text = canonical_json(sealed | {"method": method})
+        if (size := len(text.encode()) + len(canonical_json(details).encode())) > MAX_PLAN_BYTES:
+            raise ImpactReviewError(
+                f"{plan.id} comes to {size // 1024} KB with its SQL; the limit is "
+                f"{MAX_PLAN_BYTES // 1024} KB. Move shared SQL into a view."
+            )
+        return cls(text=text, details=details)
+
+    @cached_property
+    def seal(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @cached_property
+    def method(self) -> str:
+        return str(json.loads(self.text)["method"])
+
+    @cached_property
+    def plan(self) -> Plan:
+        sealed = json.loads(self.text)
+        del sealed["method"]
+        return Plan.model_validate(self.details | sealed)
+
+    def require_readable(self, review_id: str) -> None:
+        """For a plan that arrived in a payload, which anyone could have put together."""
+        try:
+            SealedPlan.of(self.plan, self.method)  # Parses it, and checks its size.
+        except ValidationError as invalid:
+            raise ImpactReviewError(
+                " ".join(f"plan.{explain(each)}" for each in invalid.errors())
+            ) from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise ImpactReviewError(
+                "plan.text: it is not a sealed plan. Send it with the impact-review command."
+            ) from None
+        if self.plan.id != review_id:
+            raise ImpactReviewError(f"plan.id: it is {self.plan.id}, not {review_id}. Check both.")
+
+
+def canonical_json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

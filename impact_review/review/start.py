@@ -1,0 +1,50 @@
+"""The workflow's input."""
+
+from datetime import datetime
+
+from pydantic import AwareDatetime, Field
+
+from impact_review.review import events
+from impact_review.review.clock import RehearsalClock
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import Model, Name, ReviewId
+from impact_review.review.seal import SealedPlan
+
+
+def workflow_id(review_id: str) -> str:
+    return f"impact-review/{review_id}"
+
+
+def already_pinned(review_id: str) -> ImpactReviewError:
+    return ImpactReviewError(
+        f"{review_id} is already pinned with a different plan, and an id is never used twice. "
+        "Give this review a new id."
+    )
+
+
+class Start(Model):
+    id: ReviewId
+    # Left out, the run takes over a review that the ledger already has.
+    plan: SealedPlan | None = None
+    by: Name = "unknown"
+    launch: AwareDatetime | None = None
+    launch_now: bool = False
+    seconds_per_day: float | None = Field(None, ge=0.001, le=86_400)
+    # Whether the sender could reach the sources, and has done the dry run.
+    checked: bool = False
+
+    @property
+    def workflow_id(self) -> str:
+        return workflow_id(self.id)
+
+    def pinning(self, plan: SealedPlan, started: datetime, epoch: str) -> events.Pinned:
+        """`started` is Temporal's record of the start, however late a worker comes to it."""
+        launch = started if self.launch_now else self.launch
+        clock = None
+        if self.seconds_per_day:
+            clock = RehearsalClock(
+                started=started, starts_from=launch or started, seconds_per_day=self.seconds_per_day
+            )
+        return events.Pinned(
+            by=self.by, plan=plan, pinned_at=started, epoch=epoch, launch=launch, clock=clock
+        )

@@ -1,0 +1,48 @@
+"""A review at a glance, and in full, as `list`, `show` and the `status` query give it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from impact_review.review import events
+from impact_review.review.agenda import next_reading, postponements
+from impact_review.review.outbox import Outbox
+from impact_review.review.state import Review
+from impact_review.review.timeline import describe
+
+_DECISION_FIELDS = {"decision", "reason", "by", "at", "via", "consulted", "surprise", "next"}
+_BULKY_FIELDS = {"plan", "brief"}
+
+
+def summarise(review: Review, now: datetime) -> dict[str, Any]:
+    reading, outbox, decision = next_reading(review), Outbox(review), review.decision
+    delays = postponements(review, reading) if reading else []
+    return {
+        "id": review.id,
+        "title": review.plan.title,
+        "status": review.status(now),
+        "seal": review.sealed.seal,
+        "owner": review.owner,
+        "launch": review.launch and review.launch.astimezone(review.plan.zone).isoformat(),
+        "timezone": review.plan.zone.key,
+        "follows": review.plan.follows,
+        "rehearsal": review.rehearsal,
+        "next_due": reading and reading.due.astimezone(UTC).isoformat(),
+        "headline": review.briefs[-1].brief.headline if review.briefs else None,
+        "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),
+        "waiting_for": delays[-1].why if delays else None,
+        "undelivered": len(outbox.pending),
+        "delivery_fault": outbox.failures[-1].why if outbox.failures else None,
+    }
+
+
+def in_full(review: Review, now: datetime) -> dict[str, Any]:
+    return summarise(review, now) | {
+        "hypothesis": review.plan.hypothesis,
+        "briefs": [briefed.brief.model_dump(mode="json") for briefed in review.briefs],
+        "events": [_event(event, review) for event in review.events],
+    }
+
+
+def _event(event: events.Event, review: Review) -> dict[str, Any]:
+    fields = event.model_dump(mode="json", exclude=_BULKY_FIELDS)
+    return {"type": event.type, **fields, "description": describe(event, review)}

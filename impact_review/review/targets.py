@@ -1,0 +1,146 @@
+"""What a metric is expected to do: a goal to reach, or a guardrail to stay within."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+
+from impact_review.review.fields import Model, written_as
+from impact_review.review.typed import parse_number, tidy
+
+Direction = Literal["up", "down"]
+
+_PERCENT = r"(?:%|per ?cent)"
+_POINTS = r"(?:pp|p\.p\.|pts?|(?:percentage )?points?)"
+
+
+class Section(Model):
+    """A part of the review file."""
+
+    model_config = ConfigDict(extra="forbid", validate_by_name=True, serialize_by_alias=True)
+
+
+class Movement(Section):
+    amount: float = Field(ge=0)
+    relative: bool
+
+    def size(self, reference: float) -> float:
+        return self.amount * abs(reference) if self.relative else self.amount
+
+
+def parse_share(value: object) -> float:
+    if percent := re.fullmatch(rf"(.+?) ?{_PERCENT}", tidy(value).lower()):
+        share = parse_number(percent[1]) / 100
+    elif 1 < (share := parse_number(value)) <= 100:
+        raise ValueError(
+            f"{share} could mean {share}% or {share} times the whole. "
+            f"Write {share}% or {share / 100}."
+        )
+    if not 0 <= share <= 1:
+        raise ValueError(f"{value} is not a share. Give one from 0% to 100%.")
+    return float(share)
+
+
+def _of_a_share(info: ValidationInfo) -> bool:
+    return bool(info.context) and info.context == {"kind": "share"}
+
+
+def _level(value: object, info: ValidationInfo) -> float:
+    if _of_a_share(info):
+        return parse_share(value)
+    if "%" in str(value):
+        raise ValueError(
+            f"{value} is a percentage, but this metric is not a share. Give a number in its own "
+            "units, or state a change such as `rise: 10%`."
+        )
+    return float(parse_number(value))
+
+
+def _movement(value: object, info: ValidationInfo) -> object:
+    if isinstance(value, dict | Movement):
+        return value
+    text = tidy(value).lower()
+    parts = re.fullmatch(rf"(.*?) ?(?:({_POINTS})|({_PERCENT}) ?(\(?rel(?:ative)?\)?)?)?", text)
+    assert parts  # Every group is optional.
+    number, points, percent, relative = parse_number(parts[1]), parts[2], parts[3], parts[4]
+    if number < 0:
+        raise ValueError(f"{text} is negative. Give the size alone: the key says which way.")
+    if _of_a_share(info) and not (points or relative):
+        size = number * 100 if number < 1 and not percent else number
+        raise ValueError(
+            f"{text} of a share could mean percentage points or a part of its baseline. "
+            f"Write {float(size):g}pp or {float(size):g}% relative."
+        )
+    if points and not _of_a_share(info):
+        raise ValueError(f"only a share moves by points. Write {number}% or {number}.")
+    amount = number / 100 if points or percent else number
+    return Movement(amount=float(amount), relative=bool(percent))
+
+
+Level = Annotated[float, BeforeValidator(_level), written_as("string", "number")]
+Move = Annotated[Movement, BeforeValidator(_movement), written_as("string", "number")]
+
+
+class Expectation(Section):
+    """Exactly one of `to`, `rise` and `fall`."""
+
+    start: Level | None = Field(None, alias="from", description="The level assumed before launch.")
+    to: Level | None = Field(None, description="The level to reach.")
+    rise: Move | None = None
+    fall: Move | None = None
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> Self:
+        if sum(form is not None for form in (self.to, self.rise, self.fall)) != 1:
+            raise ValueError("it needs exactly one of to, rise and fall.")
+        if self.start is not None and self.start == self.to:
+            raise ValueError("from and to are the same. To hold a level, use a guardrail.")
+        if (move := self.rise or self.fall) and not move.amount:
+            raise ValueError("a change of zero is no goal. To hold a level, use a guardrail.")
+        return self
+
+    def good_direction(self, baseline: float | None) -> Direction | None:
+        if self.to is None:
+            return "up" if self.rise else "down"
+        origin = baseline if self.start is None else self.start
+        if origin is None:
+            return None
+        return "up" if self.to >= origin else "down"
+
+    def expected(self, reference: float | None) -> float | None:
+        if self.to is not None:
+            return self.to
+        moved = _moved(reference, self.rise, self.fall)
+        # A percentage of nothing is nothing, and standing still would meet it.
+        return None if moved == reference else moved
+
+
+class Guardrail(Section):
+    """Exactly one limit."""
+
+    at_most: Level | None = None
+    at_least: Level | None = None
+    rises_at_most: Move | None = None
+    falls_at_most: Move | None = None
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> Self:
+        if sum(limit is not None for _, limit in self) != 1:
+            raise ValueError(
+                "it needs exactly one of at_most, at_least, rises_at_most and falls_at_most."
+            )
+        return self
+
+    def good_direction(self, baseline: float | None) -> Direction:
+        return "down" if self.at_most is not None or self.rises_at_most else "up"
+
+    def expected(self, reference: float | None) -> float | None:
+        if self.rises_at_most or self.falls_at_most:
+            return _moved(reference, self.rises_at_most, self.falls_at_most)
+        return self.at_least if self.at_most is None else self.at_most
+
+
+def _moved(reference: float | None, up: Movement | None, down: Movement | None) -> float | None:
+    if reference is None:
+        return None
+    return reference + (up.size(reference) if up else 0) - (down.size(reference) if down else 0)

@@ -1,0 +1,57 @@
+"""Each event as a sentence, for `show`, the log and Slack."""
+
+from datetime import datetime
+from itertools import groupby
+
+from impact_review.review import events
+from impact_review.review.brief import occasion_label
+from impact_review.review.calendar import instant
+from impact_review.review.events import Event
+from impact_review.review.state import Review
+from impact_review.review.wording import at_time, listed, long_date, on_date
+
+
+def describe(event: Event, review: Review) -> str | None:
+    """None for the bookkeeping that nobody needs to read."""
+    zone = review.plan.zone
+    match event:
+        case events.Pinned():
+            return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
+        case events.Launched(when=when) if when:
+            return f"{event.by} recorded the launch: {at_time(instant(when, zone), zone)}."
+        case events.Briefed():
+            return f"{event.brief.label}: {event.brief.headline}"
+        case events.EarlyRead():
+            return f"Early read from {event.by}: {event.text}"
+        case events.Noted():
+            return f"Note from {event.by}: {event.text}"
+        case events.Decided():
+            return f"{event.by} decided to {event.decision}: {event.reason}"
+        case events.Cancelled():
+            return f"{event.by} cancelled the review: {event.reason}"
+        case events.Refused():
+            return f"Refused {event.command} from {event.by or 'a signal'}: {event.why}"
+        case events.Postponed():
+            return f"Waiting to measure: {event.why}"
+        case events.Undelivered():
+            return f"Not delivered: {event.why}"
+        case events.Resumed():
+            return "A new Temporal run took the review over."
+    return None
+
+
+def schedule(review: Review) -> str:
+    if review.launch is None:
+        days = listed(str(day) for day in review.plan.checkpoints)
+        return f"It has not launched yet. It will be read on day {days}."
+    readings = (
+        f"{long_date(each.live.end)} ({occasion_label(each.kind, each.day).lower()})"
+        for each in review.occasions
+    )
+    return f"Launch {on_date(review.launch, review.plan.zone)}; briefs on {listed(readings)}."
+
+
+def story(review: Review) -> list[tuple[datetime, str]]:
+    """Everything worth reading, with a retry's repeated sentence given once."""
+    told = [(each.at, text) for each in review.events if (text := describe(each, review))]
+    return [next(repeats) for _, repeats in groupby(told, key=lambda line: line[1])]

@@ -1,0 +1,144 @@
+"""Settings: impact-review.toml in the working folder or above it, then the environment."""
+
+import getpass
+import os
+import re
+import subprocess
+import tomllib
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from impact_review.review import fields
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.files import read_text
+
+FILE_NAME = "impact-review.toml"
+
+_PATHS = ("home", "temporal_binary")
+_SLACK_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL")
+
+
+class Settings(BaseSettings):
+    """Arguments win over the environment, and the environment over the file."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="IMPACT_REVIEW_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        hide_input_in_errors=True,
+    )
+
+    home: Path = Path(".impact-review")
+    ledger: SecretStr | None = None
+    sources: dict[fields.Word, SecretStr] = Field(default_factory=dict)
+    timezone: fields.Zone = "UTC"
+    channel: fields.Channel | None = None
+    by: fields.Name | None = None
+    task_queue: str = "impact-review"
+    temporal_binary: Path | None = None
+    query_timeout: fields.Duration = Field(timedelta(minutes=10), gt=timedelta())
+    outage_wait: fields.Duration = timedelta(hours=6)
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    slack_api_url: str | None = None
+    slack_timeout: fields.Duration = Field(timedelta(seconds=20), gt=timedelta())
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as invalid:
+            known = type(self).model_fields
+            where = find_file() or "The settings"
+            problems = (f"{where}: {fields.explain(error, known)}" for error in invalid.errors())
+            raise ImpactReviewError("\n".join(problems)) from None
+        except SettingsError:
+            raise ImpactReviewError(
+                "IMPACT_REVIEW_SOURCES cannot be read. Set one variable for each source, as in "
+                "IMPACT_REVIEW_SOURCES__WAREHOUSE."
+            ) from None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        slack = {name.lower(): os.environ[name] for name in _SLACK_VARIABLES if os.getenv(name)}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_file() | slack)
+
+    @property
+    def ledger_url(self) -> str:
+        if self.ledger:
+            return self.ledger.get_secret_value()
+        return f"sqlite:///{self.home.absolute() / 'ledger.db'}"
+
+    @property
+    def source_urls(self) -> dict[str, str]:
+        return {name: url.get_secret_value() for name, url in self.sources.items()}
+
+    def who_is_acting(self) -> str:
+        """For a command that was not told: `by`, then git's user.email, then the login name."""
+        return self.by or _git_email() or getpass.getuser()
+
+
+def _git_email() -> str:
+    try:
+        found = subprocess.run(["git", "config", "user.email"], capture_output=True, text=True)
+    except OSError:
+        return ""
+    return found.stdout.strip()
+
+
+def find_file() -> Path | None:
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((path for folder in folders if (path := folder / FILE_NAME).is_file()), None)
+
+
+def _read_file() -> dict[str, Any]:
+    if (path := find_file()) is None:
+        return {}
+    try:
+        values = {_key(key): value for key, value in tomllib.loads(read_text(path)).items()}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ImpactReviewError(
+            f"{path} is not valid TOML: {error}. Put text in straight quotes, with / in paths."
+        ) from None
+    return _anchored({"home": ".impact-review"} | values, path.parent)
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths in the file are relative to it, so a command means the same from any subfolder."""
+    for key in _PATHS:
+        if isinstance(values.get(key), str):
+            values[key] = folder / Path(values[key]).expanduser()
+    if "ledger" in values:
+        values["ledger"] = _anchored_url(values["ledger"], folder)
+    if isinstance(sources := values.get("sources"), dict):
+        values["sources"] = {
+            name.lower(): _anchored_url(url, folder) for name, url in sources.items()
+        }
+    return values
+
+
+def _anchored_url(url: object, folder: Path) -> object:
+    if not isinstance(url, str):
+        return url
+    relative_file = r"^((?:sqlite|duckdb)[\w+]*:///)(?![/:]|file:|[A-Za-z]:)"
+    return re.sub(relative_file, lambda scheme: f"{scheme[1]}{folder}/", url.strip())
