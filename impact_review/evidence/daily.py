@@ -1,0 +1,145 @@
+"""A receipt's rows, sorted into the days that count and the days that do not."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from impact_review.evidence.gaps import implausibly_empty
+from impact_review.evidence.series import Flags, Series, day_offsets
+from impact_review.review.calendar import Span, Windows, days, local_date
+from impact_review.review.plan import Metric, Plan
+from impact_review.review.receipts import Receipt
+
+NO_VARIANT = "(none)"
+
+
+@dataclass(frozen=True)
+class Arms:
+    """Those who got the launch, and those who did not, on the same usable days."""
+
+    treated: Series
+    control: Series | None
+
+
+@dataclass(frozen=True)
+class Daily:
+    plan: Plan
+    metric: Metric
+    windows: Windows
+    receipt: Receipt
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        columns = self.receipt.columns or ("day", "value")
+        frame = pd.DataFrame(self.receipt.rows, columns=list(columns))
+        frame["day"] = np.array(frame["day"], dtype="datetime64[D]")
+        return frame
+
+    @cached_property
+    def loaded(self) -> Series:
+        """Every day with data, including those that the figures leave out."""
+        return self._with_absent_days_read(self._rows_of_the_launch(self.frame))
+
+    @cached_property
+    def arms(self) -> Arms:
+        keep = self.loaded.within(Span(self.span.start, self.mature_until)) & ~self.excluded
+        if self.metric.design == "comparison":
+            control = self._with_absent_days_read(self.frame[self._in_control(self.frame)])
+            # A comparison series with no rows at all must not blank the metric's own figures.
+            keep &= control.usable | ~control.usable.any()
+        return self.arms_of(self.frame, keep & self.loaded.usable)
+
+    def arms_of(self, frame: pd.DataFrame, usable: Flags) -> Arms:
+        def series(rows: pd.DataFrame) -> Series:
+            kind = self.metric.kind
+            return Series.of(rows, kind, self.span, absent_is_zero=kind != "level").only(usable)
+
+        if self.metric.control is None:
+            return Arms(series(frame), None)
+        in_control = self._in_control(frame)
+        treated = self._rows_of_the_launch(frame)
+        if self.metric.design == "holdout" and len(frame):
+            # Before launch everyone is baseline. After it, a unit with no variant is in no arm.
+            assigned = ~in_control & (frame["variant"] != NO_VARIANT).to_numpy()
+            treated = frame[assigned | (frame["day"] < pd.Timestamp(self.windows.live.start))]
+        control = series(frame[in_control])
+        return Arms(series(treated), control.only(np.full(len(usable), in_control.any())))
+
+    @property
+    def span(self) -> Span:
+        return self.windows.queried
+
+    @cached_property
+    def excluded(self) -> Flags:
+        excluded = set(self.plan.exclude_days)
+        return np.array([day in excluded for day in self.span.dates()], dtype=bool)
+
+    @cached_property
+    def stated_until(self) -> date:
+        """The first day that `freshness`, or the time of the reading, shows to be incomplete."""
+        limits = (self.receipt.ran_at, self.receipt.loaded_until or self.receipt.ran_at)
+        return min(self.span.end, local_date(min(limits), self.plan.zone))
+
+    @cached_property
+    def complete_until(self) -> date:
+        """As `stated_until`, or sooner where the rows stop and history says they should not."""
+        if self.receipt.loaded_until or self.metric.absent_days == "zero":
+            return self.stated_until
+        rows = self._series(self._rows_of_the_launch(self.frame), absent_is_zero=False)
+        if not rows.usable.any() or not implausibly_empty(rows, self.windows.history)[-1]:
+            return self.stated_until
+        stops = rows.dates(rows.usable)[-1] + days(1)
+        # A query may leave out the days that are still maturing, which is no gap.
+        on_purpose = stops == self.span.end - days(self.metric.matures_after)
+        return self.stated_until if on_purpose else min(stops, self.stated_until)
+
+    @property
+    def mature_until(self) -> date:
+        """A day's follow-up has to be loaded too, so late data holds back earlier days."""
+        return self.complete_until - days(self.metric.matures_after)
+
+    @property
+    def is_late(self) -> bool:
+        """Whether waiting could fill a gap at the end of the window."""
+        if self.receipt.failure or not len(self.windows.observed):
+            return False
+        today = local_date(self.receipt.ran_at, self.plan.zone)
+        stops = self.complete_until
+        unloaded = self.loaded.within(Span(stops, min(self.span.end, today))) & ~self.excluded
+        return bool(unloaded.any())
+
+    def missing(self, span: Span) -> list[date]:
+        treated = self.arms.treated
+        return treated.dates(treated.within(span) & ~treated.usable & ~self.excluded)
+
+    @property
+    def baseline(self) -> float | None:
+        return self.arms.treated.value(self.windows.baseline)
+
+    def _in_control(self, frame: pd.DataFrame) -> Flags:
+        if self.metric.control is None or "variant" not in frame:
+            return np.zeros(len(frame), dtype=bool)
+        wanted = self.metric.control.variant.casefold()
+        return np.array([each.casefold() == wanted for each in frame["variant"]], dtype=bool)
+
+    def _rows_of_the_launch(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[~self._in_control(frame)] if self.metric.design == "comparison" else frame
+
+    def _series(self, rows: pd.DataFrame, *, absent_is_zero: bool) -> Series:
+        return Series.of(rows, self.metric.kind, self.span, absent_is_zero=absent_is_zero)
+
+    def _with_absent_days_read(self, rows: pd.DataFrame) -> Series:
+        present = self._series(rows, absent_is_zero=False)
+        reading = self.metric.absent_days or ("zero" if self.metric.kind == "count" else "missing")
+        # A query that gives no number at all has not shown that the count is zero.
+        if reading == "missing" or not present.usable.any():
+            series = present
+        else:
+            series = self._series(rows, absent_is_zero=True)
+            if self.metric.absent_days is None:
+                has_row = np.bincount(day_offsets(rows, self.span), minlength=len(self.span)) > 0
+                series = series.only(has_row | ~implausibly_empty(present, self.windows.history))
+        return series.only(series.within(Span(self.span.start, self.stated_until)))

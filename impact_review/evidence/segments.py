@@ -1,0 +1,41 @@
+"""The same estimate for each segment, allowing for how many were looked at."""
+
+from impact_review.evidence.daily import Arms, Daily
+from impact_review.evidence.estimate import estimate
+from impact_review.evidence.methods import Method
+from impact_review.evidence.verdicts import moved
+from impact_review.review.brief import Segment
+
+
+def arms_by_segment(daily: Daily) -> dict[str, Arms]:
+    if "segment" not in daily.frame:
+        return {}
+    usable = daily.arms.treated.usable
+    return {str(name): daily.arms_of(rows, usable) for name, rows in daily.frame.groupby("segment")}
+
+
+def weigh_segments(daily: Daily, parts: dict[str, Arms], method: Method) -> tuple[Segment, ...]:
+    windows, design = daily.windows, daily.metric.design
+    found = {name: estimate(arms, design, windows, method) for name, arms in parts.items()}
+    tested = {name: each.p_value for name, each in found.items() if each.p_value is not None}
+    clear = holm(tested)
+    return tuple(
+        Segment(
+            segment=name,
+            reference=each.reference,
+            observed=parts[name].treated.value(windows.observed),
+            change=each.change,
+            moved=moved(each.change) if name in clear or name not in tested else "unclear",
+        )
+        for name, each in found.items()
+    )
+
+
+def holm(p_values: dict[str, float], level: float = 0.05) -> set[str]:
+    """The names that stay significant under Holm's step-down correction."""
+    kept: set[str] = set()
+    for name in sorted(p_values, key=p_values.__getitem__):
+        if p_values[name] >= level / (len(p_values) - len(kept)):
+            break
+        kept.add(name)
+    return kept

@@ -1,0 +1,107 @@
+"""Results in words. Plain facts come first and certainty second; nothing is recommended."""
+
+from collections.abc import Sequence
+
+from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.figures import Scale
+from impact_review.review.wording import counted, shortened
+
+_MOST_IN_A_HEADLINE = 2
+_LONGEST_TITLE = 80
+
+_GUARDRAIL_ALARMS = {
+    "missed": "Guardrail broken",
+    "missed_unconfirmed": "Guardrail may be broken",
+    "no_data": "Guardrail not checked",
+}
+
+
+def headline(results: Sequence[MetricResult]) -> str:
+    goals = [each for each in results if each.role == "goal"]
+    guardrails = [each for each in results if each.role == "guardrail"]
+    alarms = [each for kind in _GUARDRAIL_ALARMS for each in guardrails if each.verdict == kind]
+    sentences = [_goal(goals[0])]
+    if others := goals[1:]:
+        met = sum(each.verdict == "met" for each in others)
+        sentences.append(f"Other goals confirmed: {met} of {len(others)}.")
+    sentences += [_alarm(each) for each in alarms[:_MOST_IN_A_HEADLINE]]
+    if more := len(alarms[_MOST_IN_A_HEADLINE:]):
+        sentences.append(f"See {counted(more, 'more guardrail')} below.")
+    if guardrails and not alarms:
+        sure = all(each.verdict == "met" for each in guardrails)
+        sentences.append("Guardrails held." if sure else "Guardrails look intact, unconfirmed.")
+    return " ".join(sentences)
+
+
+def _goal(result: MetricResult) -> str:
+    title, scale = shortened(result.title, _LONGEST_TITLE), Scale.of(result)
+    if result.observed.value is None:
+        return f"{title}: {result.no_data_reason}."
+    opening = f"{title}: {_figure(result)}{_compared(result)}"
+    expected = f"the {scale.target(result.expected)} expected"
+    short = "short of" if result.good_direction == "up" else "still above"
+    match result.verdict:
+        case "met" if result.moved != result.good_direction:
+            return f"{opening}, meeting {expected}, but with no clear improvement."
+        case "met":
+            return f"{opening}, meeting {expected}."
+        case "met_unconfirmed":
+            return f"{opening}. Too uncertain to confirm {expected}."
+        case "missed_unconfirmed":
+            return f"{opening}, {short} {expected}, though that is unconfirmed."
+        case "missed":
+            return f"{opening}, {short} {expected}."
+    return f"{opening}. No verdict: {result.no_data_reason}."
+
+
+def _alarm(result: MetricResult) -> str:
+    alarm = f"{_GUARDRAIL_ALARMS[str(result.verdict)]}: {shortened(result.title, _LONGEST_TITLE)}"
+    if result.verdict == "no_data":
+        return f"{alarm} ({result.no_data_reason})."
+    limit = Scale.of(result).target(result.expected)
+    return f"{alarm} at {_figure(result)}, against a limit of {limit}."
+
+
+def _figure(result: MetricResult) -> str:
+    return Scale.of(result).level(result.observed.value) + " a day" * (result.kind == "count")
+
+
+def _compared(result: MetricResult) -> str:
+    value, words = {
+        "before_after": (result.baseline.value, "before"),
+        "comparison": (result.reference, "without the launch, by estimate"),
+        "holdout": (result.reference, "in the holdout"),
+    }[result.design]
+    return "" if value is None else f" ({Scale.of(result).level(value)} {words})"
+
+
+def answer(result: MetricResult) -> str:
+    """To an open question that names this metric."""
+    scale = Scale.of(result)
+    if result.observed.value is None or result.change is None:
+        return f"Cannot tell: {result.no_data_reason or 'nothing to compare with'}."
+    figures = f"{_figure(result)}, against {scale.level(result.reference)}"
+    if result.moved == "unclear":
+        return f"No clear change: {figures}."
+    if result.design == "holdout":
+        return f"The launch caused a {'rise' if result.moved == 'up' else 'fall'}: {figures}."
+    return f"{result.title} {'rose' if result.moved == 'up' else 'fell'}: {figures}."
+
+
+def changes_since(earlier: Brief, results: Sequence[MetricResult]) -> tuple[str, ...]:
+    before = {each.name: each for each in earlier.metrics}
+    lines = []
+    for result in results:
+        if result.name not in before or result.observed.value is None:
+            continue
+        was = before[result.name].observed.value
+        then = Scale.of(result).level(was)
+        if was is None:
+            lines.append(f"{result.title} had no figure then.")
+        elif before[result.name].query_sha256 != result.query_sha256:
+            lines.append(f"{result.title} was {then}, by a query that has since been amended.")
+        elif then == Scale.of(result).level(result.observed.value):
+            lines.append(f"{result.title} stayed at {_figure(result)}.")
+        else:
+            lines.append(f"{result.title} went from {then} to {_figure(result)}.")
+    return tuple(lines)

@@ -1,0 +1,102 @@
+"""One metric's totals for each day of a span."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from impact_review.review.brief import Figure
+from impact_review.review.calendar import Span, days
+from impact_review.review.plan import Kind
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Series:
+    """A count or a level has a denominator of 1. A day that is not usable is zero throughout."""
+
+    kind: Kind
+    span: Span
+    numerator: Floats
+    denominator: Floats
+    squares: Floats | None
+    usable: Flags
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, kind: Kind, span: Span, *, absent_is_zero: bool) -> Self:
+        """Sums the rows of each day. A day with a NULL in any row is not usable."""
+        offsets = day_offsets(frame, span)
+
+        def total(column: str) -> Floats:
+            weights = frame[column].to_numpy(dtype=float)
+            return np.bincount(offsets, weights, minlength=len(span)).astype(float)
+
+        is_ratio = "numerator" in frame
+        numerator = total("numerator" if is_ratio else "value")
+        denominator = total("denominator") if is_ratio else np.ones(len(span))
+        squares = total("sum_squares") if "sum_squares" in frame else None
+        known = np.isfinite(numerator + denominator + (0 if squares is None else squares))
+        present = np.bincount(offsets, minlength=len(span)) > 0
+        whole = cls(kind, span, numerator, denominator, squares, np.ones(len(span), dtype=bool))
+        return whole.only(known & (present | absent_is_zero))
+
+    def only(self, keep: Flags) -> Self:
+        keep = keep & self.usable
+        return replace(
+            self,
+            numerator=np.where(keep, self.numerator, 0.0),
+            denominator=np.where(keep, self.denominator, 0.0),
+            squares=None if self.squares is None else np.where(keep, self.squares, 0.0),
+            usable=keep,
+        )
+
+    def index(self, day: date) -> int:
+        return min(max((day - self.span.start).days, 0), len(self.span))
+
+    def cut(self, span: Span) -> slice:
+        return slice(self.index(span.start), self.index(span.end))
+
+    def within(self, span: Span) -> Flags:
+        flags = np.zeros(len(self.span), dtype=bool)
+        flags[self.cut(span)] = True
+        return flags
+
+    def dates(self, flags: Flags) -> list[date]:
+        return [self.span.start + days(int(offset)) for offset in np.flatnonzero(flags)]
+
+    def totals(self, span: Span) -> tuple[float, float]:
+        cut = self.cut(span)
+        return float(self.numerator[cut].sum()), float(self.denominator[cut].sum())
+
+    def days_in(self, span: Span) -> int:
+        return int(self.usable[self.cut(span)].sum())
+
+    def value(self, span: Span) -> float | None:
+        numerator, denominator = self.totals(span)
+        return numerator / denominator if denominator else None
+
+    def figure(self, span: Span) -> Figure:
+        used = self.days_in(span)
+        return Figure(start=span.start, end=span.end, days=used, value=self.value(span))
+
+    def events(self, span: Span) -> float:
+        """How much there is to go on: the rarer outcome of a share, the units of a mean."""
+        numerator, denominator = self.totals(span)
+        if self.kind == "share":
+            return min(numerator, denominator - numerator)
+        return {"count": numerator, "mean": denominator, "level": np.inf}[self.kind]
+
+    @property
+    def weekdays(self) -> NDArray[np.int64]:
+        return (np.arange(len(self.span)) + self.span.start.weekday()) % 7
+
+
+def day_offsets(frame: pd.DataFrame, span: Span) -> NDArray[np.int64]:
+    since_start = frame["day"].to_numpy(dtype="datetime64[D]") - np.datetime64(span.start)
+    offsets: NDArray[np.int64] = since_start.astype(np.int64)
+    return offsets

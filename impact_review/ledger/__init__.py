@@ -1,0 +1,1 @@
+"""The record: an append-only list of events for each review."""

@@ -1,0 +1,24 @@
+"""Keeps the listing cache in step with the events."""
+
+import json
+
+import sqlalchemy as sa
+
+from impact_review.ledger import tables
+from impact_review.ledger.listing import sortable
+from impact_review.review.state import Review
+from impact_review.review.summary import summarise
+
+
+def refresh(connection: sa.Connection, review: Review, head: str) -> None:
+    row = {
+        "closed": review.ending is not None,
+        "rehearsal": review.rehearsal,
+        "pinned_at": sortable(review.pin.pinned_at),
+        "launch": review.launch and sortable(review.launch),
+        "head": head,
+        "summary": json.dumps(summarise(review, review.events[-1].at)),
+    }
+    update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
+    if not connection.execute(update, row).rowcount:
+        connection.execute(sa.insert(tables.reviews), row | {"id": review.id})

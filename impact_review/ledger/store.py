@@ -1,0 +1,141 @@
+"""Reading a review's events, and the one way to add to them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter, ValidationError
+
+from impact_review.ledger import index, tables
+from impact_review.ledger.database import Database, LedgerError
+from impact_review.review import events
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.events import Event
+from impact_review.review.receipts import Receipt
+from impact_review.review.rules import judge
+from impact_review.review.state import Review
+
+_COLUMNS = tables.events.c
+_EVENTS_OF_A_REVIEW = (
+    sa.select(_COLUMNS.sequence, _COLUMNS.type, _COLUMNS.body, _COLUMNS.digest)
+    .where(_COLUMNS.review == sa.bindparam("review"))
+    .order_by(_COLUMNS.sequence)
+)
+
+
+class UnknownReviewError(ImpactReviewError):
+    def __init__(self, review_id: str) -> None:
+        super().__init__(
+            f'There is no review "{review_id}" in the ledger. `impact-review list` shows those '
+            "there are; one that was just started appears once a worker runs."
+        )
+
+
+@dataclass(frozen=True)
+class Applied:
+    review: Review
+    # What this request led to, now or when it was first made. None if it changed nothing.
+    event: Event | None
+
+
+class Ledger:
+    def __init__(self, url: str) -> None:
+        self.database = Database(url)
+
+    def find(self, review_id: str) -> Review | None:
+        if not self.database.exists():
+            return None
+        with self.database.reading() as connection:
+            review, _ = _load(connection, review_id)
+        return review if review.events else None
+
+    def load(self, review_id: str) -> Review:
+        if review := self.find(review_id):
+            return review
+        raise UnknownReviewError(review_id)
+
+    def receipts(self, review_id: str, event: Event) -> list[Receipt]:
+        query = sa.select(_COLUMNS.receipts).where(
+            _COLUMNS.review == review_id, _COLUMNS.sequence == event.sequence
+        )
+        with self.database.reading() as connection:
+            return _receipts().validate_json(connection.scalar(query) or "[]")
+
+    def apply(self, review_id: str, proposed: Event, receipts: Sequence[Receipt] = ()) -> Applied:
+        """Folds, checks the rules and appends, in one transaction.
+
+        A repeated request changes nothing, and of two that race, one sees the other.
+        """
+        with self.database.writing(review_id) as connection:
+            review, head = _load(connection, review_id)
+            for earlier in review.events:
+                if earlier.request_id == proposed.request_id:
+                    return Applied(review, earlier)
+            place = {"sequence": len(review.events) + 1, "at": datetime.now(UTC)}
+            if (event := _judged(review, proposed.model_copy(update=place))) is None:
+                return Applied(review, None)
+            event = event.model_copy(update=place)
+            review = review.after(event)
+            head = _append(connection, review_id, event, receipts, head)
+            index.refresh(connection, review, head)
+        return Applied(review, event)
+
+
+def digest_of(previous: str, review_id: str, kind: str, body: str, receipts: str | None) -> str:
+    parts = (previous, review_id, kind, body, receipts or "")
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def _judged(review: Review, proposed: Event) -> Event | None:
+    if isinstance(proposed, events.Pinned):
+        return None if review.events else proposed
+    if not review.events:
+        raise UnknownReviewError(review.id)
+    return judge(review, proposed)
+
+
+def _load(connection: sa.Connection, review_id: str) -> tuple[Review, str]:
+    rows = connection.execute(_EVENTS_OF_A_REVIEW, {"review": review_id}).all()
+    loaded = tuple(_parse(review_id, row.sequence, row.type, row.body) for row in rows)
+    return Review(review_id, loaded), rows[-1].digest if rows else ""
+
+
+def _parse(review_id: str, sequence: int, kind: str, body: str) -> Event:
+    if (model := events.event_type(kind)) is None:
+        raise LedgerError(
+            f'{review_id} holds a "{kind}" event, which only a newer impact-review writes. '
+            "Upgrade impact-review."
+        )
+    try:
+        return model.model_validate_json(body)
+    except ValidationError:
+        raise LedgerError(
+            f"Event {sequence} of {review_id} is damaged. Restore the ledger from a backup."
+        ) from None
+
+
+def _append(
+    connection: sa.Connection, review_id: str, event: Event, receipts: Sequence[Receipt], head: str
+) -> str:
+    body = event.model_dump_json()
+    stored_receipts = _receipts().dump_json(list(receipts)).decode() if receipts else None
+    digest = digest_of(head, review_id, event.type, body, stored_receipts)
+    row = {
+        "review": review_id,
+        "sequence": event.sequence,
+        "request_id": event.request_id,
+        "type": event.type,
+        "body": body,
+        "digest": digest,
+        "receipts": stored_receipts,
+    }
+    connection.execute(sa.insert(tables.events), row)
+    return digest
+
+
+@cache
+def _receipts() -> TypeAdapter[list[Receipt]]:
+    return TypeAdapter(list[Receipt])

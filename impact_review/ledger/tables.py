@@ -1,0 +1,33 @@
+"""The ledger's tables as the newest migration leaves them."""
+
+from sqlalchemy import Boolean, Column, Integer, MetaData, String, Table, Text
+
+metadata = MetaData()
+
+events = Table(
+    "impact_review_events",
+    metadata,
+    Column("review", String(200), primary_key=True),
+    Column("sequence", Integer, primary_key=True, autoincrement=False),
+    Column("request_id", String(200), nullable=False),
+    Column("type", String(40), nullable=False),
+    Column("body", Text, nullable=False),
+    # Each digest covers the one before it, so no row can be edited unnoticed.
+    Column("digest", String(64), nullable=False),
+    # Apart from the body because it can be large, and folding a review does not need it.
+    Column("receipts", Text),
+)
+
+# A cache of each review's folded state, for listing.
+reviews = Table(
+    "impact_review_reviews",
+    metadata,
+    Column("id", String(200), primary_key=True),
+    Column("closed", Boolean, nullable=False),
+    Column("rehearsal", Boolean, nullable=False),
+    # UTC in ISO 8601, which sorts the same way in every database.
+    Column("pinned_at", String(40), nullable=False),
+    Column("launch", String(40)),
+    Column("head", String(64), nullable=False),
+    Column("summary", Text, nullable=False),
+)

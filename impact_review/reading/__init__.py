@@ -1,0 +1,1 @@
+"""One plan, read once. Serves `check`, `preview` and the checkpoints alike."""

@@ -1,0 +1,89 @@
+"""From receipts to a brief."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import get_args
+
+from impact_review.evidence import sentences
+from impact_review.evidence.daily import Daily
+from impact_review.evidence.data_caveats import about_the_data
+from impact_review.evidence.methods import method_named
+from impact_review.evidence.result import Evidence
+from impact_review.evidence.rival_causes import rival_causes, touches_year_end
+from impact_review.reading.context import Context
+from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, SinceLast
+from impact_review.review.calendar import Occasion
+from impact_review.review.receipts import Receipt
+from impact_review.review.seal import SealedPlan
+
+
+@dataclass(frozen=True)
+class Reading:
+    sealed: SealedPlan
+    occasion: Occasion
+    # One for each metric, in the plan's order.
+    receipts: Sequence[Receipt]
+    frozen: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        plan, method = self.sealed.plan, method_named(self.sealed.method)
+        return [
+            Evidence(
+                Daily(plan, metric, self.occasion.windows(plan, metric), receipt),
+                method,
+                self.frozen.get(metric.name),
+            )
+            for metric, receipt in zip(plan.metrics, self.receipts, strict=True)
+        ]
+
+    def brief(self, context: Context) -> Brief:
+        plan, earlier = self.sealed.plan, context.previous
+        results = {each.result.name: each.result for each in self.evidence}
+        metrics = tuple(results.values())
+        caveats = [*self._caveats(), *context.caveats]
+        changes = sentences.changes_since(earlier, metrics) if earlier else ()
+        return Brief(
+            review=plan.id,
+            title=plan.title,
+            hypothesis=plan.hypothesis,
+            occasion=self.occasion.kind,
+            day=self.occasion.day,
+            day_one=self.occasion.live.start,
+            revision=context.revision,
+            headline=sentences.headline(metrics),
+            decision_needed=context.decision_needed,
+            metrics=metrics,
+            caveats=tuple(sorted(caveats, key=lambda each: get_args(CaveatCode).index(each.code))),
+            questions=tuple(
+                Answer(
+                    question=each.text,
+                    answer=each.metric and sentences.answer(results[each.metric]),
+                )
+                for each in plan.questions
+            ),
+            since_last=SinceLast(label=earlier.label, changes=changes)
+            if earlier and changes
+            else None,
+            early_reads=context.early_reads,
+            notes=context.notes,
+            seal=self.sealed.seal,
+            method=self.sealed.method,
+            pinned=context.pinned,
+            provenance=context.provenance,
+            rehearsal=context.rehearsal,
+            measured_at=max(receipt.ran_at for receipt in self.receipts),
+        )
+
+    def _caveats(self) -> Iterator[Caveat]:
+        for each in self.evidence:
+            metric = each.daily.metric
+            for code, text in (*about_the_data(each), *rival_causes(each)):
+                yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
+        if any(touches_year_end(each) for each in self.evidence):
+            text = (
+                "The days compared include some of 24 December to 1 January, when most metrics "
+                "move more than the range allows for."
+            )
+            yield Caveat(code="year_end", metric=None, text=text)

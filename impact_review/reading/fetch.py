@@ -1,0 +1,88 @@
+"""Runs a metric's pinned SQL and keeps the receipt."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+
+import pandas as pd
+
+from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
+from impact_review.queries.frame import daily_rows, loaded_until
+from impact_review.queries.run import Bindings, Source, Table, run_query
+from impact_review.review.calendar import Span
+from impact_review.review.plan import Metric, Plan
+from impact_review.review.receipts import BadRow, Cell, Receipt
+from impact_review.review.typed import printable
+from impact_review.review.wording import listed
+
+_MOST_BAD_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    sources: Mapping[str, str] = field(repr=False)
+    timeout: timedelta
+    cancel: threading.Event | None = None
+
+    def source(self, name: str) -> Source:
+        if name not in self.sources:
+            known = f" There is {listed(self.sources)}." if self.sources else ""
+            raise SourceUnreachable(
+                f'No source is named "{name}" in the settings.{known} Add it under [sources] in '
+                f"impact-review.toml, or set IMPACT_REVIEW_SOURCES__{name.upper()}."
+            )
+        return Source(name, self.sources[name])
+
+    def fetch(self, plan: Plan, metric: Metric, span: Span) -> Receipt:
+        """A failure is part of the receipt, as it costs only this metric's row of the brief."""
+        bindings = Bindings(span.start, span.end, plan.zone.key, plan.params)
+        receipt = Receipt(
+            metric=metric.name,
+            source=plan.source_of(metric),
+            sql=metric.sql,
+            bound={name: _plain(value) for name, value in bindings.values().items()},
+            ran_at=datetime.now(UTC),
+        )
+        try:
+            return receipt.model_copy(update=self._read(receipt.source, metric, bindings))
+        except QueryCancelled:
+            raise
+        except QueryError as error:
+            unreachable = isinstance(error, SourceUnreachable)
+            failure = printable(str(error))
+            return receipt.model_copy(update={"failure": failure, "unreachable": unreachable})
+
+    def _read(self, source: str, metric: Metric, bindings: Bindings) -> dict[str, object]:
+        def run(sql: str) -> Table:
+            where = self.source(source)
+            return run_query(where, sql, bindings, timeout=self.timeout, cancel=self.cancel)
+
+        # Freshness goes first: a load that lands between the two then cannot be over-counted.
+        loaded = metric.freshness and loaded_until(run(metric.freshness), bindings.timezone)
+        rows = daily_rows(run(metric.sql), metric.kind, bindings, needs=_columns_needed(metric))
+        bad = rows.bad[:_MOST_BAD_ROWS]
+        return {
+            "loaded_until": loaded or None,
+            "columns": tuple(rows.frame.columns),
+            "rows": _cells(rows.frame),
+            "bad_rows": tuple(BadRow(day=row.day, problem=printable(row.problem)) for row in bad),
+        }
+
+
+def _columns_needed(metric: Metric) -> list[str]:
+    needs_squares = metric.design == "holdout" and metric.kind == "mean"
+    return ["variant"] * bool(metric.control) + ["sum_squares"] * needs_squares
+
+
+def _cells(frame: pd.DataFrame) -> list[list[Cell]]:
+    columns = [frame["day"].to_numpy(dtype="datetime64[D]").astype(str).tolist()]
+    columns += [frame[name].tolist() for name in frame.columns[1:]]
+    # Only NaN differs from itself, and JSON has no way to write it.
+    return [[cell if cell == cell else None for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _plain(value: object) -> bool | int | float | str:
+    if isinstance(value, bool | int | float):
+        return value
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -1,0 +1,33 @@
+"""Users' text stays text. Each medium has one function that sees to it."""
+
+import re
+
+from impact_review.review.typed import printable
+
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+class Trusted(str):
+    """Markup that we built ourselves, which a template prints as it is."""
+
+
+def for_terminal(text: str) -> str:
+    return printable(text)
+
+
+def for_markdown(text: str) -> str:
+    text = re.sub(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+    # What would start a list, were the text to start a line.
+    text = re.sub(r"^(\d*)([-+=.)])(?=[-=\s]|$)", r"\1\\\2", text)
+    return _entities(text).replace("\n", "<br>")
+
+
+def for_slack(text: str) -> str:
+    """Slack has no escape for *, _, ~ and `, but none formats next to a zero-width space."""
+    opens_a_span = r"(?<![^\W_])[*_~](?=\S)|(?<=\S)[*_~](?![^\W_])|`"
+    spaced = rf"{_ZERO_WIDTH_SPACE}\g<0>{_ZERO_WIDTH_SPACE}"
+    return _entities(re.sub(opens_a_span, spaced, printable(text)))
+
+
+def _entities(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,0 +1,155 @@
+"""A brief as the words and figures that every template lays out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from impact_review.review.brief import Brief, MetricResult, Segment
+from impact_review.review.figures import UNKNOWN, Scale
+from impact_review.review.wording import listed
+
+Tone = Literal["good", "bad", "unsure", "neutral"]
+
+_MOST_SEGMENTS = 5
+
+_VERDICTS = {
+    ("goal", "met"): "Met",
+    ("goal", "met_unconfirmed"): "Unconfirmed, at target so far",
+    ("goal", "missed_unconfirmed"): "Unconfirmed, short so far",
+    ("goal", "missed"): "Missed",
+    ("guardrail", "met"): "Guardrail held",
+    ("guardrail", "met_unconfirmed"): "Unconfirmed, within its limit",
+    ("guardrail", "missed_unconfirmed"): "Unconfirmed, past its limit",
+    ("guardrail", "missed"): "Guardrail broken",
+}
+_MOVEMENTS = {"up": "rose", "down": "fell", "unclear": "no clear change"}
+_TONES: dict[str | None, Tone] = {"met": "good", "missed": "bad", None: "neutral"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    before: str
+    expected: str
+    observed: str
+    change: str
+    outcome: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class BriefView:
+    brief: Brief
+
+    @property
+    def heading(self) -> str:
+        brief = self.brief
+        occasion = f"Preview of day {brief.day}" if brief.pinned == "no" else brief.label
+        parts = ["Rehearsal"] * brief.rehearsal + [occasion, brief.title]
+        return " · ".join(parts + ["decision needed"] * brief.decision_needed)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row_of(result) for result in self.brief.metrics]
+
+    @property
+    def sections(self) -> list[Section]:
+        """Only those with something to say."""
+        brief, since = self.brief, self.brief.since_last
+        found = {
+            f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
+            "Early read": [f'"{each.text}" ({each.by})' for each in brief.early_reads],
+            "Open question": [
+                f"{each.question} {each.answer or 'No metric answers this.'}"
+                for each in brief.questions
+            ],
+            "Cannot tell": [caveat.text for caveat in brief.caveats],
+            "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
+            "By week": _about_each(brief, _weeks),
+            "By segment": _about_each(brief, _segments),
+            "Measured from": _about_each(brief, _basis),
+        }
+        return [Section(heading, lines) for heading, lines in found.items() if lines]
+
+
+def row_of(result: MetricResult) -> Row:
+    scale = Scale.of(result)
+    expected = scale.target(result.expected) if result.role != "watch" else "no target"
+    if result.role == "guardrail" and result.expected is not None:
+        expected += " at most" if result.good_direction == "down" else " at least"
+    return Row(
+        name=result.name,
+        title=title_of(result),
+        before=scale.level(result.baseline.value),
+        expected=expected,
+        observed=scale.level(result.observed.value),
+        change=scale.change(result.change),
+        outcome=_outcome(result),
+        tone=_TONES.get(result.verdict, "unsure"),
+    )
+
+
+def title_of(result: MetricResult) -> str:
+    says_so = (
+        result.kind != "count" or "day" in result.title.lower() or "daily" in result.title.lower()
+    )
+    return result.title if says_so else f"{result.title} a day"
+
+
+def _outcome(result: MetricResult) -> str:
+    if result.no_data_reason:
+        return f"No {'verdict' if result.verdict else 'figure'}: {result.no_data_reason}"
+    verdict = _VERDICTS.get((result.role, str(result.verdict)), "Watched")
+    has_range = result.change is not None and result.change.low is not None
+    return f"{verdict}; {_MOVEMENTS[result.moved]}" if has_range else verdict
+
+
+def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
+    said = ((result, describe(result, Scale.of(result))) for result in brief.metrics)
+    return [f"{title_of(result)}: {text}." for result, text in said if text]
+
+
+def _weeks(result: MetricResult, scale: Scale) -> str:
+    weeks = list(result.weeks)
+    while weeks and weeks[-1].value is None:
+        weeks.pop()
+    if sum(week.value is not None for week in weeks) < 2:
+        return ""
+    return ", ".join(
+        scale.level(week.value)
+        + (f" ({week.days} of 7 days)" if week.value is not None and week.days < 7 else "")
+        for week in weeks
+    )
+
+
+def _segments(result: MetricResult, scale: Scale) -> str:
+    def describe(segment: Segment) -> str:
+        figures = f"{scale.level(segment.observed)} against {scale.level(segment.reference)}"
+        return f"{segment.segment} {_MOVEMENTS[segment.moved]} ({figures})"
+
+    if not any(each.change for each in result.segments):
+        return ""
+    clear = [describe(each) for each in result.segments if each.moved in ("up", "down")]
+    found = listed(clear, most=_MOST_SEGMENTS) or "no clear change in any one"
+    return f"of {len(result.segments)}, {found}; exploratory"
+
+
+def _basis(result: MetricResult, scale: Scale) -> str:
+    """Said only where the change is not simply Observed minus Before."""
+    reference = scale.level(result.reference)
+    if reference == UNKNOWN:
+        low, high = result.observed_range or (None, None)
+        return "" if low is None else f"its level alone, {scale.level(low)} to {scale.level(high)}"
+    if result.design == "holdout":
+        return f"{reference}, the randomized holdout on the same days"
+    if result.design == "comparison":
+        return f"{reference}, its baseline moved as the comparison series moved"
+    same = reference == scale.level(result.baseline.value)
+    return "" if same else f"{reference}, the same weekdays in the baseline"
