@@ -1,0 +1,3 @@
+from impact_review.cli import main
+
+main()

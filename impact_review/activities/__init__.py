@@ -1,0 +1,1 @@
+"""The side effects of a review, one to a file."""

@@ -1,0 +1,72 @@
+"""Records the hypothesis: the first thing that every run does."""
+
+from datetime import datetime
+
+from pydantic import ValidationError
+from temporalio import activity
+
+from impact_review.activities.calls import Json, next_step
+from impact_review.activities.services import Services, step
+from impact_review.ledger.database import LedgerError
+from impact_review.reading.check import check_plan
+from impact_review.reading.fetch import Fetcher
+from impact_review.review import events
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import explain
+from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.seal import SealedPlan
+from impact_review.review.start import Start, already_pinned
+
+
+class Pin:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    @step("pin")
+    async def run(self, call: Json) -> Json:
+        try:
+            return await self._services.in_thread(self._pin, call)
+        except LedgerError:
+            raise  # No fault of the plan's, so Temporal tries again.
+        except ImpactReviewError as error:
+            refusal = Outcome(id="", status="refused", message=str(error))
+            return {"refusal": refusal.model_dump(), "finished": True}
+
+    def _pin(self, call: Json) -> Json:
+        start, epoch = _read_start(call["start"], str(activity.info().workflow_id)), call["epoch"]
+        if start.plan and not self._services.ledger.find(start.id):
+            pinning = start.pinning(start.plan, datetime.fromisoformat(call["started"]), epoch)
+            self._check(start.plan, start.checked, pinning.launch)
+            review = self._services.apply(start.id, pinning).review
+        else:
+            review = self._services.ledger.load(start.id)
+        if start.plan and start.plan.seal not in review.seals:
+            raise already_pinned(start.id)
+        is_new = review.pin.epoch == epoch
+        if not is_new and not review.ending:
+            review = self._services.apply(start.id, events.Resumed(epoch=epoch)).review
+        outcome = outcome_of(review.pin if is_new else None, review)
+        return next_step(review, epoch) | {"outcome": outcome.model_dump()}
+
+    def _check(self, sealed: SealedPlan, dry_run_done: bool, launch: datetime | None) -> None:
+        settings = self._services.settings
+        plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
+        fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+        check_plan(plan, fetcher, dry_run=not dry_run_done)
+
+
+def _read_start(payload: object, workflow_id: str) -> Start:
+    try:
+        start = Start.model_validate(payload)
+    except ValidationError as invalid:
+        problems = " ".join(explain(error) for error in invalid.errors())
+        raise ImpactReviewError(
+            f"The start payload is malformed. {problems} `impact-review start` sends a whole one."
+        ) from None
+    if workflow_id != start.workflow_id:
+        raise ImpactReviewError(
+            f"id: {start.id} must run as the workflow {start.workflow_id}. Start it under that id."
+        )
+    if start.plan:
+        start.plan.require_readable(start.id)
+    return start

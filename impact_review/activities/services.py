@@ -1,0 +1,85 @@
+"""What the activities share. Credentials live here, and so never enter a workflow's history."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from impact_review.ledger.store import Applied, Ledger
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.events import Event
+from impact_review.review.receipts import Receipt
+from impact_review.review.timeline import describe
+from impact_review.review.wording import shortened
+from impact_review.settings import Settings
+from impact_review.slack.workspace import Workspace
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+log = logging.getLogger("impact_review")
+
+_HEARTBEAT_SECONDS = 2
+_THREADS = 64
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        # Our own threads, so that the host's activity executor is neither needed nor crowded.
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review")
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.settings.ledger_url)
+
+    @cached_property
+    def slack(self) -> Workspace | None:
+        if (token := self.settings.slack_bot_token) is None:
+            return None
+        timeout = self.settings.slack_timeout.total_seconds()
+        return Workspace(token.get_secret_value(), self.settings.slack_api_url, timeout)
+
+    def apply(self, review_id: str, event: Event, receipts: Sequence[Receipt] = ()) -> Applied:
+        """The ledger's `apply`, with a line in the log for whatever happened."""
+        applied = self.ledger.apply(review_id, event, receipts)
+        if applied.event and (sentence := describe(applied.event, applied.review)):
+            kind, line = applied.event.type, shortened(" ".join(sentence.split()), 300)
+            log.info("%s %s: %s", review_id, kind, line, extra={"review": review_id, "step": kind})
+        return applied
+
+    async def in_thread(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        call = partial(contextvars.copy_context().run, partial(work, *args, **kwargs))
+        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+
+
+def step(name: str) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Awaitable[T]]]:
+    """Declares an activity that heartbeats, so a lost worker or a cancellation is noticed."""
+
+    def declare(work: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
+        @activity.defn(name=f"impact-review.{name}")
+        @wraps(work)
+        async def with_heartbeats(*args: Any, **kwargs: Any) -> T:
+            beating = asyncio.create_task(_beat())
+            try:
+                return await work(*args, **kwargs)
+            except ImpactReviewError as error:
+                raise ApplicationError(str(error), type=type(error).__name__) from None
+            finally:
+                beating.cancel()
+
+        return with_heartbeats
+
+    return declare
+
+
+async def _beat() -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        activity.heartbeat()

@@ -1,0 +1,30 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from impact_review.cli import acting, demo, looking, operating, planning, scaffold
+from impact_review.review.errors import ImpactReviewError
+
+app = typer.Typer(
+    name="impact-review",
+    help="Pin a hypothesis before launch, measure it on day 7 and day 30, and wait for a person "
+    "to decide. To see it work: impact-review demo",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (demo, scaffold, planning, looking, acting, operating):
+    app.add_typer(group.commands)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="impact-review")
+    except ImpactReviewError as error:
+        from impact_review.cli.output import complain
+
+        complain(str(error))
+        sys.exit(1)

@@ -1,0 +1,90 @@
+"""Commands that tell a review something. Each becomes a signal."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from impact_review.cli.options import AsJson, By, Reason, ReviewId
+
+commands = typer.Typer()
+
+Words = Annotated[str, typer.Argument(metavar="TEXT")]
+
+
+class Decision(StrEnum):
+    keep = "keep"
+    iterate = "iterate"
+    reconsider = "reconsider"
+
+
+def _send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
+    from impact_review.cli.sending import send
+
+    send(review_id, signal, as_json, **fields)
+
+
+@commands.command()
+def launch(
+    review_id: ReviewId,
+    at: Annotated[str, typer.Option(metavar="WHEN", help="now, a date or an instant.")] = "now",
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record that the feature is live.
+
+    The first launch stands, so a pipeline can run this on every deploy.
+
+    Example: impact-review launch onboarding-checklist --at 2026-03-05
+    """
+    _send(review_id, "launch", as_json, at=at, by=by)
+
+
+@commands.command()
+def early_read(review_id: ReviewId, text: Words, by: By = None, as_json: AsJson = False) -> None:
+    """Record what you make of an early brief.
+
+    Example: impact-review early-read onboarding-checklist "Promising; watch support."
+    """
+    _send(review_id, "early-read", as_json, text=text, by=by)
+
+
+@commands.command()
+def note(review_id: ReviewId, text: Words, by: By = None, as_json: AsJson = False) -> None:
+    """Record context that no database holds.
+
+    Example: impact-review note onboarding-checklist "Sales ran a webinar on day 3."
+    """
+    _send(review_id, "note", as_json, text=text, by=by)
+
+
+@commands.command()
+def decide(
+    review_id: ReviewId,
+    decision: Annotated[Decision, typer.Argument(case_sensitive=False)],
+    reason: Reason,
+    consulted: Annotated[
+        list[str] | None, typer.Option(metavar="WHO", help="Who was asked. May be repeated.")
+    ] = None,
+    surprise: Annotated[str | None, typer.Option(metavar="TEXT", help="What surprised.")] = None,
+    next: Annotated[str | None, typer.Option(metavar="TEXT", help="What comes next.")] = None,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record keep, iterate or reconsider, which closes the review.
+
+    Until the last brief has asked for a decision, only reconsider is accepted.
+
+    Example: impact-review decide onboarding-checklist iterate --reason "Explain roles first."
+    """
+    extras = {"consulted": consulted, "surprise": surprise, "next": next}
+    _send(review_id, "decide", as_json, decision=decision.value, reason=reason, by=by, **extras)
+
+
+@commands.command()
+def cancel(review_id: ReviewId, reason: Reason, by: By = None, as_json: AsJson = False) -> None:
+    """Close a review without a decision.
+
+    Example: impact-review cancel onboarding-checklist --reason "The feature was dropped."
+    """
+    _send(review_id, "cancel", as_json, reason=reason, by=by)

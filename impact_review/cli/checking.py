@@ -1,0 +1,67 @@
+"""What `check` prints."""
+
+from pathlib import Path
+from typing import Any
+
+from impact_review.cli.output import complain, progress, say, say_columns, say_json
+from impact_review.reading.check import check_plan
+from impact_review.reading.fetch import Fetcher
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.figures import Scale, describe_target
+from impact_review.review.loading import load_review
+from impact_review.review.seal import SealedPlan
+from impact_review.settings import Settings
+
+
+def check_files(files: list[Path], offline: bool, as_json: bool) -> bool:
+    settings, reports = Settings(), []
+    for file in files:
+        try:
+            with progress(f"Checking {file}"):
+                report = _check(file, settings, offline)
+        except ImpactReviewError as error:
+            lines = str(error).splitlines()
+            problems = [line if line.startswith(str(file)) else f"{file}: {line}" for line in lines]
+            report = {"file": str(file), "ok": False, "problems": problems}
+            complain("\n".join(problems))
+        if report["ok"] and not as_json:
+            _say(report)
+        reports.append(report)
+    if as_json:
+        say_json(reports)
+    return all(report["ok"] for report in reports)
+
+
+def _check(file: Path, settings: Settings, offline: bool) -> dict[str, Any]:
+    plan = load_review(file).with_defaults(settings.sources, settings.timezone)
+    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    checked = check_plan(plan, fetcher, dry_run=not offline)
+    baselines = {each.metric.name: each.baseline for each in checked.histories}
+    # The seal covers the sources' names, which an offline check may have no way to know.
+    sealable = not offline or all(metric.source or plan.source for metric in plan.metrics)
+    return {
+        "file": str(file),
+        "ok": True,
+        "id": plan.id,
+        "seal": SealedPlan.of(plan).seal if sealable else None,
+        "warnings": checked.warnings,
+        "metrics": [
+            {
+                "name": metric.name,
+                "target": describe_target(metric),
+                "baseline": value,
+                "shown": Scale.fitting(metric, [value]).level(value),
+            }
+            for metric in plan.metrics
+            for value in [baselines.get(metric.name)]
+        ],
+    }
+
+
+def _say(report: dict[str, Any]) -> None:
+    say(f"{report['file']}: {report['id']} is ready to pin.")
+    say_columns(
+        [[each["name"], each["target"], f"baseline {each['shown']}"] for each in report["metrics"]]
+    )
+    for warning in report["warnings"]:
+        say(f"Warning: {warning}")

@@ -1,0 +1,53 @@
+"""Commands that read the ledger. They need no Temporal and create nothing."""
+
+from typing import Annotated
+
+import typer
+
+from impact_review.cli.options import AsJson, Format, FormatOption, ReviewId
+
+commands = typer.Typer()
+
+
+@commands.command("list")
+def list_(
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Reviews on a page. Default: 50, or all with --json.")
+    ] = None,
+    page: Annotated[int, typer.Option(min=1, help="Which page.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """List reviews, the open ones first.
+
+    Example: impact-review list
+    """
+    from impact_review.cli.listing import say_reviews
+
+    say_reviews(limit or (None if as_json and page == 1 else 50), page, as_json)
+
+
+@commands.command()
+def show(review_id: ReviewId, as_json: AsJson = False) -> None:
+    """Show a review's state and everything that has happened to it.
+
+    Example: impact-review show onboarding-checklist
+    """
+    from impact_review.cli.showing import say_review
+
+    say_review(review_id, as_json)
+
+
+@commands.command()
+def brief(
+    review_id: ReviewId,
+    day: Annotated[int | None, typer.Option(metavar="N", help="Default: the latest brief.")] = None,
+    format: FormatOption = Format.text,
+    as_json: AsJson = False,
+) -> None:
+    """Print a brief as it was recorded.
+
+    Example: impact-review brief onboarding-checklist --day 7 --format markdown
+    """
+    from impact_review.cli.showing import say_recorded_brief
+
+    say_recorded_brief(review_id, day, Format.json if as_json else format)

@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+T = TypeVar("T")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+By = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PERSON", help="Who is acting. Default: the settings, then git's user.email."
+    ),
+]
+ReviewId = Annotated[str, typer.Argument(metavar="ID", help="The review's id.")]
+ReviewFile = Annotated[Path, typer.Argument(metavar="FILE", help="A review file.")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the record.")]
+
+
+def parsed(option: str, parse: Callable[[str], T], text: str) -> T:
+    """Reads an option by the same rules as the review file."""
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint=option) from None
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="How to print the brief.")]

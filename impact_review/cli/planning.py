@@ -1,0 +1,100 @@
+"""Commands that take a review file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from impact_review.cli.options import AsJson, By, Format, FormatOption, ReviewFile, parsed
+
+commands = typer.Typer()
+
+
+@commands.command()
+def schema(as_json: AsJson = True) -> None:
+    """Print the review file's JSON Schema, for an editor.
+
+    Example: impact-review schema
+    """
+    from impact_review.cli.output import say_json
+    from impact_review.review.loading import review_schema
+
+    say_json(review_schema())
+
+
+@commands.command()
+def check(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Review files.")],
+    offline: Annotated[bool, typer.Option("--offline", help="Skip the database.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Validate review files, try their SQL and show each baseline.
+
+    Example: impact-review check onboarding-checklist.yaml
+    """
+    from impact_review.cli.checking import check_files
+
+    if not check_files(files, offline, as_json):
+        raise typer.Exit(1)
+
+
+@commands.command()
+def preview(
+    file: ReviewFile,
+    day: Annotated[int, typer.Option(metavar="N", help="How many days after launch.")],
+    launch: Annotated[
+        str | None, typer.Option(metavar="DATE", help="A past launch. Default: the file's.")
+    ] = None,
+    format: FormatOption = Format.text,
+    as_json: AsJson = False,
+) -> None:
+    """Show the brief for a past launch, now. Nothing is pinned.
+
+    Example: impact-review preview onboarding-checklist.yaml --day 30 --launch 2026-03-05
+    """
+    from impact_review.cli.briefs import say_brief
+    from impact_review.cli.output import progress
+    from impact_review.reading.preview import PREVIEW_CONTEXT, read_unpinned
+    from impact_review.review.loading import load_review
+    from impact_review.review.typed import parse_moment
+    from impact_review.settings import Settings
+
+    plan, when = load_review(file), launch and parsed("--launch", parse_moment, launch)
+    with progress("Running the queries"):
+        reading = read_unpinned(plan, day, when or None, None, Settings())
+    say_brief(reading.brief(PREVIEW_CONTEXT), Format.json if as_json else format)
+
+
+@commands.command()
+def start(
+    file: ReviewFile,
+    launch: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="now, a date or an instant.")
+    ] = None,
+    rehearse: Annotated[
+        str | None,
+        typer.Option(metavar="SECONDS_PER_DAY", help="Replay a past launch on a fast clock."),
+    ] = None,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a review, pin it and start its workflow.
+
+    From here on the files no longer matter. Starting the same plan again changes nothing.
+
+    Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
+    """
+    from impact_review.cli.output import complain
+    from impact_review.cli.sending import finish, with_reviews
+    from impact_review.review.loading import load_review
+    from impact_review.review.typed import parse_number
+
+    plan = load_review(file)
+    pace = None if rehearse is None else float(parsed("--rehearse", parse_number, rehearse))
+    started = with_reviews(
+        f"Checking and pinning {plan.id}",
+        lambda reviews: reviews.start(plan, launch=launch, rehearse=pace, by=by),
+    )
+    for warning in started.warnings:
+        complain(f"Warning: {warning}")
+    finish(started, as_json)

@@ -1,0 +1,67 @@
+"""The files that `init` writes."""
+
+import json
+from pathlib import Path
+
+from impact_review.cli.output import progress, say, say_json
+from impact_review.queries.starters import STARTERS, starter_sql
+from impact_review.queries.starters.sample import write_sample
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import checked_id
+from impact_review.review.typed import parse_person
+from impact_review.settings import FILE_NAME, Settings, find_file
+from impact_review.templates.engine import render
+
+_SAMPLE = Path("sample.db")
+_PLACEHOLDER_OWNER = "product@example.com"
+
+
+def scaffold(name: str, starters: list[str], database: str | None, as_json: bool) -> None:
+    settings, review = Settings(), Path(f"{checked_id(name.removesuffix('.yaml'))}.yaml")
+    if review.exists():
+        raise ImpactReviewError(
+            f"{review} already exists. Give another name, as in `impact-review init next-idea`."
+        )
+    source, url = next(iter(settings.source_urls.items()), ("warehouse", ""))
+    database = database or ("postgresql" if url.startswith("postgres") else "sqlite")
+    sample = not url and database == "sqlite" and not find_file()
+    values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
+    files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
+    files[review] = render(
+        "terminal/review.yaml.j2", starters=[STARTERS[each] for each in starters], **values
+    )
+    if not find_file():
+        acts_as_owner = values["owner"] != settings.who_is_acting().lower()
+        files[Path(FILE_NAME)] = render(
+            "terminal/settings.toml.j2", acts_as_owner=acts_as_owner, **values
+        )
+    written = _write({path: text for path, text in files.items() if not path.exists()}, sample)
+    if as_json:
+        say_json({"review": str(review), "written": written})
+    else:
+        say("\n".join(f"Wrote {path}" for path in written))
+        say(f"\nPut your own hypothesis and tables in them, then: impact-review check {review}")
+
+
+def _write(files: dict[Path, str], sample: bool) -> list[str]:
+    written = [str(path) for path in files]
+    try:
+        for path, text in files.items():
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise ImpactReviewError(
+            f"{error.filename} cannot be written: {error.strerror}. Run init in another folder."
+        ) from None
+    if sample and not _SAMPLE.exists():
+        with progress("Writing a synthetic database"):
+            write_sample(f"sqlite:///{_SAMPLE}")
+        written.append(str(_SAMPLE))
+    return written
+
+
+def _owner(settings: Settings) -> str:
+    try:
+        return parse_person(settings.who_is_acting())
+    except ValueError:
+        return _PLACEHOLDER_OWNER

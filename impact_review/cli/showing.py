@@ -1,0 +1,59 @@
+"""What `show` and `brief` print."""
+
+from datetime import UTC, datetime
+
+from impact_review.cli.briefs import say_brief
+from impact_review.cli.listing import standing, troubles
+from impact_review.cli.options import Format
+from impact_review.cli.output import say, say_columns, say_json
+from impact_review.ledger.store import Ledger
+from impact_review.review import events
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import checked_id
+from impact_review.review.figures import describe_target
+from impact_review.review.state import Review
+from impact_review.review.summary import in_full, summarise
+from impact_review.review.timeline import schedule, story
+from impact_review.review.wording import listed
+from impact_review.settings import Settings
+
+
+def say_review(review_id: str, as_json: bool) -> None:
+    review, now = Ledger(Settings().ledger_url).load(checked_id(review_id)), datetime.now(UTC)
+    if as_json:
+        say_json(in_full(review, now))
+        return
+    plan, summary = review.plan, summarise(review, now)
+    say(f"{plan.title} ({review.id})\n")
+    say_columns(
+        [
+            ["Status", standing(summary)],
+            *(["Problem", problem] for problem in troubles(summary)),
+            ["Hypothesis", plan.hypothesis],
+            *(
+                [each.role.title(), f"{each.label}: {describe_target(each)}"]
+                for each in plan.metrics
+            ),
+            ["Deciders", ", ".join(review.deciders)],
+            ["Schedule", schedule(review)],
+            ["Seal", review.sealed.seal],
+        ]
+    )
+    say()
+    say_columns(
+        [[f"{at.astimezone(plan.zone):%Y-%m-%d %H:%M}", text] for at, text in story(review)]
+    )
+
+
+def say_recorded_brief(review_id: str, day: int | None, format: Format) -> None:
+    review = Ledger(Settings().ledger_url).load(checked_id(review_id))
+    say_brief(_choose(review, day).brief, format)
+
+
+def _choose(review: Review, day: int | None) -> events.Briefed:
+    if not review.briefs:
+        raise ImpactReviewError(f"{review.id} has no brief yet. {schedule(review)}")
+    if chosen := [each for each in review.briefs if day in (None, each.brief.day)]:
+        return chosen[-1]
+    days = listed(dict.fromkeys(str(each.brief.day) for each in review.briefs), "or")
+    raise ImpactReviewError(f"{review.id} has no brief for day {day}. Ask for day {days}.")

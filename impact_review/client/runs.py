@@ -1,0 +1,115 @@
+"""Talking to a review's Temporal run, whether or not any worker is there to answer."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from temporalio.client import Client, WorkflowExecutionDescription, WorkflowQueryFailedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from impact_review.ledger.database import LedgerError
+from impact_review.ledger.store import Ledger
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.outcome import Outcome
+from impact_review.review.start import Start, workflow_id
+from impact_review.review.state import Review
+from impact_review.review.wording import shortened
+from impact_review.server.connection import has_live_worker
+from impact_review.settings import Settings
+
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Runs:
+    client: Client
+    settings: Settings
+    ledger: Ledger
+    # How long a worker has to answer before a request is reported as queued.
+    patience: timedelta
+
+    async def in_ledger(self, review_id: str) -> Review | None:
+        """None too where the ledger is out of reach, as it is from a deploy pipeline."""
+        try:
+            return await asyncio.to_thread(self.ledger.find, review_id)
+        except LedgerError:
+            return None
+
+    async def describe(self, review_id: str) -> WorkflowExecutionDescription | None:
+        with _unless_not_found():
+            return await self.client.get_workflow_handle(workflow_id(review_id)).describe()
+        return None
+
+    async def signal(self, review_id: str, name: str, payload: dict[str, Any]) -> bool:
+        """False if no run is open."""
+        with _unless_not_found():
+            await self.client.get_workflow_handle(workflow_id(review_id)).signal(name, payload)
+            return True
+        return False
+
+    async def start(self, start: Start, signal: tuple[str, dict[str, Any]] | None = None) -> None:
+        await self.client.start_workflow(
+            "ImpactReview",
+            start.model_dump(mode="json"),
+            id=start.workflow_id,
+            task_queue=self.settings.task_queue,
+            memo={"seal": start.plan.seal} if start.plan else None,
+            static_summary=shortened(start.plan.plan.title, 90) if start.plan else None,
+            start_signal=signal[0] if signal else None,
+            start_signal_args=[signal[1]] if signal else [],
+        )
+
+    async def worker_is_live(self) -> bool:
+        # A worker that is just starting gets a moment to poll.
+        for _ in range(5):
+            if await has_live_worker(self.client, self.settings.task_queue):
+                return True
+            await asyncio.sleep(2 * _POLL_SECONDS)
+        return False
+
+    async def query(self, review_id: str, name: str, *args: str) -> Any:
+        """Raises TimeoutError with no worker: Temporal itself would hang for half a minute."""
+        handle = self.client.get_workflow_handle(workflow_id(review_id))
+        async with asyncio.timeout(self.patience.total_seconds()):
+            while True:
+                # As a run closes or a worker is replaced, a query can fail and then succeed.
+                with suppress(RPCError, WorkflowQueryFailedError):
+                    return await handle.query(name, args=args)
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def outcome(
+        self, review_id: str, request_id: str, longer: timedelta = timedelta()
+    ) -> Outcome:
+        """`longer` is extra time for a worker that answers but is not done."""
+        with suppress(TimeoutError, RPCError):
+            async with asyncio.timeout((self.patience + longer).total_seconds()):
+                live = await self.worker_is_live()
+                while live:
+                    if found := await self.query(review_id, "outcome", request_id):
+                        return Outcome(**found | {"id": review_id})
+                    await asyncio.sleep(_POLL_SECONDS)
+        message = "Temporal has it, but no worker has answered. It is taken when one runs."
+        return Outcome(id=review_id, status="queued", message=message)
+
+
+@contextmanager
+def _unless_not_found() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND or "amespace" in error.message:
+            raise
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        raise ImpactReviewError(
+            f"Temporal did not confirm the request: {error.message}. Check that it is running "
+            "and that the namespace exists, then try again."
+        ) from None

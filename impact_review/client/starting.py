@@ -1,0 +1,127 @@
+"""Check, pin and start."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Literal
+
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.exceptions import WorkflowAlreadyStartedError
+
+from impact_review.client.runs import Runs
+from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import validated
+from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.plan import Plan
+from impact_review.review.seal import SealedPlan
+from impact_review.review.start import Start, already_pinned
+from impact_review.review.typed import parse_moment
+from impact_review.settings import Settings
+
+When = date | datetime | Literal["now"] | str
+
+_HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLETED)
+
+
+class Started(Outcome):
+    seal: str
+    workflow_id: str
+    warnings: tuple[str, ...] = ()
+
+
+async def start_review(
+    runs: Runs, plan: Plan, launch: When | None, seconds_per_day: float | None, by: str
+) -> Started:
+    start = _start_for(plan, runs.settings, launch, seconds_per_day, by)
+    assert start.plan
+    warnings: tuple[str, ...] = ()
+    if (outcome := await _earlier_start(runs, start, start.plan.seal)) is None:
+        plan = plan.model_copy(
+            update={"launch": None if start.launch_now else start.launch or plan.launch}
+        )
+        checked, warnings = await asyncio.to_thread(check_here, plan, runs.settings)
+        try:
+            await runs.start(start.model_copy(update={"checked": checked}))
+        except WorkflowAlreadyStartedError:
+            outcome = await _earlier_start(runs, start, start.plan.seal)
+        dry_run = runs.settings.query_timeout * (0 if checked else len(plan.metrics))
+        outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
+    if outcome.status == "refused":
+        raise ImpactReviewError(outcome.message)
+    return Started(
+        **dict(outcome), seal=start.plan.seal, workflow_id=start.workflow_id, warnings=warnings
+    )
+
+
+def check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
+    """Whether the dry run could be done from here, and the warnings."""
+    # Imported here, as no other command needs pandas.
+    from impact_review.reading.check import check_plan
+    from impact_review.reading.fetch import Fetcher
+
+    plan = plan.with_defaults(settings.sources, settings.timezone)
+    reachable = all(plan.source_of(metric) in settings.sources for metric in plan.metrics)
+    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    return reachable, check_plan(plan, fetcher, dry_run=reachable).warnings
+
+
+def _start_for(
+    plan: Plan, settings: Settings, launch: When | None, seconds_per_day: float | None, by: str
+) -> Start:
+    plan = plan.with_defaults(settings.sources, settings.timezone, settings.channel)
+    now = str(launch).strip().lower() == "now"
+    try:
+        when = None if now or launch is None else instant(parse_moment(launch), plan.zone)
+    except ValueError as error:
+        raise ImpactReviewError(f"launch: {error}") from None
+    if seconds_per_day is not None:
+        when = _rehearsal_launch(plan, datetime.now(UTC) if now else when)
+        plan = plan.model_copy(update={"id": f"{plan.id[:80]}-rehearsal-{secrets.token_hex(3)}"})
+    return validated(
+        Start,
+        id=plan.id,
+        plan=SealedPlan.of(plan),
+        by=by,
+        launch=when,
+        launch_now=now,
+        seconds_per_day=seconds_per_day,
+    )
+
+
+def _rehearsal_launch(plan: Plan, given: datetime | None) -> datetime:
+    """Without one given, the plan's own launch if its last day is over, or the latest that is."""
+    today = local_date(datetime.now(UTC), plan.zone)
+    latest = today - days(plan.checkpoints[-1])
+    launch = given or planned_launch(plan)
+    if launch and Occasion.checkpoint(plan, launch, plan.checkpoints[-1]).live.end <= today:
+        return launch
+    if given:
+        raise ImpactReviewError(
+            f"A rehearsal replays a past launch, and day {plan.checkpoints[-1]} of this one is "
+            f"not over. Give a launch of {latest} or earlier."
+        )
+    return instant(latest, plan.zone)
+
+
+async def _earlier_start(runs: Runs, start: Start, seal: str) -> Outcome | None:
+    """None if a run is needed. Raises if the id belongs to a different plan."""
+    review, run = await runs.in_ledger(start.id), await runs.describe(start.id)
+    has_run = run is not None and run.status in _HOLDS_ITS_ID
+    if review:
+        if seal not in review.seals:
+            raise already_pinned(start.id)
+        return outcome_of(None, review) if has_run or review.ending else None
+    if run is None or not has_run:
+        return None
+    if seal != await run.memo_value("seal", None):
+        with suppress(TimeoutError):
+            if seal == (await runs.query(start.id, "status")).get("seal"):
+                return _unchanged(start.id)
+        raise already_pinned(start.id)
+    return _unchanged(start.id)
+
+
+def _unchanged(review_id: str) -> Outcome:
+    return Outcome(id=review_id, status="recorded", message="No change. It is already started.")

@@ -1,0 +1,1 @@
+"""The timeline of a review. It orders steps and nothing else."""
