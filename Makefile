@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
@@ -17,6 +17,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.docs.reference
 
 # Resolves pyproject.toml afresh in a throwaway environment, so nothing installed by hand is pinned.
 # Run it on the oldest supported Python: newer ones resolve to releases the oldest cannot install.

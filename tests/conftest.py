@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.postgres", "tests.support.temporal", "tests.support.slack"]
+pytest_plugins = [f"tests.support.{name}" for name in ("postgres", "temporal", "slack", "team")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=HealthCheck

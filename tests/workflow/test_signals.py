@@ -1,0 +1,132 @@
+"""Signals and starts from any Temporal client, well formed or not."""
+
+import asyncio
+import json
+import subprocess
+
+import pytest
+from temporalio.api.common.v1 import Payload
+from temporalio.client import WorkflowFailureError
+from temporalio.common import RawValue
+
+from impact_review import ImpactReviewError
+from impact_review.review import events
+from tests.support.plans import OUTSIDER, OWNER, REVIEWER
+
+KEEP = {"decision": "KEEP", "reason": "It works.", "by": OWNER}
+
+
+async def test_temporals_own_cli_can_decide(working, temporal_binary, temporal_address):
+    await working.start()
+    await working.until_asked()
+    command = [temporal_binary, "workflow", "signal", "--address", temporal_address]
+    command += [
+        "-w",
+        f"impact-review/{working.id}",
+        "--name",
+        "decide",
+        "--input",
+        json.dumps(KEEP),
+    ]
+    await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
+    decision = (await working.handle.result())["decision"]
+    assert (decision["decision"], decision["via"]) == ("keep", "signal")
+
+
+async def test_a_decision_sent_while_no_worker_runs_is_taken_when_one_starts(team):
+    async with team.working():
+        await team.start()
+        await team.until_asked()
+    assert (await team.impatient.decide(team.id, "keep", "It works.")).status == "queued"
+    assert team.review.decision is None
+    async with team.working():
+        assert (await team.handle.result())["decision"]["reason"] == "It works."
+
+
+async def test_bad_signals_are_recorded_as_refused_and_the_review_carries_on(working):
+    await working.start()
+    await working.until_asked()
+    not_json = RawValue(Payload(metadata={"encoding": b"json/plain"}, data=b"{oops"))
+    bad = [
+        ("decide", [KEEP | {"decision": "kepp"}], '"kepp" is not one of the choices'),
+        ("decide", ["keep"], "one JSON object"),
+        ("decide", [], "one JSON object"),
+        ("decide", [KEEP, KEEP], "one JSON object"),
+        ("decide", [not_json], "one JSON object"),
+        ("decide", [b"bytes"], "one JSON object"),
+        ("decide", [KEEP | {"reason": " \0 "}], "reason: it is empty"),
+        ("decide", [KEEP | {"reason": "\ud800"}], "reason"),
+        ("decide", [KEEP | {"consluted": "x"}], "Did you mean consulted?"),
+        ("decide", [KEEP | {"by": OUTSIDER}], "may not decide"),
+        ("launch", [{"by": OWNER, "at": "0001-01-01"}], "Check the year"),
+        ("approve", [KEEP], "no such signal"),
+    ]
+    for name, arguments, _ in bad:
+        await working.handle.signal(name, args=arguments)
+    for refused, (_, _, says) in zip(await working.until_refused(len(bad)), bad, strict=True):
+        assert says in refused.why
+    await working.handle.signal("decide", KEEP)
+    assert (await working.handle.result())["status"] == "decided"
+
+
+async def test_a_repeated_request_id_is_recorded_once(working):
+    await working.start(launch=None)
+    for text in ("First.", "First again."):
+        await working.handle.signal("note", {"by": OWNER, "text": text, "request_id": "one"})
+    await working.reviews.note(working.id, "Second.")
+    assert [each.text for each in working.review.all(events.Noted)] == ["First.", "Second."]
+
+
+async def test_before_the_last_brief_only_reconsider_is_accepted(working):
+    await working.start(launch="2036-03-05")
+    early = await working.reviews.decide(working.id, "keep", "Looks good.")
+    assert early.status == "refused"
+    assert "comes on 4 April 2036" in early.message
+    assert (await working.reviews.decide(working.id, "reconsider", "Wrong idea.")).changed
+
+
+async def test_a_closed_review_takes_notes_and_tells_a_late_decider_whose_stands(working):
+    await working.start(launch=None)
+    await working.reviews.decide(working.id, "reconsider", "Wrong idea.")
+    await working.handle.result()
+    assert (await working.reviews.note(working.id, "For the record.")).changed
+    late = await working.reviews.decide(working.id, "keep", "But wait.", by=REVIEWER)
+    assert late.status == "refused"
+    assert f"{OWNER} decided reconsider" in late.message
+
+
+async def test_a_pipeline_with_no_ledger_can_launch_after_the_decision(working):
+    await working.start()
+    await working.reviews.decide(working.id, "reconsider", "Wrong idea.")
+    await working.handle.result()
+    working.configure(home=working.folder / "pipeline")
+    again = await working.reviews.launch(working.id)
+    assert (again.status, again.changed) == ("recorded", False)
+    assert 'no review "mistyped"' in (await working.reviews.launch("mistyped")).message
+
+
+async def test_input_that_could_never_be_accepted_is_not_sent(team):
+    with pytest.raises(ImpactReviewError, match="not one of the choices"):
+        await team.reviews.decide(team.id, "kepp", "Typo.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "names"),
+    [
+        ([], "malformed"),
+        (["words"], "malformed"),
+        ([{}, {}], "malformed"),
+        ([{"plan": {}}], "id: it is missing"),
+        ([{"id": "ID", "plan": {"text": "{", "details": {}}}], "plan.text"),
+        ([{"id": "ID", "plan": {"text": '{"method": "x"}', "details": {}}}], "plan.title"),
+        ([{"id": "another"}], "must run as the workflow impact-review/another"),
+    ],
+)
+async def test_a_malformed_start_fails_at_once_and_names_the_field(working, arguments, names):
+    arguments = json.loads(json.dumps(arguments).replace("ID", working.id))
+    with pytest.raises(WorkflowFailureError) as failed:
+        await working.client.execute_workflow(
+            "ImpactReview", args=arguments, id=working.handle.id, task_queue=working.id
+        )
+    assert names in str(failed.value.cause)
+    assert working.ledger.find(working.id) is None
