@@ -5,6 +5,7 @@ import logging
 import signal
 from contextlib import suppress
 from datetime import timedelta
+from importlib.metadata import version
 
 from temporalio.client import Client
 from temporalio.worker import Worker
@@ -22,6 +23,8 @@ def build_worker(client: Client, settings: Settings) -> Worker:
         client,
         task_queue=settings.task_queue,
         plugins=[ImpactReviewPlugin(settings)],
+        # Left to itself the SDK hashes every loaded module, which can take ten seconds.
+        build_id=f"impact-review-{version('impact-review')}",
         # A review sleeps for days between steps, so keeping it in memory buys nothing.
         max_cached_workflows=100,
         # How long a dead worker's reviews wait for another to take them.

@@ -1,6 +1,7 @@
 """What stands behind each figure: the SQL, its bound values and the rows that came back."""
 
 from datetime import date, datetime
+from typing import Literal
 
 from impact_review.review.fields import Model
 
@@ -27,3 +28,22 @@ class Receipt(Model):
     loaded_until: datetime | None = None
     failure: str | None = None
     unreachable: bool = False
+
+
+DayUse = Literal[
+    "history", "baseline", "left_out", "ramp", "observed", "immature", "excluded", "missing"
+]
+
+
+class DayPoint(Model):
+    """One day's value, and what the figures did with it.
+
+    `left_out` is a day between the baseline and day 1: a mixed launch day, a pilot, or a day whose
+    follow-up straddles the launch.
+    """
+
+    day: date
+    use: DayUse
+    value: float | None
+    # The holdout's or the comparison series' value.
+    control: float | None = None

@@ -18,7 +18,7 @@ OPENING = """\
 `make docs` writes this page from each command's `--help`.
 
 Every command that prints a result takes `--json`. Errors go to stderr. Dates and numbers in options
-are read as they are in a review file. `impact-review --install-completion` sets up shell completion.
+are read as in a review file. `impact-review --install-completion` sets up shell completion.
 
 | Exit status | Meaning |
 |---|---|

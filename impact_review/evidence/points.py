@@ -1,0 +1,41 @@
+"""Day by day, for charts and receipts."""
+
+from datetime import date
+
+from impact_review.evidence.daily import Daily
+from impact_review.evidence.series import Series
+from impact_review.review.receipts import DayPoint, DayUse
+
+
+def day_points(daily: Daily) -> list[DayPoint]:
+    treated, control = daily.arms.treated, daily.arms.control
+    # A holdout's maturing days would mix both arms, so they are not drawn.
+    unused = treated if daily.metric.design == "holdout" else daily.loaded
+    return [
+        DayPoint(
+            day=day,
+            use=_use(daily, day, at),
+            value=_value(treated if treated.usable[at] else unused, at),
+            control=_value(control, at) if control else None,
+        )
+        for at, day in enumerate(daily.span.dates())
+    ]
+
+
+def _value(series: Series, at: int) -> float | None:
+    return float(series.numerator[at] / series.denominator[at]) if series.denominator[at] else None
+
+
+def _use(daily: Daily, day: date, at: int) -> DayUse:
+    windows = daily.windows
+    if daily.excluded[at]:
+        return "excluded"
+    if day in windows.live and day not in windows.observed:
+        return "ramp" if day < windows.observed.start else "immature"
+    if day not in windows.history and day not in windows.observed:
+        return "left_out"
+    if not daily.arms.treated.usable[at]:
+        return "missing"
+    return (
+        "observed" if day in windows.live else "baseline" if day in windows.baseline else "history"
+    )
