@@ -1,0 +1,25 @@
+"""One chart for each metric, legible on a phone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.receipts import DayPoint
+from impact_review.templates.chart_content import ChartContent
+
+
+@dataclass(frozen=True)
+class Chart:
+    png: bytes
+    alt_text: str
+
+
+def draw_chart(result: MetricResult, points: Sequence[DayPoint], brief: Brief) -> Chart | None:
+    """None when there is no value to draw. The same input always gives the same bytes."""
+    content = ChartContent(result, points, brief)
+    if not content.has_values:
+        return None
+    # Matplotlib takes seconds to import, which only those who draw should wait for.
+    from impact_review.templates.chart_layout import as_png, lay_out
+
+    return Chart(as_png(lay_out(content)), content.alt_text)
