@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     temporal_binary: Path | None = None
     query_timeout: fields.Duration = Field(timedelta(minutes=10), gt=timedelta())
     outage_wait: fields.Duration = timedelta(hours=6)
+    charts: bool = True
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     slack_api_url: str | None = None

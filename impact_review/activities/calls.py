@@ -11,7 +11,7 @@ from impact_review.review.wording import at_time
 
 Json = dict[str, Any]
 
-_ACTIVITY_FOR = {"read": "measure", "deliver": "deliver"}
+_ACTIVITY_FOR = {"freeze": "measure", "read": "measure", "deliver": "deliver"}
 _WAITING_FOR = {
     "pinned": "Waiting for the launch",
     "awaiting_decision": "Blocked until a person decides",

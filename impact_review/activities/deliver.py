@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from impact_review.activities.calls import Call, Json, next_step
+from impact_review.activities.charts import charts_of
 from impact_review.activities.posting import Posting
 from impact_review.activities.services import Services, step
 from impact_review.review import events
@@ -39,7 +40,12 @@ class Deliver:
         path = self._services.settings.home / name
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(as_markdown(event.brief), encoding="utf-8")
+            images = []
+            for number, chart in enumerate(charts_of(self._services, review, event).values(), 1):
+                image = path.with_name(f"{path.stem}-chart-{number}.png")
+                image.write_bytes(chart.png)
+                images.append((image.name, chart.alt_text))
+            path.write_text(as_markdown(event.brief, images), encoding="utf-8")
         except OSError as error:
             why = f"{path} cannot be written: {error.strerror}. Check the home folder."
             retry = datetime.now(UTC) + Outbox(review).next_pause

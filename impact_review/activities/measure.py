@@ -1,4 +1,4 @@
-"""Runs the pinned queries and records the brief, or why it has to wait."""
+"""Runs the pinned queries and records the baseline or the brief, or why that has to wait."""
 
 import threading
 from datetime import UTC, datetime
@@ -30,7 +30,7 @@ class Measure:
                 review = (await services.in_thread(services.apply, review.id, refusal)).review
             else:
                 receipts = await self._fetch(review, task.occasion)
-                reading = Reading(review.sealed, task.occasion, receipts)
+                reading = Reading(review.sealed, task.occasion, receipts, review.first_baselines)
                 review = await services.in_thread(self._record, review, task, reading)
         return next_step(review, call.epoch)
 
@@ -51,6 +51,20 @@ class Measure:
         services = self._services
         if wait := reason_to_wait(review, task, reading, services.settings.outage_wait):
             return services.apply(review.id, wait).review
-        brief = reading.brief(context_of(review, reading.occasion))
-        briefed = events.Briefed(brief=brief, launch=review.launch, due=reading.occasion.due)
+        if task.kind == "freeze":
+            return services.apply(review.id, _frozen(review, reading), reading.receipts).review
+        occasion = reading.occasion
+        briefed = events.Briefed(
+            brief=reading.brief(context_of(review, occasion, services.ledger)),
+            launch=review.launch,
+            due=occasion.due,
+            untouched_until=occasion.untouched_until,
+        )
         return services.apply(review.id, briefed, reading.receipts).review
+
+
+def _frozen(review: Review, reading: Reading) -> events.BaselineFrozen:
+    assert review.launch
+    values = {each.daily.metric.name: each.daily.baseline for each in reading.evidence}
+    baselines = {name: value for name, value in values.items() if value is not None}
+    return events.BaselineFrozen(seal=review.sealed.seal, launch=review.launch, baselines=baselines)

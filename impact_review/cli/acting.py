@@ -1,11 +1,11 @@
-"""Commands that tell a review something. Each becomes a signal."""
+"""Commands that tell a review something. All but `change` become a signal."""
 
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Reason, ReviewId
+from impact_review.cli.options import AsJson, By, Reason, ReviewId, parsed
 
 commands = typer.Typer()
 
@@ -88,3 +88,28 @@ def cancel(review_id: ReviewId, reason: Reason, by: By = None, as_json: AsJson =
     Example: impact-review cancel onboarding-checklist --reason "The feature was dropped."
     """
     _send(review_id, "cancel", as_json, reason=reason, by=by)
+
+
+@commands.command()
+def change(
+    text: Words,
+    on: Annotated[str, typer.Option(metavar="DATE", help="The day it happened.")],
+    tag: Annotated[list[str] | None, typer.Option(metavar="T", help="May be repeated.")] = None,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Log something else that happened, such as a price change or an outage.
+
+    Every later brief that covers the day mentions it, first if they share a tag.
+
+    Example: impact-review change "Team plan price raised" --on 2026-03-07 --tag pricing
+    """
+    from impact_review.cli.output import finish
+    from impact_review.ledger.changes import log_change
+    from impact_review.ledger.store import Ledger
+    from impact_review.review.typed import parse_date
+    from impact_review.settings import Settings
+
+    settings, day = Settings(), parsed("--on", parse_date, on)
+    ledger = Ledger(settings.ledger_url)
+    finish(log_change(ledger, text, day, tag or (), by or settings.who_is_acting()), as_json)

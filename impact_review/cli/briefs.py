@@ -1,16 +1,34 @@
 """Printing a brief."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from impact_review.cli.options import Format
 from impact_review.cli.output import page_width, say, say_json
 from impact_review.review.brief import Brief
 from impact_review.templates.documents import as_markdown, as_text
 
+if TYPE_CHECKING:
+    from impact_review.reading.compose import Reading
 
-def say_brief(brief: Brief, format: Format = Format.text) -> None:
+
+def say_text(brief: Brief) -> None:
+    say(as_text(brief, page_width()).rstrip())
+
+
+def say_brief(brief: Brief, format: Format, reading: Callable[[], "Reading"]) -> None:
+    """`reading` is called only by the formats that need the rows."""
     match format:
-        case Format.json:
-            say_json(brief.model_dump(mode="json"))
+        case Format.text:
+            say_text(brief)
         case Format.markdown:
             say(as_markdown(brief).rstrip())
-        case Format.text:
-            say(as_text(brief, page_width()).rstrip())
+        case Format.json:
+            say_json(brief.model_dump(mode="json"))
+        case Format.receipts:
+            origin = {"seal": brief.seal, "method": brief.method}
+            say_json([origin | each.model_dump(mode="json") for each in reading().receipts])
+        case Format.csv:
+            from impact_review.reading.spreadsheet import as_csv
+
+            say(as_csv(reading()).rstrip())

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from impact_review.cli.output import complain, progress, say, say_columns, say_json
+from impact_review.reading.advice import advise
 from impact_review.reading.check import check_plan
 from impact_review.reading.fetch import Fetcher
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.figures import Scale, describe_target
 from impact_review.review.loading import load_review
 from impact_review.review.seal import SealedPlan
 from impact_review.settings import Settings
@@ -36,7 +36,7 @@ def _check(file: Path, settings: Settings, offline: bool) -> dict[str, Any]:
     plan = load_review(file).with_defaults(settings.sources, settings.timezone)
     fetcher = Fetcher(settings.source_urls, settings.query_timeout)
     checked = check_plan(plan, fetcher, dry_run=not offline)
-    baselines = {each.metric.name: each.baseline for each in checked.histories}
+    histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
     sealable = not offline or all(metric.source or plan.source for metric in plan.metrics)
     return {
@@ -46,22 +46,16 @@ def _check(file: Path, settings: Settings, offline: bool) -> dict[str, Any]:
         "seal": SealedPlan.of(plan).seal if sealable else None,
         "warnings": checked.warnings,
         "metrics": [
-            {
-                "name": metric.name,
-                "target": describe_target(metric),
-                "baseline": value,
-                "shown": Scale.fitting(metric, [value]).level(value),
-            }
+            advise(plan, metric, histories.get(metric.name)).model_dump(mode="json")
             for metric in plan.metrics
-            for value in [baselines.get(metric.name)]
         ],
     }
 
 
 def _say(report: dict[str, Any]) -> None:
     say(f"{report['file']}: {report['id']} is ready to pin.")
-    say_columns(
-        [[each["name"], each["target"], f"baseline {each['shown']}"] for each in report["metrics"]]
-    )
+    for metric in report["metrics"]:
+        say(f"\n{metric['title']}: {metric['target']}")
+        say_columns([["", line] for line in metric["advice"]])
     for warning in report["warnings"]:
-        say(f"Warning: {warning}")
+        say(f"\nWarning: {warning}")

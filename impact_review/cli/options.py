@@ -33,6 +33,14 @@ class Format(StrEnum):
     text = "text"
     markdown = "markdown"
     json = "json"
+    csv = "csv"
+    receipts = "receipts"
 
 
-FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="How to print the brief.")]
+FormatOption = Annotated[
+    Format,
+    typer.Option(
+        case_sensitive=False,
+        help="csv gives the daily rows; receipts adds the SQL and its bound values.",
+    ),
+]

@@ -5,12 +5,17 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
 from impact_review.review.typed import printable
 
+if TYPE_CHECKING:
+    from impact_review.review.outcome import Outcome
+
 _WIDEST_PAGE = 120
+_EXIT_STATUS = {"recorded": 0, "refused": 1, "queued": 3}
 
 
 def say(text: str = "") -> None:
@@ -48,3 +53,14 @@ def progress(doing: str) -> Iterator[Callable[[str], None]]:
     console = Console(stderr=True)
     with console.status(Text(printable(doing))):
         yield lambda step: console.print(Text(printable(step)))
+
+
+def finish(outcome: "Outcome", as_json: bool) -> None:
+    line = f"{outcome.id}: {outcome.status}. {outcome.message}"
+    if as_json:
+        say_json(outcome.model_dump(mode="json"))
+    if outcome.status == "refused":
+        complain(line)
+    elif not as_json:
+        say(line)
+    raise typer.Exit(_EXIT_STATUS[outcome.status])

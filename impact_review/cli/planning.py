@@ -28,7 +28,7 @@ def check(
     offline: Annotated[bool, typer.Option("--offline", help="Skip the database.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Validate review files, try their SQL and show each baseline.
+    """Validate review files, try their SQL, and say what each checkpoint will be able to see.
 
     Example: impact-review check onboarding-checklist.yaml
     """
@@ -54,15 +54,18 @@ def preview(
     """
     from impact_review.cli.briefs import say_brief
     from impact_review.cli.output import progress
-    from impact_review.reading.preview import PREVIEW_CONTEXT, read_unpinned
+    from impact_review.reading.preview import read_unpinned, unpinned_brief
     from impact_review.review.loading import load_review
     from impact_review.review.typed import parse_moment
     from impact_review.settings import Settings
 
     plan, when = load_review(file), launch and parsed("--launch", parse_moment, launch)
+    settings = Settings()
     with progress("Running the queries"):
-        reading = read_unpinned(plan, day, when or None, None, Settings())
-    say_brief(reading.brief(PREVIEW_CONTEXT), Format.json if as_json else format)
+        reading = read_unpinned(plan, day, when or None, None, settings)
+    say_brief(
+        unpinned_brief(reading, settings), Format.json if as_json else format, lambda: reading
+    )
 
 
 @commands.command()
@@ -84,8 +87,8 @@ def start(
 
     Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
     """
-    from impact_review.cli.output import complain
-    from impact_review.cli.sending import finish, with_reviews
+    from impact_review.cli.output import complain, finish
+    from impact_review.cli.sending import with_reviews
     from impact_review.review.loading import load_review
     from impact_review.review.typed import parse_number
 

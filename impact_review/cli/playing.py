@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import SecretStr
 from rich.prompt import Prompt
 
-from impact_review.cli.briefs import say_brief
+from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
 from impact_review.client import Reviews
 from impact_review.ledger.store import Ledger
@@ -70,20 +70,23 @@ async def _play(folder: Path, ask: bool) -> Review:
     async with connect(settings, report=say) as client, build_worker(client, settings):
         reviews, ledger = Reviews(client, settings, via="demo"), Ledger(settings.ledger_url)
         review_id, owner = await _pin(reviews, folder)
+        _report(
+            await reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")
+        )
 
         async def until(doing: str, reached: Callable[[Review], object]) -> Review:
             with progress(doing):
                 return await _wait_for(ledger, review_id, reached)
 
         _scene("2. It sleeps on a durable timer until day 7")
-        say_brief((await until("Sleeping", lambda review: review.briefs)).briefs[0].brief)
+        say_text((await until("Sleeping", lambda review: review.briefs)).briefs[0].brief)
 
         _scene("3. The owner records an early read, and someone edits the SQL")
         _report(await reviews.early_read(review_id, _EARLY_READ, by=owner))
         _flatter_the_query(folder / "queries/invite_rate.sql")
 
         _scene("4. Day 30 runs the pinned SQL, not the edited file")
-        say_brief((await until("Sleeping", lambda review: review.decision_asked)).briefs[-1].brief)
+        say_text((await until("Sleeping", lambda review: review.decision_asked)).briefs[-1].brief)
 
         _scene("5. The workflow blocks until a person decides")
         decision, reason = _ask() if ask else ("iterate", _REASON)

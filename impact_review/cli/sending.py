@@ -4,17 +4,12 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-import typer
-
-from impact_review.cli.output import complain, progress, say, say_json
+from impact_review.cli.output import finish, progress
 from impact_review.client import Reviews
-from impact_review.review.outcome import Outcome
 from impact_review.server.connection import connect
 from impact_review.settings import Settings
 
 T = TypeVar("T")
-
-_EXIT_STATUS = {"recorded": 0, "refused": 1, "queued": 3}
 
 
 def with_reviews(doing: str, act: Callable[[Reviews], Awaitable[T]]) -> T:
@@ -30,14 +25,3 @@ def with_reviews(doing: str, act: Callable[[Reviews], Awaitable[T]]) -> T:
 def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
     doing = f"Waiting for a worker to record it for {review_id}"
     finish(with_reviews(doing, lambda reviews: reviews.send(review_id, signal, **fields)), as_json)
-
-
-def finish(outcome: Outcome, as_json: bool) -> None:
-    line = f"{outcome.id}: {outcome.status}. {outcome.message}"
-    if as_json:
-        say_json(outcome.model_dump(mode="json"))
-    if outcome.status == "refused":
-        complain(line)
-    elif not as_json:
-        say(line)
-    raise typer.Exit(_EXIT_STATUS[outcome.status])

@@ -1,6 +1,7 @@
 """What `show` and `brief` print."""
 
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from impact_review.cli.briefs import say_brief
 from impact_review.cli.listing import standing, troubles
@@ -16,6 +17,9 @@ from impact_review.review.summary import in_full, summarise
 from impact_review.review.timeline import schedule, story
 from impact_review.review.wording import listed
 from impact_review.settings import Settings
+
+if TYPE_CHECKING:
+    from impact_review.reading.compose import Reading
 
 
 def say_review(review_id: str, as_json: bool) -> None:
@@ -46,8 +50,17 @@ def say_review(review_id: str, as_json: bool) -> None:
 
 
 def say_recorded_brief(review_id: str, day: int | None, format: Format) -> None:
-    review = Ledger(Settings().ledger_url).load(checked_id(review_id))
-    say_brief(_choose(review, day).brief, format)
+    ledger = Ledger(Settings().ledger_url)
+    review = ledger.load(checked_id(review_id))
+    briefed = _choose(review, day)
+
+    def reading() -> "Reading":
+        # Imported here, as only the rows need pandas.
+        from impact_review.reading.compose import Reading
+
+        return Reading.recorded(review, briefed, ledger)
+
+    say_brief(briefed.brief, format, reading)
 
 
 def _choose(review: Review, day: int | None) -> events.Briefed:

@@ -10,6 +10,7 @@ from temporalio.client import Client
 
 from impact_review.client.runs import Runs, plain_errors
 from impact_review.client.starting import Started, When, start_review
+from impact_review.ledger.changes import log_change
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review import events
@@ -86,6 +87,13 @@ class Reviews:
 
     async def cancel(self, review_id: str, reason: str, *, by: str | None = None) -> Outcome:
         return await self.send(review_id, "cancel", reason=reason, by=by)
+
+    async def change(
+        self, text: str, on: date | str, *, tags: Sequence[str] = (), by: str | None = None
+    ) -> Outcome:
+        """Logs something else that happened. Unlike the rest, it writes to the ledger itself."""
+        by = by or self._settings.who_is_acting()
+        return await asyncio.to_thread(log_change, self._runs.ledger, text, on, tags, by)
 
     async def status(self, review_id: str) -> dict[str, Any]:
         """The run's `status` query, which needs a worker."""

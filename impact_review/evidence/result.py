@@ -34,6 +34,7 @@ class Evidence:
             query_sha256=metric.query_sha256,
             baseline=treated.figure(windows.baseline),
             observed=treated.figure(windows.observed),
+            first_baseline=self.first_baseline,
             reference=self._estimate.reference,
             expected=self._expected,
             good_direction=self._good_direction,

@@ -6,16 +6,19 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.listing import sortable
+from impact_review.review.events import Cancelled
 from impact_review.review.state import Review
 from impact_review.review.summary import summarise
 
 
 def refresh(connection: sa.Connection, review: Review, head: str) -> None:
+    # A cancelled review's planned date is no evidence that anything launched.
+    launch = review.confirmed_launch if review.last(Cancelled) else review.launch
     row = {
         "closed": review.ending is not None,
         "rehearsal": review.rehearsal,
         "pinned_at": sortable(review.pin.pinned_at),
-        "launch": review.launch and sortable(review.launch),
+        "launch": launch and sortable(launch),
         "head": head,
         "summary": json.dumps(summarise(review, review.events[-1].at)),
     }

@@ -27,6 +27,19 @@ def list_reviews(database: Database, *, limit: int | None = None, offset: int = 
         return [_as_of_now(row) for row in connection.scalars(query.limit(limit).offset(offset))]
 
 
+def launched_between(database: Database, start: datetime, end: datetime) -> list[Summary]:
+    if not database.exists():
+        return []
+    query = (
+        sa.select(_COLUMNS.summary)
+        .where(_COLUMNS.launch >= sortable(start), _COLUMNS.launch < sortable(end))
+        .where(~_COLUMNS.rehearsal)
+        .order_by(_COLUMNS.launch, _COLUMNS.id)
+    )
+    with database.reading() as connection:
+        return [json.loads(row) for row in connection.scalars(query)]
+
+
 def _as_of_now(stored: str) -> Summary:
     """A planned launch comes without any event to mark it."""
     summary: Summary = json.loads(stored)

@@ -80,7 +80,8 @@ class Ledger:
             event = event.model_copy(update=place)
             review = review.after(event)
             head = _append(connection, review_id, event, receipts, head)
-            index.refresh(connection, review, head)
+            if not isinstance(event, events.ChangeLogged):
+                index.refresh(connection, review, head)
         return Applied(review, event)
 
 
@@ -92,6 +93,9 @@ def digest_of(previous: str, review_id: str, kind: str, body: str, receipts: str
 def _judged(review: Review, proposed: Event) -> Event | None:
     if isinstance(proposed, events.Pinned):
         return None if review.events else proposed
+    if isinstance(proposed, events.ChangeLogged):
+        said = [(each.text, each.tags) for each in review.all(events.ChangeLogged)]
+        return None if (proposed.text, proposed.tags) in said else proposed
     if not review.events:
         raise UnknownReviewError(review.id)
     return judge(review, proposed)

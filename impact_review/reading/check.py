@@ -12,9 +12,8 @@ from impact_review.review.calendar import (
     Occasion,
     day_one,
     first_day_with,
-    instant,
-    local_date,
     planned_launch,
+    trial_launch,
 )
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Metric, Plan
@@ -94,8 +93,7 @@ def _calendar_problems(plan: Plan) -> list[str]:
 
 def _history(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
     """Reads only up to the launch, so that checking a plan gives away no result."""
-    today = instant(local_date(datetime.now(UTC), plan.zone), plan.zone)
-    launch = min(planned_launch(plan) or today, today)
+    launch = trial_launch(plan, datetime.now(UTC))
     windows = Occasion.checkpoint(plan, launch, 0).windows(plan, metric).before_launch
     return Daily(plan, metric, windows, fetcher.fetch(plan, metric, windows.queried))
 

@@ -11,11 +11,14 @@ from impact_review.evidence.data_caveats import about_the_data
 from impact_review.evidence.methods import method_named
 from impact_review.evidence.result import Evidence
 from impact_review.evidence.rival_causes import rival_causes, touches_year_end
+from impact_review.ledger.store import Ledger
 from impact_review.reading.context import Context
 from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, SinceLast
 from impact_review.review.calendar import Occasion
+from impact_review.review.events import Briefed
 from impact_review.review.receipts import Receipt
 from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,15 @@ class Reading:
     occasion: Occasion
     # One for each metric, in the plan's order.
     receipts: Sequence[Receipt]
-    frozen: Mapping[str, float] = field(default_factory=dict)
+    first_baselines: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
+        """The reading behind a brief in the ledger, from the rows stored with it."""
+        firsts = {each.name: each.first_baseline for each in briefed.brief.metrics}
+        known = {name: value for name, value in firsts.items() if value is not None}
+        receipts = ledger.receipts(review.id, briefed)
+        return cls(review.sealed, briefed.occasion, receipts, known)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -33,7 +44,7 @@ class Reading:
             Evidence(
                 Daily(plan, metric, self.occasion.windows(plan, metric), receipt),
                 method,
-                self.frozen.get(metric.name),
+                self.first_baselines.get(metric.name),
             )
             for metric, receipt in zip(plan.metrics, self.receipts, strict=True)
         ]

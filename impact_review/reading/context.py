@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from impact_review.ledger.store import Ledger
+from impact_review.reading.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.brief import Brief, Caveat, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
@@ -24,9 +26,9 @@ class Context:
     notes: tuple[Remark, ...] = ()
 
 
-def context_of(review: Review, occasion: Occasion) -> Context:
+def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
     late, when = _when_pinned(review, occasion)
-    caveats = []
+    caveats = overlaps(ledger, review.plan, occasion)
     if review.rehearsal:
         when = "as a rehearsal of a past launch,"
     elif late:

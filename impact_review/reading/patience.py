@@ -6,6 +6,7 @@ from impact_review.reading.compose import Reading
 from impact_review.review import events
 from impact_review.review.agenda import Task, postponements
 from impact_review.review.state import Review
+from impact_review.review.wording import short_date
 
 _SHORTEST_PAUSE = timedelta(seconds=1)
 _LONGEST_PAUSE = timedelta(hours=1)
@@ -14,7 +15,28 @@ _LONGEST_PAUSE = timedelta(hours=1)
 def reason_to_wait(
     review: Review, task: Task, reading: Reading, outage_wait: timedelta
 ) -> events.Postponed | None:
-    return _outage(review, task, reading, outage_wait, datetime.now(UTC))
+    now = datetime.now(UTC)
+    return _outage(review, task, reading, outage_wait, now) or _late_data(
+        review, task, reading, now
+    )
+
+
+def _late_data(
+    review: Review, task: Task, reading: Reading, now: datetime
+) -> events.Postponed | None:
+    due = reading.occasion.due
+    deadline = review.real_time(due + review.plan.wait_for_data)
+    late = [each.daily for each in reading.evidence if each.daily.is_late]
+    if not late or now >= deadline:
+        return None
+    an_hour = review.real_time(due + _LONGEST_PAUSE) - review.real_time(due)
+    last = short_date(late[0].complete_until - timedelta(days=1))
+    return events.Postponed(
+        task=task.key,
+        cause="late_data",
+        why=f"{late[0].metric.label} has data only up to {last}.",
+        until=min(now + max(an_hour, _SHORTEST_PAUSE), deadline),
+    )
 
 
 def _outage(

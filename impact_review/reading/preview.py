@@ -1,12 +1,15 @@
-"""The brief for a past launch, now, with no Temporal and no ledger."""
+"""The brief for a past launch, now, with no Temporal."""
 
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
+from impact_review.ledger.database import LedgerError
+from impact_review.ledger.store import Ledger
 from impact_review.reading.check import inspect_plan
 from impact_review.reading.compose import Reading
 from impact_review.reading.context import Context
 from impact_review.reading.fetch import Fetcher
+from impact_review.reading.overlap import overlaps
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.errors import ImpactReviewError
@@ -14,10 +17,6 @@ from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.wording import long_date
 from impact_review.settings import Settings
-
-PREVIEW_CONTEXT = Context(
-    pinned="no", provenance="Not pinned: this is a preview, and the plan can still be changed."
-)
 
 
 def preview(
@@ -29,7 +28,17 @@ def preview(
     settings: Settings | None = None,
 ) -> Brief:
     """`launch` defaults to the plan's, and `sources` (names and URLs) to the settings'."""
-    return read_unpinned(plan, day, launch, sources, settings or Settings()).brief(PREVIEW_CONTEXT)
+    settings = settings or Settings()
+    return unpinned_brief(read_unpinned(plan, day, launch, sources, settings), settings)
+
+
+def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
+    provenance, caveats = "Not pinned: this is a preview, and the plan can still be changed.", []
+    try:
+        caveats = overlaps(Ledger(settings.ledger_url), reading.sealed.plan, reading.occasion)
+    except LedgerError:
+        provenance += " The ledger was out of reach, so other changes were not looked for."
+    return reading.brief(Context(pinned="no", provenance=provenance, caveats=tuple(caveats)))
 
 
 def read_unpinned(

@@ -7,7 +7,7 @@ from typing import Literal
 
 from impact_review.review import events
 from impact_review.review.brief import occasion_label
-from impact_review.review.calendar import Occasion
+from impact_review.review.calendar import Occasion, local_date, reading_time
 from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 
@@ -16,7 +16,7 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["read", "deliver"]
+    kind: Literal["freeze", "read", "deliver"]
     summary: str
     # In real time, even in a rehearsal.
     due: datetime
@@ -56,6 +56,16 @@ def _tasks(review: Review) -> Iterator[Task]:
         message = outbox.pending[0]
         what = message.brief.label if isinstance(message, events.Briefed) else message.type
         yield Task("deliver", f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE)
-    if reading := next_reading(review):
-        delays = postponements(review, reading)
-        yield replace(reading, due=delays[-1].until) if delays else reading
+    for task in filter(None, (_freezing(review), next_reading(review))):
+        delays = postponements(review, task)
+        yield replace(task, due=delays[-1].until) if delays else task
+
+
+def _freezing(review: Review) -> Task | None:
+    if review.ending or review.launch is None or review.frozen or not review.unread:
+        return None
+    plan, launch = review.plan, review.launch
+    # Not before the usual hour, by when the last baseline day should have been loaded.
+    due = max(launch, reading_time(plan, local_date(launch, plan.zone)))
+    before_day_one = Occasion.checkpoint(plan, launch, 0)
+    return Task("freeze", "Freeze the baseline", review.real_time(due), before_day_one)

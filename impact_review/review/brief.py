@@ -75,6 +75,8 @@ class MetricResult(Model):
     query_sha256: str
     baseline: Figure
     observed: Figure
+    # The baseline as it was first read, normally at launch.
+    first_baseline: float | None = None
     reference: float | None = None
     expected: float | None = None
     good_direction: Direction | None = None

@@ -29,6 +29,12 @@ def planned_launch(plan: Plan) -> datetime | None:
     return instant(plan.launch, plan.zone) if plan.launch else None
 
 
+def trial_launch(plan: Plan, now: datetime) -> datetime:
+    """The launch to try a plan against: its own if that has passed, or else today."""
+    today = instant(local_date(now, plan.zone), plan.zone)
+    return min(planned_launch(plan) or today, today)
+
+
 def reading_time(plan: Plan, day: date) -> datetime:
     return instant(datetime.combine(day, plan.read_at), plan.zone)
 
@@ -94,6 +100,16 @@ class Occasion:
             local_date(launch, plan.zone), plan.pilot.start if plan.pilot else date.max
         )
         return cls("checkpoint", live, untouched_until, reading_time(plan, live.end))
+
+    @classmethod
+    def pilot(cls, plan: Plan, launch: datetime | None) -> "Occasion | None":
+        """A launch that comes early cuts the pilot short."""
+        if plan.pilot is None:
+            return None
+        end = min(plan.pilot.end + days(1), local_date(launch, plan.zone) if launch else date.max)
+        if end <= plan.pilot.start:
+            return None
+        return cls("pilot", Span(plan.pilot.start, end), plan.pilot.start, reading_time(plan, end))
 
     @property
     def day(self) -> int:

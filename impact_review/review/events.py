@@ -3,15 +3,26 @@
 An event is proposed, by a person or a worker, and happens only if the rules accept it.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, ClassVar, Literal
 from uuid import uuid4
 
 from pydantic import AwareDatetime, Field
 
 from impact_review.review.brief import Brief
+from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.clock import RehearsalClock
-from impact_review.review.fields import AnyCase, Line, Model, Moment, Name, OneOrMore, Text
+from impact_review.review.fields import (
+    AnyCase,
+    Day,
+    Line,
+    Model,
+    Moment,
+    Name,
+    OneOrMore,
+    Text,
+    Word,
+)
 from impact_review.review.seal import SealedPlan
 
 Choice = Literal["keep", "iterate", "reconsider"]
@@ -129,6 +140,16 @@ class Resumed(Event):
     epoch: str
 
 
+class BaselineFrozen(Event):
+    """The baselines as read at launch. A hash of the SQL cannot see a view redefined under it."""
+
+    type = "baseline_frozen"
+
+    seal: str
+    launch: AwareDatetime
+    baselines: dict[str, float]
+
+
 class Briefed(Event):
     type = "briefed"
     announced = True
@@ -136,6 +157,12 @@ class Briefed(Event):
     brief: Brief
     launch: AwareDatetime | None
     due: AwareDatetime
+    untouched_until: date
+
+    @property
+    def occasion(self) -> Occasion:
+        live = Span(self.brief.day_one, self.brief.day_one + days(self.brief.day))
+        return Occasion(self.brief.occasion, live, self.untouched_until, self.due)
 
 
 class Postponed(Event):
@@ -178,3 +205,14 @@ class Undelivered(Delivery):
     until: AwareDatetime
     # Slack answered this attempt's post with a definite no, so its claim left nothing behind.
     releases_claim: bool = False
+
+
+class ChangeLogged(Event):
+    """Something else that happened, such as a price change. It belongs to no one review."""
+
+    type = "change_logged"
+
+    by: Name
+    text: Text
+    on: Day
+    tags: Annotated[tuple[Word, ...], OneOrMore, Field(max_length=50)] = ()

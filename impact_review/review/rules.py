@@ -64,7 +64,9 @@ def _while_open(command: events.EarlyRead | events.Cancelled, review: Review) ->
 @_accept.register
 def _launch(command: events.Launched, review: Review) -> Event | None:
     when = instant(command.when or _sent(command, review), review.plan.zone)
-    settled = review.confirmed_launch or any(each.launch for each in review.briefs)
+    settled = review.confirmed_launch or any(
+        each.brief.occasion != "pilot" for each in review.briefs
+    )
     # A deploy pipeline sends this on every deploy.
     if settled or review.ending:
         return None
@@ -92,6 +94,12 @@ def _brief(event: events.Briefed, review: Review) -> Event | None:
         return None
     wanted = [(each.kind, each.day) for each in review.unread[:1]]
     return event if (brief.occasion, brief.day) in wanted else None
+
+
+@_accept.register
+def _freeze(event: events.BaselineFrozen, review: Review) -> Event | None:
+    current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
+    return event if current and not review.frozen and not review.ending else None
 
 
 @_accept.register

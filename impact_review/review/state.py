@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 from impact_review.review.calendar import Occasion, instant, planned_launch
 from impact_review.review.events import (
+    BaselineFrozen,
     Briefed,
     Cancelled,
     Decided,
@@ -96,9 +97,29 @@ class Review:
     @property
     def occasions(self) -> list[Occasion]:
         """Every reading the review calls for, in order."""
-        if (launch := self.launch) is None:
-            return []
-        return [Occasion.checkpoint(self.plan, launch, day) for day in self.plan.checkpoints]
+        launch = self.launch
+        pilot = [each for each in [Occasion.pilot(self.plan, launch)] if each]
+        if launch is None:
+            return pilot
+        return pilot + [
+            Occasion.checkpoint(self.plan, launch, day) for day in self.plan.checkpoints
+        ]
+
+    @property
+    def frozen(self) -> list[BaselineFrozen]:
+        """Under the present seal and launch, as another plan or date has another baseline."""
+        now = (self.sealed.seal, self.launch)
+        return [each for each in self.all(BaselineFrozen) if (each.seal, each.launch) == now]
+
+    @property
+    def first_baselines(self) -> dict[str, float]:
+        """A metric that could not be read at launch has the baseline of its first brief."""
+        found: dict[str, float] = {}
+        for briefed in reversed(self.briefs):
+            if (briefed.brief.seal, briefed.launch) == (self.sealed.seal, self.launch):
+                values = {each.name: each.baseline.value for each in briefed.brief.metrics}
+                found |= {name: value for name, value in values.items() if value is not None}
+        return found | (self.frozen[0].baselines if self.frozen else {})
 
     def briefs_on(self, occasion: Occasion) -> list[Briefed]:
         return [

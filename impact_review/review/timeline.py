@@ -8,7 +8,7 @@ from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import instant
 from impact_review.review.events import Event
 from impact_review.review.state import Review
-from impact_review.review.wording import at_time, listed, long_date, on_date
+from impact_review.review.wording import at_time, counted, listed, long_date, on_date
 
 
 def describe(event: Event, review: Review) -> str | None:
@@ -19,6 +19,8 @@ def describe(event: Event, review: Review) -> str | None:
             return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
         case events.Launched(when=when) if when:
             return f"{event.by} recorded the launch: {at_time(instant(when, zone), zone)}."
+        case events.BaselineFrozen():
+            return f"The baseline was frozen for {counted(len(event.baselines), 'metric')}."
         case events.Briefed():
             return f"{event.brief.label}: {event.brief.headline}"
         case events.EarlyRead():

@@ -36,6 +36,7 @@ class Team:
             "sources": {"warehouse": write_warehouse(self.warehouse)},
             "task_queue": self.id,
             "by": OWNER,
+            "charts": False,
         }
         self.configure()
 

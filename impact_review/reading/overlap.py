@@ -1,0 +1,42 @@
+"""What else happened on the days being read."""
+
+from datetime import datetime
+
+from impact_review.ledger.changes import changes_during
+from impact_review.ledger.listing import launched_between
+from impact_review.ledger.store import Ledger
+from impact_review.review.brief import Caveat
+from impact_review.review.calendar import Occasion, Span, days, instant, local_date
+from impact_review.review.plan import Plan
+from impact_review.review.wording import listed, short_date, shortened
+
+_MOST_NAMED = 4
+_LONGEST_NAME = 120
+
+
+def overlaps(ledger: Ledger, plan: Plan, occasion: Occasion) -> list[Caveat]:
+    # Whatever else happened, it happened to the holdout too.
+    if all(metric.design == "holdout" for metric in plan.metrics):
+        return []
+    mixed_day = occasion.live.start - days(1)
+    first = mixed_day if mixed_day == occasion.untouched_until else occasion.live.start
+    window = Span(first, occasion.live.end)
+    changes = sorted(
+        changes_during(ledger, window), key=lambda each: not {*each.tags} & {*plan.tags}
+    )
+    others = [
+        f'"{shortened(each.text, _LONGEST_NAME)}" on {short_date(each.on)}' for each in changes
+    ]
+    start, end = instant(window.start, plan.zone), instant(window.end, plan.zone)
+    for other in launched_between(ledger.database, start, end):
+        # A rehearsal does not overlap the review that it rehearses.
+        if other["id"] not in (plan.id, plan.id.rpartition("-rehearsal-")[0]):
+            day = short_date(local_date(datetime.fromisoformat(other["launch"]), plan.zone))
+            others.append(f'the launch of "{shortened(other["title"], _LONGEST_NAME)}" on {day}')
+    if not others:
+        return []
+    text = (
+        f"These days also hold {listed(others, most=_MOST_NAMED)}, and the brief cannot tell "
+        f"{'their effects' if others[1:] else 'its effect'} from this launch's."
+    )
+    return [Caveat(code="overlap", metric=None, text=text)]

@@ -1,0 +1,148 @@
+import csv
+import io
+import random
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from ruamel.yaml import YAML
+
+from impact_review.databases import parse_url
+from impact_review.queries.starters import STARTERS
+from impact_review.queries.starters.sample import write_sample
+from tests.support.cli import run
+from tests.support.plans import day, plan_fields, write_table
+from tests.support.reading import HISTORY, steady
+
+
+@pytest.fixture
+def review(monkeypatch):
+    monkeypatch.setenv("IMPACT_REVIEW_SOURCES__WAREHOUSE", "sqlite:///rows.db")
+
+    def write(columns, rows, **metric):
+        write_table(Path("rows.db"), "rows", ["day", *columns], rows)
+        metrics = [{"name": "it", "sql": "SELECT * FROM rows"} | metric]
+        YAML().dump(plan_fields(metrics=metrics), Path("review.yaml"))
+
+    return write
+
+
+def test_check_gives_a_holdouts_reach_as_the_textbook_does(review):
+    control = {"variant": "holdout", "randomized": True, "share": "50%"}
+    rows = steady(HISTORY, 200, 1000, "all")
+    expect = {"from": "20%", "to": "25%"}
+    review(
+        ["numerator", "denominator", "variant"],
+        rows,
+        kind="share",
+        control=control,
+        expect=expect,
+        matures_after=6,
+    )
+    (metric,) = run("check", "review.yaml", "--json").json[0]["metrics"]
+    assert (metric["baseline"], metric["assumed"], metric["first_readable_on"]) == (
+        0.2,
+        0.2,
+        "2026-03-12",
+    )
+    textbook = [1.96 * (0.2 * 0.8 * 2 / (500 * days)) ** 0.5 for days in (1, 24)]
+    assert [each["smallest_change"] for each in metric["checkpoints"]] == pytest.approx(
+        textbook, rel=0.02
+    )
+    assert "too small" not in run("check", "review.yaml").out
+
+
+def test_check_says_when_a_target_is_too_small_and_what_would_help(review):
+    rows = [(day(number), 2000 + 400 * (number // 20 % 2), 10_000) for number in HISTORY]
+    review(["numerator", "denominator"], rows, kind="share", expect={"from": "10%", "rise": "1pp"})
+    said = run("check", "review.yaml").words
+    assert "assumed a start of 10%" in said
+    assert "a change of 1.0 pt, too small for day 30 to see" in said
+    assert "a randomized holdout of 10%, a comparison series" in said
+
+
+def test_check_shows_the_range_with_and_without_a_comparison_series(review):
+    chance, level, rows = random.Random(1), 10_000, []
+    for number in HISTORY:
+        level *= chance.uniform(0.95, 1.05)
+        rows += [(day(number), round(level), "spain"), (day(number), round(2 * level), "italy")]
+    review(
+        ["value", "variant"],
+        rows,
+        kind="count",
+        control={"variant": "italy"},
+        expect={"rise": "5%"},
+    )
+    month = run("check", "review.yaml", "--json").json[0]["metrics"][0]["checkpoints"][1]
+    assert month["smallest_change"] < month["without_comparison"] / 3
+    assert "without the comparison series" in run("check", "review.yaml").words
+
+
+async def test_a_recorded_figure_leads_back_to_its_rows(working, monkeypatch):
+    rows = steady(range(-199, 8), 3, "=cmd|' /C calc'!A0") + steady([1], -10, "plain")
+    write_table(working.warehouse, "rows", ["day", "value", "segment"], rows)
+    metric = {"name": "@it", "kind": "level", "sql": "SELECT * FROM rows", "expect": {"rise": 1}}
+    await working.start(metrics=[metric], checkpoints=[7])
+    await working.until_asked()
+    working.warehouse.unlink()
+    monkeypatch.setenv("IMPACT_REVIEW_HOME", str(working.settings.home))
+
+    table = list(csv.DictReader(io.StringIO(run("brief", working.id, "--format", "csv").out)))
+    used = [row for row in table if row["use"] == "observed"]
+    assert (
+        sum(float(row["value"]) for row in used) / 7 == working.briefs[0].metrics[0].observed.value
+    )
+    assert {(row["metric"], row["segment"][:3]) for row in used} == {
+        ("'@it", "'=c"),
+        ("'@it", "pla"),
+    }
+    (receipt,) = run("brief", working.id, "--format", "receipts").json
+    assert (receipt["sql"], receipt["bound"]["end"]) == ("SELECT * FROM rows", "2026-03-12")
+    assert receipt["method"] == working.review.sealed.method
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_every_starter_gives_what_its_raw_rows_do(database, request, monkeypatch):
+    url = "sqlite:///sample.db"
+    if database == "postgresql":
+        url = request.getfixturevalue("postgres_url")
+        write_sample(url)
+        monkeypatch.setenv("IMPACT_REVIEW_SOURCES__WAREHOUSE", url)
+    assert run("init", *(f"--starter={name}" for name in STARTERS)).status == 0
+    assert run("check", "review.yaml").status == 0
+    launch = datetime.now(UTC).date() - timedelta(days=40)
+    brief = run("preview", "review.yaml", "--day", 30, "--launch", launch, "--json").json
+    observed = {each["name"]: each["observed"]["value"] for each in brief["metrics"]}
+    assert observed == pytest.approx(from_raw_rows(url, launch))
+    assert "already exists" in run("init").err
+
+
+def from_raw_rows(url, launch):
+    def rows(table):
+        """Each row, with its time as a number of days since launch."""
+        with sa.create_engine(parse_url(url, "test"), poolclass=sa.NullPool).connect() as db:
+            found = db.exec_driver_sql(f"SELECT * FROM {table}").all()
+        times = [datetime.fromisoformat(str(row[-1])) for row in found]
+        dates = [(at.astimezone(UTC) if at.tzinfo else at).date() for at in times]
+        return [(*row[:-1], (on - launch).days) for row, on in zip(found, dates, strict=True)]
+
+    joined, happenings = dict(rows("users")), rows("events")
+    week, fortnight = ({user for user, on in joined.items() if 0 <= on < n} for n in (24, 17))
+    activated = {u for u, name, on in happenings if name == "activated" and on - joined[u] <= 6}
+    returned = {user for user, _, on in happenings if 7 <= on - joined[user] <= 13}
+    spent = sum(
+        paid for user, paid, on in rows("orders") if user in week and on - joined[user] <= 6
+    )
+    durations = defaultdict(list)
+    for milliseconds, on in rows("requests"):
+        durations[on].append(milliseconds)
+    p95 = [sorted(durations[on])[-(-95 * len(durations[on]) // 100) - 1] for on in range(30)]
+    return {
+        "activation": len(activated & week) / len(week),
+        "retention": len(returned & fortnight) / len(fortnight),
+        "revenue": spent / len(week),
+        "tickets": sum(0 <= on < 30 for (on,) in rows("tickets")) / 30,
+        "latency": sum(p95) / 30,
+    }

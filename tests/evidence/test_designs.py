@@ -1,0 +1,122 @@
+"""Holdouts, comparison series, segments, and the caveats that name a rival cause."""
+
+from datetime import date
+
+import pytest
+
+from impact_review.evidence.segments import holm
+from impact_review.templates.documents import as_text
+from tests.support.plans import day
+from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady
+
+HOLDOUT = {"control": {"variant": "holdout", "randomized": True, "share": "10%"}}
+ASKED = [{"text": "Did it?", "metric": "it"}]
+
+
+def test_a_holdout_is_the_reference_and_the_only_design_that_says_caused():
+    rows = steady(HISTORY, 100, 1000, None)
+    rows += steady(WEEK, 270, 900, "new") + steady(WEEK, 20, 100, "Holdout")
+    brief = read(
+        "share", rows, HOLDOUT | {"expect": {"rise": "5pp"}}, extra=["variant"], questions=ASKED
+    )
+    result = brief.metrics[0]
+    assert (result.baseline.value, result.reference, result.observed.value) == (0.1, 0.2, 0.3)
+    assert (result.expected, result.verdict) == (0.25, "met")
+    assert "caused a rise" in brief.questions[0].answer
+    without = read("share", steady(HISTORY, 100, 1000) + steady(WEEK, 300, 1000), questions=ASKED)
+    assert "rose" in without.questions[0].answer
+    assert "caused" not in as_text(without)
+
+
+def test_a_split_that_is_off_withholds_the_verdict():
+    rows = steady(WEEK, 270, 900, "new") + steady(WEEK, 40, 200, "holdout")
+    brief = read("share", rows, HOLDOUT | {"expect": {"rise": "5pp"}}, extra=["variant"])
+    assert (brief.metrics[0].verdict, brief.metrics[0].change) == ("no_data", None)
+    assert "18.2% of 7,700 units, not the 10.0% stated" in caveats(brief)["split_mismatch"]
+
+
+def test_a_holdouts_mean_needs_its_sum_of_squares():
+    sql = "SELECT day, numerator, denominator, variant FROM rows"
+    brief = read("mean", steady(WEEK, 9, 9, 9, "new"), HOLDOUT | {"sql": sql}, extra=["variant"])
+    assert "sum_squares" in caveats(brief)["query_failed"]
+
+
+def test_what_a_comparison_series_also_did_is_not_credited_to_the_launch():
+    rows = steady(HISTORY, 1000, "spain") + steady(WEEK, 1500, "spain")
+    rows += steady(HISTORY, 4000, "italy") + steady(WEEK, 6000, "italy")
+    metric = {"control": {"variant": "italy"}, "expect": {"rise": "20%"}}
+    result = read("count", rows, metric, extra=["variant"]).metrics[0]
+    assert (result.baseline.value, result.observed.value) == (1000, 1500)
+    assert result.reference == pytest.approx(1500, rel=1e-4)
+    assert (result.moved, result.verdict) == ("unclear", "missed")
+
+
+def test_a_comparison_series_with_no_rows_gives_no_change():
+    rows = steady(range(-199, 8), 1000, "spain")
+    brief = read("count", rows, {"control": {"variant": "itlay"}}, extra=["variant"])
+    assert (brief.metrics[0].observed.value, brief.metrics[0].change) == (1000, None)
+    assert 'no "itlay" rows' in caveats(brief)["missing_days"]
+
+
+def test_segments_show_where_a_change_sits_and_are_marked_exploratory():
+    rows = steady(range(-199, 8), 200, 1000, "web")
+    rows += steady(HISTORY, 200, 1000, "ios") + steady(WEEK, 400, 1000, "ios")
+    brief = read("share", rows, extra=["segment"])
+    found = {each.segment: (each.observed, each.moved) for each in brief.metrics[0].segments}
+    assert found == {"ios": (0.4, "up"), "web": (0.2, "unclear")}
+    assert "ios rose (40.0% against 20.0%); exploratory" in as_text(brief)
+
+
+def test_holm_steps_down_and_stops_at_the_first_failure():
+    # The thresholds are 0.05 over 4, 3, 2 and 1.
+    assert holm({"a": 0.012, "b": 0.016, "c": 0.03, "d": 0.04}) == {"a", "b"}
+
+
+def test_weeks_show_an_effect_fading():
+    rows = steady(HISTORY, 10) + [(day(number), 50 - 10 * ((number - 1) // 7)) for number in MONTH]
+    weeks = read("count", rows, on=30).metrics[0].weeks
+    assert [(each.days, each.value) for each in weeks] == [
+        (7, 50),
+        (7, 40),
+        (7, 30),
+        (7, 20),
+        (2, 10),
+    ]
+
+
+def test_a_change_of_mix_is_named():
+    rows = steady(HISTORY, 50, 500, "ads") + steady(HISTORY, 200, 500, "direct")
+    rows += steady(WEEK, 80, 800, "ads") + steady(WEEK, 80, 200, "direct")
+    text = caveats(read("share", rows, extra=["segment"]))["mix_shift"]
+    assert '"ads" went from 50% to 80%' in text
+    assert "lowers the figure by 9.0 pt" in text
+
+
+def test_steady_growth_is_named():
+    rows = [(day(number), 1000 + 3 * number) for number in range(-199, 8)]
+    assert "already rising by about 21 a week" in caveats(read("count", rows))["trend"]
+
+
+def test_a_wrong_assumption_about_the_baseline_is_named():
+    metric = {"expect": {"from": "20%", "to": "25%"}}
+    brief = read("share", steady(range(-199, 8), 3000, 10_000), metric)
+    assert (
+        "assumed a start of 20%, but the baseline measures 30.0%" in caveats(brief)["baseline_off"]
+    )
+    assert "with no clear improvement" in brief.headline
+
+
+def test_the_turn_of_the_year_is_named():
+    assert "year_end" in caveats(
+        read("count", steady(range(-300, 1), 9), launch=date(2025, 12, 22))
+    )
+
+
+def test_the_most_important_caveat_comes_first():
+    rows = [*steady(range(-9, 7), 20, 100), (day(2), 20, 100)]
+    codes = [
+        each.code
+        for each in read("share", rows, {"matures_after": 1}).caveats
+        if each.metric == "it"
+    ]
+    assert codes == ["bad_rows", "missing_days", "short_history", "immature"]

@@ -1,0 +1,97 @@
+"""What happens to a review when its data is late, restated or overlapped."""
+
+import asyncio
+
+from impact_review.review import events
+from tests.support.plans import INVITES, TICKETS, day, run_sql
+
+
+def texts(brief, code):
+    return [each.text for each in brief.caveats if each.code == code]
+
+
+async def test_a_view_redefined_midway_is_reported_from_what_to_what(team):
+    run_sql(team.warehouse, "CREATE VIEW funnel AS SELECT * FROM invites")
+    async with team.working():
+        await team.start(rehearse=0.25, metrics=[INVITES | {"sql": "SELECT * FROM funnel"}])
+        await team.until(lambda review: review.briefs)
+        run_sql(team.warehouse, "DROP VIEW funnel")
+        run_sql(
+            team.warehouse,
+            "CREATE VIEW funnel AS SELECT day, numerator, 800 AS denominator FROM invites",
+        )
+        await team.until_asked()
+    week, month = team.briefs
+    assert team.review.frozen[0].baselines == {"invites": 0.2}
+    assert texts(week, "baseline_restated") == []
+    assert (
+        "20.0% when first read and the same query now gives 25.0%"
+        in texts(month, "baseline_restated")[0]
+    )
+    assert month.metrics[0].reference == 0.25
+
+
+async def test_late_data_is_waited_for(working):
+    run_sql(working.warehouse, "DELETE FROM tickets WHERE day > '2026-03-09'")
+    await working.start(rehearse=0.1, checkpoints=[7], wait_for_data="300d")
+    review = await working.until(lambda review: review.all(events.Postponed))
+    assert review.last(events.Postponed).why == "Tickets has data only up to 9 March."
+    run_sql(working.warehouse, "INSERT INTO tickets VALUES ('2026-03-10', 40), ('2026-03-11', 40)")
+    await working.until_asked()
+    assert (working.briefs[0].metrics[1].observed.days, working.briefs[0].caveats) == (7, ())
+
+
+async def test_data_that_never_comes_is_reported_as_a_gap_after_the_wait(working):
+    run_sql(working.warehouse, "DELETE FROM tickets WHERE day > '2026-03-09'")
+    await working.start(rehearse=0.2, checkpoints=[7], wait_for_data="20d")
+    review = await working.until_asked()
+    assert review.all(events.Postponed)
+    observed = working.briefs[0].metrics[1].observed
+    assert (observed.days, observed.value) == (5, 40)
+    assert "10 to 11 March" in texts(working.briefs[0], "missing_days")[0]
+
+
+async def test_other_launches_and_logged_changes_are_named_if_they_fall_in_the_window(working):
+    await working.reviews.change("Prices raised", day(3))
+    await working.reviews.change("An outage", day(31))
+    other = working.plan(id=f"{working.id}-other", title="Dark mode", launch=day(10))
+    await working.reviews.start(other)
+    await working.reviews.start(other.model_copy(update={"title": "A trial"}), rehearse=0.01)
+    await working.start()
+    await working.until_asked()
+    week, month = (texts(brief, "overlap")[0] for brief in working.briefs)
+    assert 'hold "Prices raised" on 7 March, and' in week
+    assert 'hold "Prices raised" on 7 March and the launch of "Dark mode" on 14 March, and' in month
+    assert "days after launch" in texts(working.briefs[0], "pinned_late")[0]
+
+
+async def test_a_pilot_gets_its_own_brief_and_the_baseline_comes_before_it(working):
+    pilot = {"start": day(1), "end": day(7)}
+    await working.start(launch=None, pilot=pilot, metrics=[INVITES, TICKETS])
+    await working.until(lambda review: review.briefs)
+    (brief,) = working.briefs
+    assert (brief.occasion, brief.decision_needed, brief.metrics[0].observed.value) == (
+        "pilot",
+        False,
+        0.3,
+    )
+    await working.reviews.launch(working.id, day(15))
+    await working.until_asked()
+    result = working.briefs[-1].metrics[0]
+    assert (result.baseline.end, result.baseline.value, result.observed.value) == (
+        day(1),
+        0.2,
+        0.22,
+    )
+
+
+async def test_a_brief_written_to_a_file_has_its_charts_beside_it(team):
+    team.configure(charts=True)
+    async with team.working():
+        await team.start(checkpoints=[7])
+        await team.until_asked()
+    folder = team.settings.home / "briefs" / team.id
+    page = await asyncio.to_thread((folder / "day-7.md").read_text)
+    for name in ("day-7-chart-1.png", "day-7-chart-2.png"):
+        assert f"]({name})" in page
+        assert (folder / name).read_bytes().startswith(b"\x89PNG")
