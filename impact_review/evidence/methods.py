@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
+from impact_review.evidence.recent_replay import recent_replay
 from impact_review.evidence.replay import Uncertainty, replay
 from impact_review.review.calendar import Windows
 from impact_review.review.errors import ImpactReviewError
 
 Method = Callable[[Arms, Link, Windows, float], Uncertainty | None]
 
-METHODS: dict[str, Method] = {"replay-1": replay}
+METHODS: dict[str, Method] = {"replay-1": replay, "replay-2": recent_replay}
 
 
 def method_named(version: str) -> Method:

@@ -12,7 +12,7 @@ from impact_review.review.fields import Model, explain
 from impact_review.review.plan import Plan
 
 # Sealed with each plan, so that a better method never changes a running review.
-CURRENT_METHOD = "replay-1"
+CURRENT_METHOD = "replay-2"
 
 MAX_PLAN_BYTES = 512 * 1024
 

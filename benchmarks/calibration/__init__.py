@@ -1,0 +1,1 @@
+"""False alarms and power of each method, on launches planted in daily series."""

@@ -1,0 +1,61 @@
+"""Plants fake launches and true +25% lifts in daily series, and prints what each test finds."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.calibration import tables
+from benchmarks.calibration.folder import UnreadableSeries, read_folder
+from benchmarks.calibration.rates import Trials
+from impact_review.review.seal import CURRENT_METHOD
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    try:
+        folder = read_folder(options.folder)
+    except UnreadableSeries as error:
+        sys.exit(str(error))
+    trials = Trials(folder, options.launches, options.seed)
+    measured = tables.measure(trials, options.history)
+    print(f"{len(folder)} series, {options.history} days of history, seed {options.seed}.")
+    if unused := sorted(set(folder) - set(measured[CURRENT_METHOD].false_alarms[-1])):
+        print(f"Too short or too sparse for a range on day 30: {', '.join(unused)}.")
+    _show(tables.checkpoints(measured))
+    _show(tables.by_source(measured[CURRENT_METHOD]))
+    _show(tables.other_windows(trials, options.history))
+    _show(tables.timings(folder, options.history))
+    if options.candidates:
+        _show(tables.candidates(trials, options.history))
+    if options.synthetic:
+        _show(tables.synthetic(options.launches, options.seed))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m benchmarks.calibration", description=__doc__)
+    add = parser.add_argument
+    add("folder", type=Path, help="CSV files; a name's first word is its source")
+    add("--launches", type=_positive, default=200, help="dates per series and window (200)")
+    add("--history", type=_positive, default=182, help="days of history (182)")
+    add("--seed", type=_positive, default=7, help="chooses the dates (7)")
+    add("--candidates", action="store_true", help="also judge the methods that were tried")
+    add("--synthetic", action="store_true", help="also measure on made-up series")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number above zero")
+    return int(text)
+
+
+def _show(rows: tables.Rows) -> None:
+    heading = next(rows)
+    print()
+    for row in (heading, ["---"] * len(heading), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

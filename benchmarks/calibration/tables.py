@@ -1,0 +1,113 @@
+"""The benchmark's tables, as rows of text with the heading first."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from benchmarks.calibration.candidates import CANDIDATES
+from benchmarks.calibration.folder import source_of
+from benchmarks.calibration.held_out import Scores, leave_one_source_out
+from benchmarks.calibration.launches import Reading, fake_launches
+from benchmarks.calibration.rates import BySeries, Test, Trials, percent, product_test
+from benchmarks.calibration.synthetic import SHAPES
+from benchmarks.calibration.textbook import textbook
+from benchmarks.calibration.timing import milliseconds
+from impact_review.evidence.methods import METHODS
+from impact_review.evidence.series import Series
+from impact_review.review.seal import CURRENT_METHOD
+
+Rows = Iterator[list[str]]
+
+_CHECKPOINTS = (7, 30)
+_SCORES = ["False alarms, day 7", "day 30", "Finds +25%, day 7", "day 30"]
+_OTHER_WINDOWS = {
+    "day 1": Reading(1),
+    "day 90": Reading(90),
+    "matures_after 6, day 7": Reading(7, matures_after=6),
+    "matures_after 6, day 30": Reading(30, matures_after=6),
+}
+_SYNTHETIC_WINDOWS = {
+    "day 1": Reading(1),
+    "day 7": Reading(7),
+    "day 30": Reading(30),
+    "day 90": Reading(90),
+    "day 30, ramp 14": Reading(30, ramp_days=14),
+    "day 7, history 28": Reading(7, history_days=28),
+    "day 30, history 28": Reading(30, history_days=28),
+    "day 30, history 91": Reading(30, history_days=91),
+}
+
+
+def measure(trials: Trials, history_days: int) -> dict[str, Scores]:
+    return {name: _scores(trials, test, history_days) for name, test in _tests().items()}
+
+
+def checkpoints(measured: Mapping[str, Scores]) -> Rows:
+    yield ["Method", *_SCORES]
+    for name, scores in measured.items():
+        yield [name, *_cells(scores)]
+
+
+def by_source(scores: Scores) -> Rows:
+    yield [f"{CURRENT_METHOD} by source", *_SCORES]
+    columns = scores.false_alarms + scores.power
+    for source in sorted({source_of(name) for rates in columns for name in rates}):
+        yield [source, *(_percent_in(source, rates) for rates in columns)]
+
+
+def other_windows(trials: Trials, history_days: int) -> Rows:
+    yield ["False alarms", *_OTHER_WINDOWS]
+    readings = [replace(each, history_days=history_days) for each in _OTHER_WINDOWS.values()]
+    for name, test in _tests().items():
+        yield [name, *(percent(trials.false_alarms(test, each).values()) for each in readings)]
+
+
+def timings(folder: Mapping[str, Series], history_days: int) -> Rows:
+    yield ["One metric's analysis, day 30", "Median series", "Slowest series"]
+    reading = Reading(30, history_days=history_days)
+    launches = [each for series in folder.values() for each in fake_launches(series, reading, 1, 0)]
+    for name, method in METHODS.items():
+        if taken := [milliseconds(*launch, reading, method) for launch in launches]:
+            yield [name, f"{median(taken):.1f} ms", f"{max(taken):.1f} ms"]
+
+
+def candidates(trials: Trials, history_days: int) -> Rows:
+    yield ["Candidate, on held-out sources", *_SCORES, "Setting chosen (times)"]
+    for name, settings in CANDIDATES.items():
+        tests = {setting: product_test(method) for setting, method in settings.items()}
+        measured = {setting: _scores(trials, test, history_days) for setting, test in tests.items()}
+        scores, chosen = leave_one_source_out(measured)
+        tally = Counter(chosen.values()).most_common()
+        yield [name, *_cells(scores), ", ".join(f"{setting} ({n})" for setting, n in tally)]
+
+
+def synthetic(launches: int, seed: int) -> Rows:
+    yield [f"False alarms of {CURRENT_METHOD}", *_SYNTHETIC_WINDOWS]
+    random, test = np.random.default_rng(seed), product_test(METHODS[CURRENT_METHOD])
+    for name, make in SHAPES.items():
+        trials = Trials({str(n): make(random, 272) for n in range(5 * launches)}, 1, seed)
+        found = (trials.false_alarms(test, each) for each in _SYNTHETIC_WINDOWS.values())
+        yield [name, *(percent(rates.values()) for rates in found)]
+
+
+def _tests() -> dict[str, Test]:
+    return {"textbook": textbook} | {name: product_test(each) for name, each in METHODS.items()}
+
+
+def _scores(trials: Trials, test: Test, history_days: int) -> Scores:
+    readings = [Reading(day, history_days=history_days) for day in _CHECKPOINTS]
+    return Scores(
+        false_alarms=tuple(trials.false_alarms(test, reading) for reading in readings),
+        power=tuple(trials.power(test, reading) for reading in readings),
+    )
+
+
+def _cells(scores: Scores) -> list[str]:
+    return [percent(rates.values()) for rates in scores.false_alarms + scores.power]
+
+
+def _percent_in(source: str, rates: BySeries) -> str:
+    return percent(rate for name, rate in rates.items() if source_of(name) == source)
