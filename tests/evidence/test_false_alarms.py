@@ -55,14 +55,9 @@ def before_after(shape, reading, *, missing=0.0, lift=False):
 
 
 @pytest.mark.parametrize("day", [7, 30])
-@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "spikes"])
+@pytest.mark.parametrize("shape", SHAPES)
 def test_before_after(shape, day):
     assert false_alarms(before_after(shape, Reading(day))) <= LIMIT
-
-
-@pytest.mark.parametrize("day", [7, 30])
-def test_a_spike_after_launch_can_pass_for_a_change_as_often_as_the_docs_say(day):
-    assert false_alarms(before_after("spikes", Reading(day))) <= 0.10
 
 
 @pytest.mark.parametrize("shape", ["white noise", "random walk"])
