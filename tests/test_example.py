@@ -92,7 +92,7 @@ def test_invites_start_well_and_settle_just_above_the_baseline(warehouse, start,
 
 @pytest.mark.parametrize(
     ("start", "end", "a_day"),
-    [(-28, 0, 2.1), (0, 7, 4.2), (0, 30, 4.2)],
+    [(-28, 0, 2.9), (0, 7, 6.2), (0, 30, 6.2)],
     ids=["baseline", "day 7", "day 30"],
 )
 def test_permission_contacts_double_and_stay_up(warehouse, start, end, a_day):

@@ -77,7 +77,7 @@ def invite_chance(day: date) -> float:
 
 def permission_tickets_a_day(day: date) -> float:
     """The checklist sends people to a permissions screen before they understand roles."""
-    return 2.1 if day < LAUNCH else 4.3
+    return 3.0 if day < LAUNCH else 6.4
 
 
 def wander(day: date, size: float) -> float:
