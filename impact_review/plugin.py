@@ -1,14 +1,22 @@
 """The Temporal plugin."""
 
+from collections.abc import Awaitable, Callable
+from weakref import WeakSet
+
 from temporalio.plugin import SimplePlugin
-from temporalio.worker import WorkerConfig
+from temporalio.worker import Worker, WorkerConfig
 
 from impact_review.settings import Settings
 from impact_review.workflows.review import ImpactReview
 
+# A worker that was given the plugin twice still opens one connection to Slack.
+_LISTENING: "WeakSet[Worker]" = WeakSet()
+
 
 class ImpactReviewPlugin(SimplePlugin):
     """Adds the `ImpactReview` workflow and its activities to workers on the settings' task queue.
+
+    With Slack's tokens set, such a worker also listens for the buttons.
 
     Give it to `Client.connect`. Workers on other queues are left as they are, and so are the
     client's data converter and codec.
@@ -27,3 +35,13 @@ class ImpactReviewPlugin(SimplePlugin):
 
         config["activities"] = [*config.get("activities", ()), *activities_for(self.settings)]
         return super().configure_worker(config)
+
+    async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
+        ours = worker.task_queue == self.settings.task_queue and worker not in _LISTENING
+        if not (ours and self.settings.slack_app_token):
+            return await next(worker)
+        from impact_review.listener.socket import listening
+
+        _LISTENING.add(worker)
+        async with listening(worker.client, self.settings):
+            return await next(worker)

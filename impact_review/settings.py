@@ -24,7 +24,7 @@ from impact_review.review.files import read_text
 
 FILE_NAME = "impact-review.toml"
 
-_PATHS = ("home", "temporal_binary")
+_PATHS = ("home", "temporal_binary", "templates")
 _SLACK_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL")
 
 
@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     temporal_binary: Path | None = None
     query_timeout: fields.Duration = Field(timedelta(minutes=10), gt=timedelta())
     outage_wait: fields.Duration = timedelta(hours=6)
+    templates: Path | None = None
     charts: bool = True
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from impact_review.review.agenda import Task, next_task
+from impact_review.review.agenda import AT_ONCE, Task, next_task
 from impact_review.review.fields import Model
 from impact_review.review.state import Review
 from impact_review.review.summary import summarise
@@ -11,7 +11,7 @@ from impact_review.review.wording import at_time
 
 Json = dict[str, Any]
 
-_ACTIVITY_FOR = {"freeze": "measure", "read": "measure", "deliver": "deliver"}
+_ACTIVITY_FOR = {"freeze": "measure", "read": "measure", "deliver": "deliver", "remind": "remind"}
 _WAITING_FOR = {
     "pinned": "Waiting for the launch",
     "awaiting_decision": "Blocked until a person decides",
@@ -33,7 +33,7 @@ class Call(Model):
         return task if _ACTIVITY_FOR[task.kind] == activity and task.due <= self.due else None
 
 
-def next_step(review: Review, epoch: str) -> Json:
+def next_step(review: Review, epoch: str, not_before: datetime = AT_ONCE) -> Json:
     task, status = next_task(review), summarise(review, datetime.now(UTC))
     step = {"sequence": len(review.events), "status": status, "closed": bool(review.ending)}
     if review.epoch != epoch:
@@ -41,7 +41,8 @@ def next_step(review: Review, epoch: str) -> Json:
     if task is None:
         summary = _WAITING_FOR.get(status["status"], "Closed")
         return step | {"summary": summary, "waiting": summary, "finished": bool(review.ending)}
-    waiting = f"Sleep until {at_time(task.due, review.plan.zone)}. {task.summary}"
+    due = max(task.due, not_before)
+    waiting = f"Sleep until {at_time(due, review.plan.zone)}. {task.summary}"
     if status["status"] == "awaiting_decision":
         waiting = f"{_WAITING_FOR['awaiting_decision']}. {waiting}"
     action = _ACTIVITY_FOR[task.kind]
@@ -49,5 +50,5 @@ def next_step(review: Review, epoch: str) -> Json:
         "action": action,
         "summary": task.summary,
         "waiting": waiting,
-        "due": task.due.isoformat(),
+        "due": due.isoformat(),
     }

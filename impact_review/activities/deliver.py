@@ -1,11 +1,13 @@
 """Delivers a review's oldest undelivered message: to Slack, or else to a file."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.charts import charts_of
 from impact_review.activities.posting import Posting
 from impact_review.activities.services import Services, step
+from impact_review.activities.turnstile import BusyError, Turnstile
 from impact_review.review import events
 from impact_review.review.brief import Brief
 from impact_review.review.events import Event
@@ -17,21 +19,33 @@ from impact_review.templates.documents import as_markdown
 class Deliver:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._channels: defaultdict[str | None, Turnstile] = defaultdict(lambda: Turnstile(1))
 
     @step("deliver")
     async def run(self, message: Json) -> Json:
-        return await self._services.in_thread(self._deliver, Call(**message))
-
-    def _deliver(self, call: Call) -> Json:
-        services = self._services
-        review = services.ledger.load(call.review)
-        if call.task_in(review, "deliver"):
-            event = Outbox(review).pending[0]
-            if services.slack:
-                review = Posting(services, services.slack, review, event).attempt()
-            else:
-                review = services.apply(review.id, self._to_a_file(review, event)).review
+        call, services = Call(**message), self._services
+        review = await services.in_thread(services.ledger.load, call.review)
+        if not call.task_in(review, "deliver"):
+            return next_step(review, call.epoch)
+        event = Outbox(review).pending[0]
+        if services.slack is None:
+            result = await services.in_thread(self._to_a_file, review, event)
+            applied = await services.in_thread(services.apply, review.id, result)
+            return next_step(applied.review, call.epoch)
+        try:
+            review = await self._post(Posting(services, services.slack, review, event))
+        except BusyError as busy:
+            return next_step(review, call.epoch, not_before=busy.until)
         return next_step(review, call.epoch)
+
+    async def _post(self, posting: Posting) -> Review:
+        """One at a time in each channel, so that all of them heed a request to slow down."""
+        channel = self._channels[posting.review.plan.channel]
+        async with channel.place():
+            review = await self._services.in_thread(posting.attempt)
+            if posting.fault and posting.fault.retry_after:
+                channel.close_for(posting.fault.retry_after)
+        return review
 
     def _to_a_file(self, review: Review, event: Event) -> events.Delivery:
         if not isinstance(event, events.Briefed):
@@ -45,7 +59,9 @@ class Deliver:
                 image = path.with_name(f"{path.stem}-chart-{number}.png")
                 image.write_bytes(chart.png)
                 images.append((image.name, chart.alt_text))
-            path.write_text(as_markdown(event.brief, images), encoding="utf-8")
+            path.write_text(
+                as_markdown(event.brief, images, self._services.templates), encoding="utf-8"
+            )
         except OSError as error:
             why = f"{path} cannot be written: {error.strerror}. Check the home folder."
             retry = datetime.now(UTC) + Outbox(review).next_pause

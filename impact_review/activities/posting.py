@@ -4,17 +4,22 @@ Slack has no idempotency key. So an attempt first writes a claim to the ledger, 
 attempt that finds a claim unsettled looks for the message in Slack before it posts.
 """
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from impact_review.activities.services import Services
+from impact_review.activities.charts import charts_of
+from impact_review.activities.services import Services, log
 from impact_review.review import events
-from impact_review.review.events import Event
+from impact_review.review.events import Event, Image
 from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 from impact_review.slack.faults import SlackFault
-from impact_review.slack.workspace import Workspace
-from impact_review.templates.messages import message_for
+from impact_review.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace
+from impact_review.templates.blocks import Message
+from impact_review.templates.messages import Composer, people_to_ping
+
+_MOST_CHARTS = 8
 
 
 @dataclass
@@ -24,12 +29,14 @@ class Posting:
     review: Review
     event: Event
     claim: events.Claimed | None = None
+    fault: SlackFault | None = None
+    images: dict[str, Image] = field(default_factory=dict)
 
     def attempt(self) -> Review:
         try:
             result: events.Delivery | None = self._find() or self._post()
         except SlackFault as fault:
-            result = self._failure(fault)
+            self.fault, result = fault, self._failure(fault)
         return self.services.apply(self.review.id, result).review if result else self.review
 
     @property
@@ -37,34 +44,48 @@ class Posting:
         return f"{self.review.id}/{self.event.sequence}/{self.event.at:%Y%m%d%H%M%S%f}"
 
     @property
-    def _thread(self) -> events.Delivered | None:
-        pin = Outbox(self.review).delivery_of(self.review.pin)
-        return pin if pin and pin.ts else None
+    def _thread(self) -> str | None:
+        opener = Outbox(self.review).thread
+        return opener.ts if opener else None
 
     def _find(self) -> events.Delivered | None:
         if not (claims := Outbox(self.review).open_claims):
             return None
-        channel, thread = claims[-1].channel, self._thread.ts if self._thread else None
-        ts = self.slack.find(channel, key=self._key, thread=thread, since=claims[0].at)
-        return events.Delivered(message=self.event.sequence, to=channel, ts=ts) if ts else None
+        channel, self.images = claims[-1].channel, claims[-1].images
+        ts = self.slack.find(channel, key=self._key, thread=self._thread, since=claims[0].at)
+        return self._delivered(channel, ts) if ts else None
 
     def _post(self) -> events.Delivered | None:
-        channel, message = self._channel(), message_for(self.event, self.review)
+        channel = self._channel()
+        if self.event is self.review.ending:
+            self._take_the_buttons_away()
+        self.images = self._upload_charts()
+        composer = self._composer(self.event)
         if not self._claim(channel):
             return None
-        ts = self.slack.post(
+        try:
+            return self._delivered(channel, self._send(channel, composer.message(self.images)))
+        except SlackFault as fault:
+            if fault.kind != "rejected":
+                raise
+            log.warning("%s deliver: sending a plainer message. %s", self.review.id, fault)
+            self.images, message = {}, composer.message({})
+            plainer = message if fault.code == "invalid_slack_file" else message.bare()
+            return self._delivered(channel, self._send(channel, plainer))
+
+    def _send(self, channel: str, message: Message) -> str:
+        return self.slack.post_when_scanned(
             channel,
             key=self._key,
             text=message.text,
             blocks=message.blocks,
-            thread=self._thread.ts if self._thread else None,
-            broadcast=isinstance(self.event, events.Briefed | events.Decided),
+            thread=self._thread,
+            broadcast=isinstance(self.event, events.Briefed | events.Ask | events.Decided),
         )
-        return events.Delivered(message=self.event.sequence, to=channel, ts=ts)
 
     def _channel(self) -> str:
-        if self._thread:
-            return self._thread.to
+        if opener := Outbox(self.review).thread:
+            return opener.to
         if name := self.review.plan.channel or self.services.settings.channel:
             return self.slack.channel_id(name)
         raise SlackFault(
@@ -73,22 +94,71 @@ class Posting:
             kind="needs_person",
         )
 
+    def _composer(self, event: Event) -> Composer:
+        members = {}
+        for person in people_to_ping(event, self.review):
+            # Somebody who cannot be looked up is named without a ping.
+            with suppress(SlackFault):
+                members[person] = self.slack.member_id(person)
+        return Composer(self.services.templates, self.review, event, members)
+
+    def _upload_charts(self) -> dict[str, Image]:
+        if not isinstance(self.event, events.Briefed):
+            return {}
+        claims = (each for each in Outbox(self.review).attempts if isinstance(each, events.Claimed))
+        if uploaded := next((each.images for each in claims if each.images), None):
+            return uploaded
+        images = {}
+        try:
+            for name, chart in charts_of(
+                self.services, self.review, self.event, _MOST_CHARTS
+            ).items():
+                file_id = self.slack.upload(chart.png, "chart.png", chart.alt_text)
+                images[name] = Image(file_id=file_id, alt_text=chart.alt_text)
+        except SlackFault as fault:
+            log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
+        return images
+
+    def _take_the_buttons_away(self) -> None:
+        """Editing a message twice does no harm, so this needs no claim."""
+        outbox = Outbox(self.review)
+        for event in [*self.review.briefs, *self.review.all(events.Reminded)]:
+            if (sent := outbox.delivery_of(event)) and sent.ts:
+                message = self._composer(event).message(sent.images)
+                try:
+                    self.slack.update(sent.to, sent.ts, text=message.text, blocks=message.blocks)
+                except SlackFault as fault:
+                    if fault.kind != "rejected":
+                        raise
+
     def _claim(self, channel: str) -> bool:
-        # It outlasts the call, and leaves time for the message to show in Slack's history.
-        until = datetime.now(UTC) + 2 * self.services.settings.slack_timeout
-        claim = events.Claimed(message=self.event.sequence, channel=channel, until=until)
+        # It outlasts the calls, and leaves time for the message to show in Slack's history.
+        scan = timedelta(seconds=sum(PAUSES_FOR_THE_SCAN) if self.images else 0)
+        until = datetime.now(UTC) + scan + 2 * self.services.settings.slack_timeout
+        claim = events.Claimed(
+            message=self.event.sequence,
+            channel=channel,
+            until=until,
+            images=self.images,
+            follows=len(Outbox(self.review).attempts),
+        )
         applied = self.services.apply(self.review.id, claim)
         self.review, self.claim = applied.review, claim if applied.event else None
         return self.claim is not None
 
+    def _delivered(self, channel: str, ts: str) -> events.Delivered:
+        return events.Delivered(message=self.event.sequence, to=channel, ts=ts, images=self.images)
+
     def _failure(self, fault: SlackFault) -> events.Undelivered:
         asked = fault.retry_after
         pause = Outbox(self.review).next_pause if asked is None else timedelta(seconds=asked)
-        until = datetime.now(UTC) + pause
         may_have_posted = self.claim is not None and fault.kind == "uncertain"
+        if may_have_posted:
+            pause = max(pause, self.services.settings.slack_timeout)
         return events.Undelivered(
             message=self.event.sequence,
             why=str(fault),
-            until=max(until, self.claim.until) if self.claim and may_have_posted else until,
+            until=datetime.now(UTC) + pause,
             releases_claim=self.claim is not None and not may_have_posted,
+            needs_person=fault.kind == "needs_person",
         )

@@ -19,6 +19,7 @@ from impact_review.review.timeline import describe
 from impact_review.review.wording import shortened
 from impact_review.settings import Settings
 from impact_review.slack.workspace import Workspace
+from impact_review.templates.engine import Templates
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,6 +33,7 @@ _THREADS = 64
 class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.templates = Templates(settings.templates)
         # Our own threads, so that the host's activity executor is neither needed nor crowded.
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review")
 

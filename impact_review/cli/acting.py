@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Reason, ReviewId, parsed
+from impact_review.cli.options import AsJson, By, Day, Reason, ReviewId, parsed
 
 commands = typer.Typer()
 
@@ -88,6 +88,47 @@ def cancel(review_id: ReviewId, reason: Reason, by: By = None, as_json: AsJson =
     Example: impact-review cancel onboarding-checklist --reason "The feature was dropped."
     """
     _send(review_id, "cancel", as_json, reason=reason, by=by)
+
+
+@commands.command()
+def snooze(
+    review_id: ReviewId,
+    reason: Reason,
+    days: Annotated[str, typer.Option(metavar="N", help="From 1 to 7.")] = "7",
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Quiet the owner's reminders for some days. Escalation goes on, and two snoozes are all.
+
+    Example: impact-review snooze onboarding-checklist --days 3 --reason "Away until Monday."
+    """
+    _send(review_id, "snooze", as_json, days=days, reason=reason, by=by)
+
+
+@commands.command()
+def extend(
+    review_id: ReviewId, day: Day, reason: Reason, by: By = None, as_json: AsJson = False
+) -> None:
+    """Book a later checkpoint, which asks for the decision again.
+
+    Example: impact-review extend onboarding-checklist --day 60 --reason "Too few signups yet."
+    """
+    _send(review_id, "extend", as_json, day=day, reason=reason, by=by)
+
+
+@commands.command()
+def reassign(
+    review_id: ReviewId,
+    person: Annotated[str, typer.Argument(help="An e-mail address or a Slack member id.")],
+    reason: Reason,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hand the review to a new owner.
+
+    Example: impact-review reassign onboarding-checklist growth@example.com --reason "Moved team."
+    """
+    _send(review_id, "reassign", as_json, to=person, reason=reason, by=by)
 
 
 @commands.command()

@@ -1,12 +1,10 @@
 """What `list` prints."""
 
-from datetime import datetime
-from zoneinfo import ZoneInfo
-
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.database import Database
-from impact_review.ledger.listing import Summary, list_reviews
-from impact_review.review.wording import at_time, counted, shortened
+from impact_review.ledger.listing import list_reviews
+from impact_review.review.standing import standing, troubles
+from impact_review.review.wording import shortened
 from impact_review.settings import Settings
 
 
@@ -26,23 +24,3 @@ def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
             say(f"! {each['id']}: {problem}")
     if len(reviews) == limit:
         say(f"For more, add --page {page + 1}.")
-
-
-def standing(review: Summary) -> str:
-    status: str = review["status"].replace("_", " ")
-    if review["decision"]:
-        status += f": {review['decision']['decision']}"
-    elif review["next_due"]:
-        due = datetime.fromisoformat(review["next_due"])
-        status += f"; next {at_time(due, ZoneInfo(review['timezone']))}"
-    return f"rehearsal, {status}" if review["rehearsal"] else status
-
-
-def troubles(review: Summary) -> list[str]:
-    found = []
-    if review["waiting_for"]:
-        found.append(f"waiting to measure: {review['waiting_for']}")
-    if review["delivery_fault"]:
-        owed = counted(review["undelivered"], "message")
-        found.append(f"{owed} undelivered. {review['delivery_fault']}")
-    return found

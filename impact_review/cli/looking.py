@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson, Format, FormatOption, ReviewId
+from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
 
 commands = typer.Typer()
 
@@ -40,7 +40,7 @@ def show(review_id: ReviewId, as_json: AsJson = False) -> None:
 @commands.command()
 def brief(
     review_id: ReviewId,
-    day: Annotated[int | None, typer.Option(metavar="N", help="Default: the latest brief.")] = None,
+    day: OptionalDay = None,
     format: FormatOption = Format.text,
     as_json: AsJson = False,
 ) -> None:

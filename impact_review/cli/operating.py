@@ -1,13 +1,17 @@
 """Commands for whoever runs the worker."""
 
+from typing import Annotated
+
 import typer
+
+from impact_review.cli.options import AsJson
 
 commands = typer.Typer()
 
 
 @commands.command()
 def worker() -> None:
-    """Run the worker.
+    """Run the worker and, with Slack's tokens set, answer the buttons.
 
     With no Temporal address configured, it also runs a local Temporal server.
 
@@ -22,3 +26,41 @@ def worker() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("impact_review").setLevel(logging.INFO)
     asyncio.run(run_worker(Settings()))
+
+
+@commands.command()
+def doctor(
+    post: Annotated[
+        bool, typer.Option("--post", help="Send a sample brief to Slack and read it back.")
+    ] = False,
+    channel: Annotated[str | None, typer.Option(help="Default: the settings' channel.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check Temporal, the worker, the ledger, each source and Slack, and name each mend.
+
+    Example: impact-review doctor --post --channel growth
+    """
+    from impact_review.cli.output import progress, say_findings
+    from impact_review.settings import Settings
+    from impact_review.upkeep.doctor import examine
+
+    with progress("Checking"):
+        findings = examine(Settings(), post, channel)
+    say_findings(findings, as_json)
+
+
+@commands.command()
+def manifest(
+    private_channels: Annotated[
+        bool, typer.Option("--private-channels", help="Add the scopes that those need.")
+    ] = False,
+    as_json: AsJson = True,
+) -> None:
+    """Print the manifest for creating the Slack app.
+
+    Example: impact-review manifest
+    """
+    from impact_review.cli.output import say_json
+    from impact_review.slack.manifest import manifest
+
+    say_json(manifest(private_channels))

@@ -44,3 +44,15 @@ FormatOption = Annotated[
         help="csv gives the daily rows; receipts adds the SQL and its bound values.",
     ),
 ]
+
+
+def _day(text: str) -> int:
+    from impact_review.review.typed import parse_whole_number
+
+    return parsed("--day", parse_whole_number, text)
+
+
+Day = Annotated[int, typer.Option(metavar="N", parser=_day, help="A number of days since launch.")]
+OptionalDay = Annotated[
+    int | None, typer.Option(metavar="N", parser=_day, help="Default: the latest brief.")
+]

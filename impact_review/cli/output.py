@@ -13,6 +13,7 @@ from impact_review.review.typed import printable
 
 if TYPE_CHECKING:
     from impact_review.review.outcome import Outcome
+    from impact_review.upkeep.finding import Finding
 
 _WIDEST_PAGE = 120
 _EXIT_STATUS = {"recorded": 0, "refused": 1, "queued": 3}
@@ -64,3 +65,11 @@ def finish(outcome: "Outcome", as_json: bool) -> None:
     elif not as_json:
         say(line)
     raise typer.Exit(_EXIT_STATUS[outcome.status])
+
+
+def say_findings(findings: Sequence["Finding"], as_json: bool) -> None:
+    if as_json:
+        say_json([each.model_dump() for each in findings])
+    else:
+        say_columns([["ok" if each.ok else "FAILED", each.name, each.detail] for each in findings])
+    raise typer.Exit(0 if all(each.ok for each in findings) else 1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Format, FormatOption, ReviewFile, parsed
+from impact_review.cli.options import AsJson, By, Day, Format, FormatOption, ReviewFile, parsed
 
 commands = typer.Typer()
 
@@ -41,7 +41,7 @@ def check(
 @commands.command()
 def preview(
     file: ReviewFile,
-    day: Annotated[int, typer.Option(metavar="N", help="How many days after launch.")],
+    day: Day,
     launch: Annotated[
         str | None, typer.Option(metavar="DATE", help="A past launch. Default: the file's.")
     ] = None,

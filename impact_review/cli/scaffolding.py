@@ -10,7 +10,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import checked_id
 from impact_review.review.typed import parse_person
 from impact_review.settings import FILE_NAME, Settings, find_file
-from impact_review.templates.engine import render
+from impact_review.templates.engine import Templates
 
 _SAMPLE = Path("sample.db")
 _PLACEHOLDER_OWNER = "product@example.com"
@@ -27,12 +27,12 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
     sample = not url and database == "sqlite" and not find_file()
     values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
     files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
-    files[review] = render(
+    files[review] = Templates(settings.templates).render(
         "terminal/review.yaml.j2", starters=[STARTERS[each] for each in starters], **values
     )
     if not find_file():
         acts_as_owner = values["owner"] != settings.who_is_acting().lower()
-        files[Path(FILE_NAME)] = render(
+        files[Path(FILE_NAME)] = Templates(settings.templates).render(
             "terminal/settings.toml.j2", acts_as_owner=acts_as_owner, **values
         )
     written = _write({path: text for path, text in files.items() if not path.exists()}, sample)

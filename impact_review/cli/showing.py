@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from impact_review.cli.briefs import say_brief
-from impact_review.cli.listing import standing, troubles
 from impact_review.cli.options import Format
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.store import Ledger
@@ -12,6 +11,7 @@ from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import checked_id
 from impact_review.review.figures import describe_target
+from impact_review.review.standing import standing, troubles
 from impact_review.review.state import Review
 from impact_review.review.summary import in_full, summarise
 from impact_review.review.timeline import schedule, story

@@ -12,7 +12,6 @@ from impact_review.client.runs import Runs, plain_errors
 from impact_review.client.starting import Started, When, start_review
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.store import Ledger, UnknownReviewError
-from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import checked_id
@@ -40,7 +39,9 @@ class Reviews:
         patience: timedelta = timedelta(seconds=15),
     ) -> None:
         plugins = client.config().get("plugins", ())
-        ours = (each.settings for each in plugins if isinstance(each, ImpactReviewPlugin))
+        ours = (
+            it for each in plugins if isinstance(it := getattr(each, "settings", None), Settings)
+        )
         self._settings = settings or next(ours, None) or Settings()
         self._runs = Runs(client, self._settings, Ledger(self._settings.ledger_url), patience)
         self._via = via
@@ -87,6 +88,21 @@ class Reviews:
 
     async def cancel(self, review_id: str, reason: str, *, by: str | None = None) -> Outcome:
         return await self.send(review_id, "cancel", reason=reason, by=by)
+
+    async def snooze(
+        self, review_id: str, reason: str, *, days: int = 7, by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "snooze", days=days, reason=reason, by=by)
+
+    async def extend(
+        self, review_id: str, day: int, reason: str, *, by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "extend", day=day, reason=reason, by=by)
+
+    async def reassign(
+        self, review_id: str, to: str, reason: str, *, by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "reassign", to=to, reason=reason, by=by)
 
     async def change(
         self, text: str, on: date | str, *, tags: Sequence[str] = (), by: str | None = None

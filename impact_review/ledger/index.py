@@ -14,13 +14,16 @@ from impact_review.review.summary import summarise
 def refresh(connection: sa.Connection, review: Review, head: str) -> None:
     # A cancelled review's planned date is no evidence that anything launched.
     launch = review.confirmed_launch if review.last(Cancelled) else review.launch
+    summary = summarise(review, review.events[-1].at)
     row = {
+        "status": summary["status"],
+        "undelivered": summary["undelivered"],
         "closed": review.ending is not None,
         "rehearsal": review.rehearsal,
         "pinned_at": sortable(review.pin.pinned_at),
         "launch": launch and sortable(launch),
         "head": head,
-        "summary": json.dumps(summarise(review, review.events[-1].at)),
+        "summary": json.dumps(summary),
     }
     update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
     if not connection.execute(update, row).rowcount:

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
-
-Summary = dict[str, Any]
+from impact_review.review.standing import Summary, as_of
 
 _COLUMNS = tables.reviews.c
+_SUMMARIES = sa.select(_COLUMNS.summary)
 
 
 def sortable(moment: datetime) -> str:
@@ -20,30 +20,32 @@ def sortable(moment: datetime) -> str:
 
 def list_reviews(database: Database, *, limit: int | None = None, offset: int = 0) -> list[Summary]:
     """Open reviews first, then the closed, each newest first."""
-    if not database.exists():
-        return []
-    query = sa.select(_COLUMNS.summary).order_by(_COLUMNS.closed, _COLUMNS.pinned_at.desc())
-    with database.reading() as connection:
-        return [_as_of_now(row) for row in connection.scalars(query.limit(limit).offset(offset))]
+    query = _SUMMARIES.order_by(_COLUMNS.closed, _COLUMNS.pinned_at.desc())
+    return summaries(database, query.limit(limit).offset(offset))
 
 
 def launched_between(database: Database, start: datetime, end: datetime) -> list[Summary]:
+    query = _SUMMARIES.where(_COLUMNS.launch >= sortable(start), _COLUMNS.launch < sortable(end))
+    return summaries(
+        database, query.where(~_COLUMNS.rehearsal).order_by(_COLUMNS.launch, _COLUMNS.id)
+    )
+
+
+def waiting_on(database: Database, names: set[str]) -> list[Summary]:
+    """Reviews that wait for a decision which one of these names could make."""
+    query = _SUMMARIES.where(_COLUMNS.status == "awaiting_decision").order_by(_COLUMNS.pinned_at)
+    return [each for each in summaries(database, query) if names & {*each["deciders"]}]
+
+
+def needing_care(database: Database) -> list[Summary]:
+    """Those that are open, or that still owe a message."""
+    query = _SUMMARIES.where(~_COLUMNS.closed | (_COLUMNS.undelivered > 0))
+    return summaries(database, query.order_by(_COLUMNS.pinned_at))
+
+
+def summaries(database: Database, query: "sa.Select[Any]") -> list[Summary]:
     if not database.exists():
         return []
-    query = (
-        sa.select(_COLUMNS.summary)
-        .where(_COLUMNS.launch >= sortable(start), _COLUMNS.launch < sortable(end))
-        .where(~_COLUMNS.rehearsal)
-        .order_by(_COLUMNS.launch, _COLUMNS.id)
-    )
+    now = datetime.now(UTC)
     with database.reading() as connection:
-        return [json.loads(row) for row in connection.scalars(query)]
-
-
-def _as_of_now(stored: str) -> Summary:
-    """A planned launch comes without any event to mark it."""
-    summary: Summary = json.loads(stored)
-    launch = summary["launch"] and datetime.fromisoformat(summary["launch"])
-    if summary["status"] == "pinned" and launch and launch <= datetime.now(UTC):
-        summary["status"] = "measuring"
-    return summary
+        return [as_of(json.loads(row), now) for row in connection.scalars(query)]

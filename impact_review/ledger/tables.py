@@ -23,6 +23,8 @@ reviews = Table(
     "impact_review_reviews",
     metadata,
     Column("id", String(200), primary_key=True),
+    Column("status", String(40), nullable=False),
+    Column("undelivered", Integer, nullable=False),
     Column("closed", Boolean, nullable=False),
     Column("rehearsal", Boolean, nullable=False),
     # UTC in ISO 8601, which sorts the same way in every database.

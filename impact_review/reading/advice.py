@@ -128,10 +128,12 @@ class _Outlook:
         if share:
             remedies.append(f"a randomized holdout of {share:.0%}")
         elif metric.design != "holdout":
-            remedies.append("a randomized holdout, with enough units and a per-unit metric")
+            remedies.append(
+                "a randomized holdout" if metric.is_ratio else "a holdout on a per-unit metric"
+            )
         if metric.design == "before_after":
             remedies.append("a comparison series that moves with it")
-        return [*remedies, f"a later day, such as day {later}" if later else "a larger target"]
+        return [*remedies, f"a later day, such as day {later}" if later else "a wider margin"]
 
     def _visible(
         self, day: int, design: Design | None = None, held_out: float | None = None

@@ -8,6 +8,7 @@ from typing import Literal
 from impact_review.review import events
 from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import Occasion, local_date, reading_time
+from impact_review.review.chasing import Chase
 from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 
@@ -16,7 +17,7 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["freeze", "read", "deliver"]
+    kind: Literal["freeze", "read", "deliver", "remind"]
     summary: str
     # In real time, even in a rehearsal.
     due: datetime
@@ -56,6 +57,9 @@ def _tasks(review: Review) -> Iterator[Task]:
         message = outbox.pending[0]
         what = message.brief.label if isinstance(message, events.Briefed) else message.type
         yield Task("deliver", f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE)
+    if due := Chase(review).next_due():
+        about = "the decision" if review.launch else "the launch"
+        yield Task("remind", f"Remind: {about}", review.real_time(due))
     for task in filter(None, (_freezing(review), next_reading(review))):
         delays = postponements(review, task)
         yield replace(task, due=delays[-1].until) if delays else task

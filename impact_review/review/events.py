@@ -20,9 +20,12 @@ from impact_review.review.fields import (
     Moment,
     Name,
     OneOrMore,
+    Person,
     Text,
+    WholeNumber,
     Word,
 )
+from impact_review.review.plan import DayNumber
 from impact_review.review.seal import SealedPlan
 
 Choice = Literal["keep", "iterate", "reconsider"]
@@ -60,6 +63,9 @@ class Command(Event):
     via: Annotated[Line, Field(max_length=40)] = "signal"
     # A queued command is recorded late, but its "now" is when it was sent.
     sent_at: AwareDatetime | None = None
+    # From a Slack form: the sender's member id, and the sequence number of the brief they read.
+    slack_member: Name | None = None
+    brief: int | None = None
 
 
 class Pinned(Event):
@@ -121,6 +127,58 @@ class Cancelled(Command):
     reason: Text
 
 
+class Snoozed(Command):
+    type = "snoozed"
+    signal = "snooze"
+    announced = True
+
+    days: Annotated[int, Field(ge=1, le=7), WholeNumber] = 7
+    reason: Text
+    # Set by the rules, on the review's own clock.
+    until: AwareDatetime | None = None
+
+
+class Extended(Command):
+    type = "extended"
+    signal = "extend"
+    announced = True
+
+    day: DayNumber
+    reason: Text
+
+
+class Reassigned(Command):
+    type = "reassigned"
+    signal = "reassign"
+    announced = True
+
+    to: Person
+    reason: Text
+
+
+class Ask(Event):
+    """The review asking people for something. Only the latest is worth delivering."""
+
+    announced = True
+
+    # On the review's own clock.
+    due: AwareDatetime
+    days_waiting: int
+    to: tuple[str, ...]
+
+
+class Reminded(Ask):
+    type = "reminded"
+
+    escalated: bool
+    # The sequence number of the brief that it repeats.
+    brief: int
+
+
+class Nudged(Ask):
+    type = "nudged"
+
+
 class Refused(Event):
     """A command that was not accepted. What was typed is kept."""
 
@@ -176,6 +234,11 @@ class Postponed(Event):
     until: AwareDatetime
 
 
+class Image(Model):
+    file_id: str
+    alt_text: str
+
+
 class Delivery(Event):
     # The sequence number of the event being announced.
     message: int
@@ -188,6 +251,9 @@ class Claimed(Delivery):
 
     channel: str
     until: AwareDatetime
+    # How many earlier attempts this one knew of when it looked in Slack.
+    follows: int = 0
+    images: dict[str, Image] = Field(default_factory=dict)
 
 
 class Delivered(Delivery):
@@ -196,6 +262,8 @@ class Delivered(Delivery):
     # A Slack channel's id, a file's name or the log.
     to: str
     ts: str | None = None
+    # The charts it showed, by metric, for when the message is edited.
+    images: dict[str, Image] = Field(default_factory=dict)
 
 
 class Undelivered(Delivery):
@@ -205,6 +273,7 @@ class Undelivered(Delivery):
     until: AwareDatetime
     # Slack answered this attempt's post with a definite no, so its claim left nothing behind.
     releases_claim: bool = False
+    needs_person: bool = False
 
 
 class ChangeLogged(Event):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from impact_review.review import events
 from impact_review.review.events import Event
@@ -18,9 +19,19 @@ _LONGEST_PAUSE = timedelta(hours=1)
 class Outbox:
     review: Review
 
-    @property
+    @cached_property
     def pending(self) -> list[Event]:
         """Oldest first, which is the order they go out in: the pin opens the thread."""
+        news = (events.Ask, events.Briefed, events.Launched, events.Decided, events.Cancelled)
+        latest = max((each.sequence for kind in news for each in self.review.all(kind)), default=0)
+        return [
+            event
+            for event in self.undelivered
+            if event.sequence >= latest or not isinstance(event, events.Ask)
+        ]
+
+    @property
+    def undelivered(self) -> list[Event]:
         delivered = {each.message for each in self.review.all(events.Delivered)}
         # What is added to a closed review is for the record alone.
         last = self.review.ending.sequence if self.review.ending else None
@@ -30,7 +41,7 @@ class Outbox:
             if event.announced and event.sequence not in delivered
         ]
 
-    @property
+    @cached_property
     def attempts(self) -> list[events.Claimed | events.Undelivered]:
         """On the oldest pending message."""
         heads = [event.sequence for event in self.pending[:1]]
@@ -46,7 +57,12 @@ class Outbox:
 
     @property
     def not_before(self) -> datetime | None:
-        return self.attempts[-1].until if self.attempts else None
+        if not (attempts := self.attempts):
+            return None
+        last = attempts[-1]
+        # Somebody may have mended it since, so a new message is worth a try straight away.
+        needed_person = isinstance(last, events.Undelivered) and last.needs_person
+        return None if needed_person and self.pending[-1].sequence > last.sequence else last.until
 
     @property
     def abandoned(self) -> bool:
@@ -67,6 +83,11 @@ class Outbox:
             elif attempt.releases_claim:
                 claims = claims[:-1]
         return claims
+
+    @property
+    def thread(self) -> events.Delivered | None:
+        """The first message to reach Slack, which is the pin unless Slack was set up later."""
+        return next((each for each in self.review.all(events.Delivered) if each.ts), None)
 
     def delivery_of(self, event: Event) -> events.Delivered | None:
         deliveries = self.review.all(events.Delivered)

@@ -4,7 +4,8 @@ from datetime import datetime
 from functools import singledispatch
 
 from impact_review.review import events
-from impact_review.review.calendar import instant
+from impact_review.review.calendar import days, instant
+from impact_review.review.chasing import MOST_SNOOZES, Chase
 from impact_review.review.events import Command, Event
 from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
@@ -20,11 +21,7 @@ def judge(review: Review, proposed: Event) -> Event | None:
     if not isinstance(proposed, Command):
         return _accept(proposed, review)
     try:
-        if not proposed.open_to_anyone and proposed.by not in review.deciders:
-            raise RefusalError(
-                f"{proposed.by} may not {proposed.signal.replace('-', ' ')} on {review.id}. "
-                f"Ask {listed(review.deciders, 'or')}."
-            )
+        _require_standing(proposed, review)
         return _accept(proposed, review)
     except RefusalError as refusal:
         return events.Refused(
@@ -42,6 +39,20 @@ def _accept(event: Event, review: Review) -> Event | None:
     return event
 
 
+def _require_standing(command: Command, review: Review) -> None:
+    if not command.open_to_anyone and not {command.by, command.slack_member} & {*review.deciders}:
+        raise RefusalError(
+            f"{command.by} may not {command.signal.replace('-', ' ')} on {review.id}. "
+            f"Ask {listed(review.deciders, 'or')}."
+        )
+    latest = review.briefs[-1] if review.briefs else None
+    if command.brief and latest and command.brief != latest.sequence and not review.ending:
+        raise RefusalError(
+            f"That brief has been replaced. Use the newest in the thread: {latest.brief.label}, "
+            f"recorded {on_date(latest.at, review.plan.zone)}."
+        )
+
+
 def _require_open(review: Review) -> None:
     if ending := review.ending:
         how = ending.decision if isinstance(ending, events.Decided) else "to cancel it"
@@ -56,7 +67,9 @@ def _sent(command: Command, review: Review) -> datetime:
 
 
 @_accept.register
-def _while_open(command: events.EarlyRead | events.Cancelled, review: Review) -> Event:
+def _while_open(
+    command: events.EarlyRead | events.Cancelled | events.Reassigned, review: Review
+) -> Event:
     _require_open(review)
     return command
 
@@ -87,6 +100,32 @@ def _decide(command: events.Decided, review: Review) -> Event:
 
 
 @_accept.register
+def _snooze(command: events.Snoozed, review: Review) -> Event:
+    _require_open(review)
+    if review.unread or not review.decision_asked:
+        raise RefusalError(f"{review.id} is not waiting for a decision, so it sends no reminders.")
+    if len(review.all(events.Snoozed)) >= MOST_SNOOZES:
+        raise RefusalError(
+            f"{review.id} has had its {MOST_SNOOZES} snoozes. Decide, hand it over, or book a "
+            "later reading."
+        )
+    return command.model_copy(update={"until": _sent(command, review) + days(command.days)})
+
+
+@_accept.register
+def _extend(command: events.Extended, review: Review) -> Event:
+    _require_open(review)
+    if command.day <= (last := review.checkpoints[-1]):
+        raise RefusalError(f"{review.id} already reads day {last}. Give a later day.")
+    return command
+
+
+@_accept.register
+def _ask(event: events.Ask, review: Review) -> Event | None:
+    return event if event.due == Chase(review).next_due() else None
+
+
+@_accept.register
 def _brief(event: events.Briefed, review: Review) -> Event | None:
     """Dropped if the plan or the launch changed while the queries ran, or if it is a repeat."""
     brief = event.brief
@@ -111,8 +150,14 @@ def _resume(event: events.Resumed, review: Review) -> Event | None:
 @_accept.register
 def _delivery(event: events.Delivery, review: Review) -> Event | None:
     outbox = Outbox(review)
-    if event.message not in [each.sequence for each in outbox.pending]:
+    # A reminder that was posted and then overtaken is still recorded, so it can be edited.
+    owed = outbox.undelivered if isinstance(event, events.Delivered) else outbox.pending
+    if event.message not in [each.sequence for each in owed]:
         return None
     latest = outbox.attempts[-1] if outbox.attempts else None
     someone_is_posting = isinstance(latest, events.Claimed) and latest.until > event.at
-    return None if isinstance(event, events.Claimed) and someone_is_posting else event
+    if isinstance(event, events.Claimed) and (
+        someone_is_posting or event.follows != len(outbox.attempts)
+    ):
+        return None
+    return event

@@ -11,8 +11,10 @@ from impact_review.review.events import (
     Cancelled,
     Decided,
     Event,
+    Extended,
     Launched,
     Pinned,
+    Reassigned,
     Resumed,
 )
 from impact_review.review.plan import Plan
@@ -62,7 +64,8 @@ class Review:
 
     @property
     def owner(self) -> str:
-        return self.plan.owner
+        handed = self.last(Reassigned)
+        return handed.to if handed else self.plan.owner
 
     @property
     def deciders(self) -> list[str]:
@@ -95,15 +98,17 @@ class Review:
         return self.all(Briefed)
 
     @property
+    def checkpoints(self) -> list[int]:
+        return sorted({*self.plan.checkpoints, *(each.day for each in self.all(Extended))})
+
+    @property
     def occasions(self) -> list[Occasion]:
         """Every reading the review calls for, in order."""
         launch = self.launch
         pilot = [each for each in [Occasion.pilot(self.plan, launch)] if each]
         if launch is None:
             return pilot
-        return pilot + [
-            Occasion.checkpoint(self.plan, launch, day) for day in self.plan.checkpoints
-        ]
+        return pilot + [Occasion.checkpoint(self.plan, launch, day) for day in self.checkpoints]
 
     @property
     def frozen(self) -> list[BaselineFrozen]:

@@ -6,6 +6,7 @@ from typing import Any
 from impact_review.review import events
 from impact_review.review.agenda import next_reading, postponements
 from impact_review.review.outbox import Outbox
+from impact_review.review.standing import as_of
 from impact_review.review.state import Review
 from impact_review.review.timeline import describe
 
@@ -16,12 +17,14 @@ _BULKY_FIELDS = {"plan", "brief"}
 def summarise(review: Review, now: datetime) -> dict[str, Any]:
     reading, outbox, decision = next_reading(review), Outbox(review), review.decision
     delays = postponements(review, reading) if reading else []
-    return {
+    summary = {
         "id": review.id,
         "title": review.plan.title,
         "status": review.status(now),
         "seal": review.sealed.seal,
         "owner": review.owner,
+        "deciders": review.deciders,
+        "channel": review.plan.channel,
         "launch": review.launch and review.launch.astimezone(review.plan.zone).isoformat(),
         "timezone": review.plan.zone.key,
         "follows": review.plan.follows,
@@ -33,6 +36,7 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "undelivered": len(outbox.pending),
         "delivery_fault": outbox.failures[-1].why if outbox.failures else None,
     }
+    return as_of(summary, now)
 
 
 def in_full(review: Review, now: datetime) -> dict[str, Any]:
@@ -44,5 +48,5 @@ def in_full(review: Review, now: datetime) -> dict[str, Any]:
 
 
 def _event(event: events.Event, review: Review) -> dict[str, Any]:
-    fields = event.model_dump(mode="json", exclude=_BULKY_FIELDS)
+    fields = event.model_dump(mode="json", exclude=_BULKY_FIELDS, exclude_none=True)
     return {"type": event.type, **fields, "description": describe(event, review)}

@@ -31,6 +31,21 @@ def describe(event: Event, review: Review) -> str | None:
             return f"{event.by} decided to {event.decision}: {event.reason}"
         case events.Cancelled():
             return f"{event.by} cancelled the review: {event.reason}"
+        case events.Snoozed():
+            return (
+                f"{event.by} snoozed the reminders for {counted(event.days, 'day')}: {event.reason}"
+            )
+        case events.Extended():
+            return f"{event.by} booked another reading, of day {event.day}: {event.reason}"
+        case events.Reassigned():
+            return f"{event.by} handed the review to {event.to}: {event.reason}"
+        case events.Reminded():
+            return f"Reminded {listed(event.to)} after {counted(event.days_waiting, 'day')}."
+        case events.Nudged():
+            return (
+                f"Pinned {counted(event.days_waiting, 'day')} ago and not launched. Will it still "
+                f"be? Run `impact-review launch {review.id}` once it has, or `cancel` if not."
+            )
         case events.Refused():
             return f"Refused {event.command} from {event.by or 'a signal'}: {event.why}"
         case events.Postponed():
@@ -44,7 +59,7 @@ def describe(event: Event, review: Review) -> str | None:
 
 def schedule(review: Review) -> str:
     if review.launch is None:
-        days = listed(str(day) for day in review.plan.checkpoints)
+        days = listed(str(day) for day in review.checkpoints)
         return f"It has not launched yet. It will be read on day {days}."
     readings = (
         f"{long_date(each.live.end)} ({occasion_label(each.kind, each.day).lower()})"

@@ -1,6 +1,7 @@
 """One Slack workspace, as our bot sees it."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from impact_review.slack.keys import blocks_with_key, carries_key, metadata_for
 
 # Looking too far back costs a page of history; not looking far enough posts a brief twice.
 CLOCK_SKEW = timedelta(hours=1)
+
+# The scan of an upload usually takes about a second.
+PAUSES_FOR_THE_SCAN = (0.5, 1.0, 2.0)
 
 _PAGE_SIZE = 200
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9]{2,}")
@@ -99,6 +103,17 @@ class Workspace:
                 unfurl_media=False,
             )
         return str(response["ts"])
+
+    def post_when_scanned(self, channel_id: str, **message: Any) -> str:
+        """As `post`, trying again for a few seconds while an image in it is being scanned."""
+        for pause in PAUSES_FOR_THE_SCAN:
+            try:
+                return self.post(channel_id, **message)
+            except SlackFault as failure:
+                if failure.code != "invalid_slack_file":
+                    raise
+            time.sleep(pause)
+        return self.post(channel_id, **message)
 
     def find(self, channel_id: str, *, key: str, thread: str | None, since: datetime) -> str | None:
         """The ts of our own message with this key, if one was posted after `since`.

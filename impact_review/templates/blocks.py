@@ -1,21 +1,26 @@
 """Block Kit for templates: they say what goes where, and this keeps it within Slack's limits."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
+from impact_review.review.events import Image
 from impact_review.review.typed import printable
 from impact_review.review.wording import shortened
+from impact_review.templates.escaping import for_slack
 
 Block = dict[str, Any]
 
 _MOST_BLOCKS = 50
 _LONGEST_HEADER = 150
 _LONGEST_SECTION = 3000
+_LONGEST_ALT_TEXT = 400
 _LONGEST_NOTIFICATION = 3000
 # Slack refuses a message somewhere near 13,000 characters in all.
-_LONGEST_MESSAGE = 11_000
+_LONGEST_MESSAGE = 10_000
+_LONGEST_REPLY = 12_800
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,17 @@ class Message:
     text: str
     blocks: list[Block]
 
+    def bare(self) -> "Message":
+        """Only the notification's text and the buttons, for when Slack refuses the rest."""
+        buttons = [block for block in self.blocks if block["type"] == "actions"]
+        return Message(self.text, [{"type": "section", "text": _mrkdwn(self.text)}, *buttons])
+
 
 @dataclass
 class Layout:
     """Templates call these methods, as `{{ slack.header(…) }}` or `{% call slack.section() %}`."""
 
+    images: Mapping[str, Image] = field(default_factory=dict)
     text: str = ""
     blocks: list[Block] = field(default_factory=list)
 
@@ -47,14 +58,33 @@ class Layout:
         text = caller().strip()
         return self._add({"type": "context", "elements": [_mrkdwn(text)]}) if text else ""
 
+    def chart(self, metric: str) -> str:
+        if (image := self.images.get(metric)) is None:
+            return ""
+        alt_text = shortened(image.alt_text, _LONGEST_ALT_TEXT)
+        return self._add(
+            {"type": "image", "slack_file": {"id": image.file_id}, "alt_text": alt_text}
+        )
+
+    def closing(self, sentence: str) -> None:
+        """Goes straight under the heading, where nobody can miss it or shorten it away."""
+        at = int(self.blocks[0]["type"] == "header")
+        self.blocks.insert(at, {"type": "section", "text": _mrkdwn(f":lock: {sentence}")})
+
+    def finished(self) -> "Layout":
+        if not (self.text and self.blocks):
+            raise ValueError("it needs a notification and at least one block")
+        return self
+
     def message(self, where_to_read_more: str) -> Message:
         blocks, whole = list(self.blocks), True
         while len(blocks) >= _MOST_BLOCKS:
             del blocks[_most_dispensable(blocks)]
             whole = False
         texts = [text for block in blocks for text in _texts(block)]
+        room = _LONGEST_MESSAGE - sum(len(block.get("alt_text", "")) for block in blocks)
         longest = _LONGEST_SECTION
-        while sum(min(len(text["text"]), longest) for text in texts) > _LONGEST_MESSAGE:
+        while sum(min(len(text["text"]), longest) for text in texts) > room:
             longest -= 20
         for text in texts:
             whole &= len(text["text"]) <= longest
@@ -67,6 +97,23 @@ class Layout:
     def _add(self, block: Block) -> str:
         self.blocks.append(block)
         return ""
+
+
+def private_reply(paragraphs: Sequence[str]) -> Message:
+    """In plain text, so that what a person typed comes back exactly, ready to copy."""
+    pieces = [
+        paragraph[at : at + _LONGEST_SECTION]
+        for paragraph in paragraphs
+        for at in range(0, len(paragraph), _LONGEST_SECTION)
+    ]
+    fitting = [
+        piece
+        for piece, total in zip(pieces, accumulate(map(len, pieces)), strict=True)
+        if total <= _LONGEST_REPLY
+    ][: _MOST_BLOCKS - 1]
+    shown = fitting + ["The rest is too long for Slack."] * (len(fitting) < len(pieces))
+    blocks = [{"type": "section", "text": plain(piece, _LONGEST_SECTION)} for piece in shown]
+    return Message(_cut(for_slack(paragraphs[0]), _LONGEST_NOTIFICATION), blocks)
 
 
 def plain(text: str, most: int) -> Block:

@@ -5,17 +5,23 @@ from collections.abc import Sequence
 
 from impact_review.review.brief import Brief
 from impact_review.templates.columns import columns, fits
-from impact_review.templates.engine import render
+from impact_review.templates.engine import Templates
 from impact_review.templates.view import BriefView
 
+_BUILT_IN = Templates()
 
-def as_markdown(brief: Brief, images: Sequence[tuple[str, str]] = ()) -> str:
+
+def as_markdown(
+    brief: Brief, images: Sequence[tuple[str, str]] = (), templates: Templates = _BUILT_IN
+) -> str:
     """`images` are pairs of a file's name and its alt text."""
-    return render("markdown/brief.md.j2", brief=brief, view=BriefView(brief), images=images)
+    return templates.render(
+        "markdown/brief.md.j2", brief=brief, view=BriefView(brief), images=images
+    )
 
 
-def as_text(brief: Brief, width: int = 100) -> str:
-    return render(
+def as_text(brief: Brief, width: int = 100, templates: Templates = _BUILT_IN) -> str:
+    return templates.render(
         "terminal/brief.txt.j2",
         brief=brief,
         view=BriefView(brief),

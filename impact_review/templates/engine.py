@@ -1,16 +1,22 @@
-"""Jinja, set up so that a template cannot forget to escape."""
+"""Jinja, set up so that a template cannot forget to escape, and a team can replace any of them."""
 
+import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from impact_review.review.wording import shortened
 from impact_review.templates import escaping
 
-FOLDER = Path(__file__).parent
+T = TypeVar("T")
+
+BUILT_IN = Path(__file__).parent
+
+log = logging.getLogger("impact_review")
 
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "terminal": escaping.for_terminal,
@@ -19,19 +25,68 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
 }
 
 
-def render(name: str, **values: Any) -> str:
-    """`name` is a path such as "slack/brief.j2", whose folder says how values are escaped."""
-    return _environment(name.partition("/")[0]).get_template(name).render(values)
+@dataclass(frozen=True)
+class Templates:
+    """A name is a path such as "slack/brief.j2", whose folder says how values are escaped."""
+
+    overrides: Path | None = None
+
+    def render(self, name: str, **values: Any) -> str:
+        def fill(template: Template) -> str:
+            if not (text := template.render(values)).strip():
+                raise ValueError("it gave no text")
+            return text
+
+        text, apology = self.use(name, fill)
+        return f"{text}\n{_escaped(name, apology)}\n" if apology else text
+
+    def use(self, name: str, fill: Callable[[Template], T]) -> tuple[T, str | None]:
+        """What `fill` made, and a sentence for the reader if the team's template failed."""
+        apology = None
+        if self.overrides and (self.overrides / name).exists():
+            try:
+                return fill(_template(name, self.overrides)), None
+            except Exception as error:
+                cause = shortened(" ".join(str(error).split()), 200)
+                apology = (
+                    f"The team's template {name} is broken ({cause}); this is the built-in one."
+                )
+                log.warning(apology)
+        return fill(_template(name, BUILT_IN)), apology
+
+    def problems(self) -> list[str]:
+        """What can be found wrong with the team's templates without filling them in."""
+        if self.overrides is None:
+            return []
+        if not self.overrides.is_dir():
+            return [f"{self.overrides} is not a folder. Correct `templates` in the settings."]
+        found = []
+        for path in sorted(self.overrides.rglob("*.j2")):
+            name = path.relative_to(self.overrides).as_posix()
+            if not (BUILT_IN / name).exists():
+                found.append(f"{name} replaces nothing. Give it a built-in template's path.")
+            elif apology := self.use(name, lambda template: None)[1]:
+                found.append(apology)
+        return found
+
+
+def _medium(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _escaped(name: str, value: object) -> str:
+    return value if isinstance(value, escaping.Trusted) else _ESCAPES[_medium(name)](str(value))
+
+
+def _template(name: str, folder: Path) -> Template:
+    return _environment(_medium(name), folder).get_template(name)
 
 
 @cache
-def _environment(medium: str) -> Environment:
-    def escaped(value: object) -> str:
-        return value if isinstance(value, escaping.Trusted) else _ESCAPES[medium](str(value))
-
+def _environment(medium: str, folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(FOLDER),
-        finalize=escaped,
+        loader=FileSystemLoader([folder, BUILT_IN], encoding="utf-8-sig"),
+        finalize=lambda value: _escaped(medium, value),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -42,9 +42,11 @@ class ImpactReview:
             elif self._history_is_long():
                 self._continue_as_new(start)
             elif self._step.due is None:
-                await self._block_until_signalled()  # For the launch, or for the decision.
+                await self._block_until_signalled()
             elif await self._sleep_until_due():
-                await self._take_step()  # Measure, or deliver the brief.
+                await (
+                    self._take_step()
+                )  # Measure, deliver the brief, or ask again for the decision.
         return self._step.status
 
     @workflow.signal(dynamic=True)

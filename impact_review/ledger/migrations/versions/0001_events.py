@@ -22,6 +22,8 @@ def upgrade() -> None:
     op.create_table(
         "impact_review_reviews",
         sa.Column("id", sa.String(200), primary_key=True),
+        sa.Column("status", sa.String(40), nullable=False),
+        sa.Column("undelivered", sa.Integer, nullable=False),
         sa.Column("closed", sa.Boolean, nullable=False),
         sa.Column("rehearsal", sa.Boolean, nullable=False),
         sa.Column("pinned_at", sa.String(40), nullable=False),

@@ -1,0 +1,31 @@
+"""The Slack app that a team creates."""
+
+from typing import Any
+
+SCOPES = (
+    "chat:write",
+    "files:write",
+    "channels:read",
+    "channels:history",
+    "users:read",
+    "users:read.email",
+    "commands",
+)
+PRIVATE_CHANNEL_SCOPES = ("groups:read", "groups:history")
+
+
+def manifest(private_channels: bool) -> dict[str, Any]:
+    command = {
+        "command": "/impact",
+        "description": "See what waits on you",
+        "usage_hint": "show ID | change TEXT",
+    }
+    return {
+        "display_information": {
+            "name": "Impact review",
+            "description": "Brings a launch's results back, and asks for a decision.",
+        },
+        "features": {"bot_user": {"display_name": "impact-review"}, "slash_commands": [command]},
+        "oauth_config": {"scopes": {"bot": [*SCOPES, *PRIVATE_CHANNEL_SCOPES * private_channels]}},
+        "settings": {"socket_mode_enabled": True, "interactivity": {"is_enabled": True}},
+    }

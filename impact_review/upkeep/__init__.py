@@ -1,0 +1,1 @@
+"""Looking after an installation: checking it, verifying it and recovering it."""

@@ -1,0 +1,58 @@
+import asyncio
+
+import pytest
+
+from tests.support.team import eventually
+
+
+class Person:
+    """Somebody in Slack. The stand-in's calls block, so each runs on a thread."""
+
+    def __init__(self, slack, email):
+        self.slack, self.email, self.id = slack, email, slack.member_id(email)
+
+    async def open(self, message, action):
+        return await asyncio.to_thread(self.slack.click, message, action, self.email)
+
+    async def submit(self, view, **answers):
+        """What they are then told, or the errors shown on the form."""
+        heard = len(self._replies)
+        ack = await asyncio.to_thread(self.slack.submit, view, self.email, answers)
+        return ack.get("errors") or await self._reply_after(heard)
+
+    async def fill(self, message, action, **answers):
+        return await self.submit(await self.open(message, action), **answers)
+
+    async def type(self, text):
+        heard = len(self._replies)
+        await asyncio.to_thread(self.slack.command, text, self.email)
+        return await self._reply_after(heard)
+
+    @property
+    def _replies(self):
+        return [each for each in self.slack.ephemerals if each["user"] == self.id]
+
+    async def _reply_after(self, heard):
+        (reply, *_) = await eventually(lambda: self._replies[heard:])
+        return "\n".join(block["text"]["text"] for block in reply["blocks"])
+
+
+@pytest.fixture
+def person(slack):
+    return lambda email: Person(slack, email)
+
+
+@pytest.fixture
+async def listening(team, slack):
+    team.use_slack(slack)
+    async with team.working():
+        await asyncio.to_thread(slack.wait_connected)
+        yield team
+
+
+@pytest.fixture
+async def asked(listening, slack):
+    """The day 30 message of a review that waits for its decision."""
+    await listening.start()
+    await listening.until_asked()
+    return slack.messages[-1]
