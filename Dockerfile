@@ -1,0 +1,19 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY impact_review impact_review
+# The wheel carries this example for `impact-review demo`.
+COPY examples/onboarding examples/onboarding
+RUN python -m venv /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb]"
+
+FROM python:3.11-slim
+# A new named volume takes its owner from the folder that it is mounted on.
+RUN useradd --uid 10001 --create-home review && install -d -o review -g review /data
+COPY --from=build /opt/venv /opt/venv
+WORKDIR /app
+COPY worker.py ./
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 IMPACT_REVIEW_HOME=/data
+USER 10001
+# No shell in between, so that SIGTERM reaches the worker.
+CMD ["python", "worker.py"]

@@ -1,0 +1,148 @@
+# See docs/deployment.md. Temporal and its UI have no login, so every port stays on loopback.
+name: impact-review
+
+x-service: &service
+  restart: unless-stopped
+  logging:
+    driver: local # Unlike the default driver, it rotates.
+
+x-step: &step
+  restart: "no"
+  entrypoint: [/bin/sh]
+  volumes:
+    - ./deploy:/deploy:ro
+
+x-probe: &probe
+  interval: 10s
+  timeout: 5s
+  retries: 6
+  start_period: 60s
+
+services:
+  postgres:
+    <<: *service
+    image: postgres:16
+    environment:
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as .env.example shows}
+    ports:
+      - 127.0.0.1:${LEDGER_PORT:-5432}:5432
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *probe
+      # Over TCP, because the image's first, temporary server answers on the Unix socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, postgres]
+    stop_grace_period: 60s
+
+  # A step of its own, since the image's init folder is skipped for good after one failed start.
+  databases:
+    <<: *step
+    image: postgres:16
+    command: [/deploy/databases.sh]
+    environment:
+      PGHOST: postgres
+      PGPORT: "5432"
+      PGUSER: postgres
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+      TEMPORAL_DB_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as .env.example shows}
+      LEDGER_PASSWORD: ${LEDGER_PASSWORD:?set it in .env, as .env.example shows}
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  temporal-schema:
+    <<: *step
+    image: temporalio/admin-tools:1.30.1
+    command: [/deploy/temporal-schema.sh]
+    environment:
+      SQL_PASSWORD: ${TEMPORAL_DB_PASSWORD}
+    depends_on:
+      databases: {condition: service_completed_successfully}
+
+  temporal:
+    <<: *service
+    image: temporalio/server:1.30.1
+    environment:
+      BIND_ON_IP: 0.0.0.0
+      DB: postgres12
+      DB_PORT: "5432"
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: ${TEMPORAL_DB_PASSWORD}
+      # Each of Temporal's services has its own pools, and the ledger needs some of PostgreSQL's 100.
+      SQL_MAX_CONNS: "8"
+      SQL_MAX_IDLE_CONNS: "8"
+      SQL_VIS_MAX_CONNS: "2"
+      SQL_VIS_MAX_IDLE_CONNS: "2"
+      DYNAMIC_CONFIG_FILE_PATH: /deploy/temporal-dynamic-config.yaml
+    ports:
+      - 127.0.0.1:${TEMPORAL_PORT:-7233}:7233
+    volumes:
+      - ./deploy:/deploy:ro
+    healthcheck:
+      <<: *probe
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
+    stop_grace_period: 30s
+    depends_on:
+      temporal-schema: {condition: service_completed_successfully}
+
+  temporal-namespace:
+    <<: *step
+    image: temporalio/admin-tools:1.30.1
+    command: [/deploy/temporal-namespace.sh]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NAMESPACE: impact-review
+    depends_on:
+      temporal: {condition: service_healthy}
+
+  temporal-ui:
+    <<: *service
+    image: temporalio/ui:2.34.0
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_DEFAULT_NAMESPACE: impact-review
+    ports:
+      - 127.0.0.1:${TEMPORAL_UI_PORT:-8080}:8080
+    healthcheck:
+      <<: *probe
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/"]
+    depends_on:
+      temporal: {condition: service_healthy}
+
+  worker:
+    <<: *service
+    build: .
+    # The whole file, because only the team knows its sources' names.
+    env_file: .env
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NAMESPACE: impact-review
+      IMPACT_REVIEW_LEDGER: postgresql://ledger:${LEDGER_PASSWORD}@postgres:5432/ledger
+      IMPACT_REVIEW_HOME: /data
+      IMPACT_REVIEW_METRICS_ADDRESS: 0.0.0.0:9464
+      # These come with .env, and the worker has no use for them.
+      POSTGRES_PASSWORD: ""
+      TEMPORAL_DB_PASSWORD: ""
+    ports:
+      - 127.0.0.1:${METRICS_PORT:-9464}:9464
+    volumes:
+      - worker:/data
+    healthcheck:
+      <<: *probe
+      test:
+        - CMD
+        - python
+        - -c
+        # An empty ProxyHandler, or an HTTP_PROXY in .env would get the request.
+        - >-
+          from urllib.request import ProxyHandler, build_opener;
+          build_opener(ProxyHandler({})).open('http://127.0.0.1:9464/metrics', timeout=4)
+    # Longer than a call to Slack may take, so that a post under way is recorded.
+    stop_grace_period: 60s
+    depends_on:
+      databases: {condition: service_completed_successfully}
+      temporal-namespace: {condition: service_completed_successfully}
+
+volumes:
+  postgres:
+  worker:
