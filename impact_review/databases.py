@@ -9,16 +9,21 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 from impact_review.review.errors import ImpactReviewError
 
 _REDACTED = "***"
+_EXTRAS = ((r"psycopg\b|pq wrapper", "postgres"), ("pymysql", "mysql"), ("duckdb", "duckdb"))
 
 # Drivers give a failed connection no error code, so their wording is all there is to go by.
 # The first match wins: libpq lists every address it tried, and an answer from the server on one
 # of them says more than a refusal on another.
 _FAULTS = (
+    (r"access denied for user .* to database", "the database is missing or closed to this user"),
     (r"password authentication failed|access denied", "the user or password was rejected"),
     (r"no password supplied", "the server wants a password and the URL has none"),
     (r"role .* (does not exist|is not permitted)", "the user was rejected"),
     (r"database .* does not exist|unknown database", "there is no such database"),
-    (r"pg_hba\.conf|permission denied for database", "the server does not admit this user"),
+    (
+        r"pg_hba\.conf|permission denied for database|not allowed to connect",
+        "the server does not admit this user",
+    ),
     (
         r"system is (starting up|shutting down|in recovery|not)",
         "the server is starting or stopping",
@@ -29,11 +34,15 @@ _FAULTS = (
     (r"refused", "the connection was refused"),
     (r"no route to host|network is unreachable", "there is no route to the host"),
     (r"closed the connection|connection reset|terminating connection", "the connection was lost"),
-    (r"invalid connection option|invalid \w+ value", "the URL has an option the driver rejects"),
+    (r"lost connection|gone away|connection was killed|shutdown in", "the connection was lost"),
+    (
+        r"invalid connection option|invalid \w+ value|unexpected keyword",
+        "the URL has an option the driver rejects",
+    ),
     (r"\bssl\b|certificate", "the TLS handshake failed"),
     (r"unable to open database|no such file", "the file is missing or cannot be opened"),
-    (r"file is not a database", "the file is not a database"),
-    (r"database is locked", "the database is locked by a writer"),
+    (r"file is not a database|not a valid duckdb", "the file is not a database"),
+    (r"database is locked|could not set lock", "the database is locked by a writer"),
 )
 
 
@@ -53,6 +62,8 @@ def parse_url(url: str, what: str) -> URL:
         ) from None
     if parsed.drivername in ("postgres", "postgresql", "postgres+psycopg"):
         return parsed.set(drivername="postgresql+psycopg")
+    if parsed.drivername in ("mysql", "mariadb"):
+        return parsed.set(drivername=f"{parsed.drivername}+pymysql")
     return parsed
 
 
@@ -79,8 +90,9 @@ def connection_fault(error: BaseException) -> str:
 
 
 def _missing_driver(error: BaseException) -> str:
-    if re.search(r"psycopg\b|pq wrapper", f"{error} {getattr(error, 'name', '')}"):
-        return 'the driver is missing (pip install "impact-review[postgres]")'
+    for pattern, extra in _EXTRAS:
+        if re.search(pattern, f"{error} {getattr(error, 'name', '')}"):
+            return f'the driver is missing (pip install "impact-review[{extra}]")'
     return "the driver is missing (install the one that the URL names)"
 
 

@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("postgres", "temporal", "slack", "team")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("postgres", "mariadb", "temporal", "slack", "team")
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=HealthCheck

@@ -4,7 +4,6 @@ import math
 import socket
 from collections.abc import Generator
 from contextlib import closing
-from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
@@ -14,8 +13,8 @@ import psycopg
 from psycopg.types.numeric import Int4
 from sqlalchemy import URL, Engine, NullPool, create_engine
 
+from impact_review.queries.binding import number_parameters
 from impact_review.queries.session import Request, Table
-from impact_review.queries.tokens import Parameter
 
 _CANCEL_SECONDS = 2.0
 _INT4_MAX = 2**31 - 1
@@ -41,7 +40,8 @@ class PostgresSession:
         self._connection.read_only = True
         milliseconds = min(math.ceil(request.timeout.total_seconds() * 1000), _INT4_MAX)
         self._connection.execute(_SETTINGS, (request.timezone, str(max(milliseconds, 1))))
-        text, values = _bind(request)
+        text, plain = number_parameters(request)
+        values = [_typed_like_a_literal(value) for value in plain]
         # A raw cursor leaves % alone. Streaming takes a single statement, so the text cannot
         # COMMIT its way out of the transaction, and unlike DECLARE it keeps parallel plans.
         cursor = psycopg.RawCursor(self._connection)
@@ -92,30 +92,6 @@ def _engine(url: URL, connect_timeout: int) -> Engine:
         use_native_hstore=False,
         connect_args={**options, "client_encoding": "utf8"},
     )
-
-
-def _bind(request: Request) -> tuple[str, list[object]]:
-    """Number the parameters, one number a name, so that GROUP BY can repeat an expression."""
-    numbers: dict[str, int] = {}
-
-    def render(parameter: Parameter) -> str:
-        value = request.values[parameter.name]
-        if isinstance(value, datetime):
-            return _instant_literal(value, parameter)
-        return f"${numbers.setdefault(parameter.name, len(numbers) + 1)}"
-
-    text = request.sql.substitute(render)
-    return text, [_typed_like_a_literal(request.values[name]) for name in numbers]
-
-
-def _instant_literal(instant: datetime, parameter: Parameter) -> str:
-    """An untyped literal, which is right against both timestamptz and a timestamp kept in UTC.
-
-    A bound timestamptz would make the server read the second as the review's local time.
-    """
-    literal = f"'{instant.isoformat(sep=' ')}'"
-    # Left untyped before `- interval '1 day'`, it would be taken for an interval.
-    return f"{literal}::timestamptz" if parameter.starts_arithmetic else literal
 
 
 def _typed_like_a_literal(value: object) -> object:

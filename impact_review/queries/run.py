@@ -10,9 +10,16 @@ from importlib import import_module
 from typing import NamedTuple
 
 from sqlalchemy import URL
+from sqlglot import Dialects
 
 from impact_review.databases import connection_fault, parse_url, scrub
-from impact_review.queries.errors import QueryCancelled, QueryFailed, SourceUnreachable
+from impact_review.queries.errors import (
+    QueryCancelled,
+    QueryError,
+    QueryFailed,
+    QueryRefused,
+    SourceUnreachable,
+)
 from impact_review.queries.moments import start_of_day
 from impact_review.queries.session import Request, Session, Table
 from impact_review.queries.statement import inspect_sql
@@ -28,7 +35,7 @@ _REASON_WIDTH = 160
 
 
 class _Database(NamedTuple):
-    dialect: str
+    dialect: str | None
     module: str
     session_class: str
 
@@ -37,6 +44,16 @@ class _Database(NamedTuple):
 _DATABASES = {
     "postgresql": _Database("postgres", "impact_review.queries.postgres", "PostgresSession"),
     "sqlite": _Database("sqlite", "impact_review.queries.sqlite", "SqliteSession"),
+    "mysql": _Database("mysql", "impact_review.queries.mysql", "MysqlSession"),
+    "mariadb": _Database("mysql", "impact_review.queries.mysql", "MysqlSession"),
+    "duckdb": _Database("duckdb", "impact_review.queries.duckdb", "DuckdbSession"),
+}
+# Where SQLAlchemy's name for a database is not sqlglot's.
+_SQLGLOT_NAMES = {
+    "awsathena": "athena",
+    "clickhousedb": "clickhouse",
+    "cockroachdb": "postgres",
+    "mssql": "tsql",
 }
 
 
@@ -47,7 +64,7 @@ class Source:
 
     @property
     def dialect(self) -> str | None:
-        """sqlglot's name for this database, or None if the URL is not one that can be used."""
+        """sqlglot's name for this database, or None if it has none or the URL is unusable."""
         try:
             return _locate(self)[1].dialect
         except SourceUnreachable:
@@ -100,7 +117,7 @@ def run_unchecked(
     if cancel.is_set():
         raise _cancelled(source)
     url, database = _locate(source)
-    tokenized = tokenize(sql, database.dialect)
+    tokenized = tokenize(sql, database.dialect or _closest_dialect(sql, bindings))
     request = Request(tokenized, bindings.values(), bindings.timezone, timeout, MAX_ROWS + 1)
     session = _connect(source, url, database, timeout)
     with closing(session), Watchdog(session, timeout, cancel) as watchdog:
@@ -113,6 +130,9 @@ def run_unchecked(
             if watchdog.hung_up or (watchdog.expired and not session.is_outage(error)):
                 raise _timed_out(timeout) from None
             raise _failure(source, url, session, error) from None
+    # Some databases answer an interrupt with what they have so far, and no error.
+    if watchdog.interrupted:
+        raise _cancelled(source) if cancel.is_set() else _timed_out(timeout)
     if len(table.rows) > MAX_ROWS:
         raise QueryFailed(f"The query returned over {MAX_ROWS:,} rows. Group it by day.")
     return table
@@ -123,12 +143,20 @@ def _locate(source: Source) -> tuple[URL, _Database]:
         url = parse_url(source.url, f'source "{source.name}"')
     except ImpactReviewError as error:
         raise SourceUnreachable(str(error)) from None
-    if url.get_backend_name() not in _DATABASES:
-        raise SourceUnreachable(
-            f'Source "{source.name}" is a kind of database that is not supported. '
-            f"Use a URL that starts with {' or '.join(f'{name}://' for name in _DATABASES)}."
-        )
-    return url, _DATABASES[url.get_backend_name()]
+    name = url.get_backend_name()
+    if name in _DATABASES:
+        return url, _DATABASES[name]
+    known = name in {dialect.value for dialect in Dialects}
+    dialect = name if known else _SQLGLOT_NAMES.get(name)
+    return url, _Database(dialect, "impact_review.queries.general", "GeneralSession")
+
+
+def _closest_dialect(sql: str, bindings: Bindings) -> str:
+    """The dialect that the check accepted, so that both agree on what is a string or comment."""
+    try:
+        return inspect_sql(sql, None, bindings.params).dialect
+    except QueryRefused:
+        return "postgres"
 
 
 def _connect(source: Source, url: URL, database: _Database, timeout: timedelta) -> Session:
@@ -154,9 +182,9 @@ def _timed_out(timeout: timedelta) -> QueryFailed:
     )
 
 
-def _failure(
-    source: Source, url: URL, session: Session, error: Exception
-) -> SourceUnreachable | QueryFailed:
+def _failure(source: Source, url: URL, session: Session, error: Exception) -> QueryError:
+    if isinstance(error, QueryError):
+        return error
     if session.is_outage(error):
         return SourceUnreachable(
             f'Source "{source.name}" could not be read: {connection_fault(error)}. '

@@ -25,8 +25,16 @@ class Request:
     row_limit: int
 
 
+class NotASelect(Exception):
+    def __init__(self) -> None:
+        super().__init__("it is not one SELECT")
+
+
 class Session(Protocol):
-    """One connection, used for one query. Its methods raise the driver's own errors."""
+    """One connection, used for one query. Its methods raise the driver's own errors.
+
+    `fetch` may also raise a QueryError, which reaches the caller as it is.
+    """
 
     def fetch(self, request: Request) -> Table:
         """Run the request read-only, and stop reading at its row limit."""

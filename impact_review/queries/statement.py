@@ -43,6 +43,7 @@ class Statement:
 
     tables: frozenset[str]
     warnings: tuple[str, ...]
+    dialect: str
 
 
 def inspect_sql(sql: str, dialect: str | None, params: Collection[str] = ()) -> Statement:
@@ -68,7 +69,7 @@ def _inspect(sql: str, dialect: str, params: frozenset[str]) -> Statement:
         query = _only_query(_parse(tokenized, dialect))
         _refuse_side_effects(query)
         _refuse_unknown_parameters(tokenized, query, params)
-        return Statement(_tables(query), repeatability_warnings(tokenized, dialect))
+        return Statement(_tables(query), repeatability_warnings(tokenized, dialect), dialect)
     except RecursionError:
         # CASE and NOT nest without brackets, so counting those does not catch everything.
         raise QueryRefused(_TOO_DEEP) from None

@@ -14,6 +14,7 @@ _GRACE_SECONDS = 1.0
 
 class Watchdog:
     def __init__(self, session: Session, timeout: timedelta, cancel: threading.Event) -> None:
+        self.interrupted = False
         self.hung_up = False
         self._session = session
         self._deadline = time.monotonic() + timeout.total_seconds()
@@ -39,6 +40,7 @@ class Watchdog:
         while not (self.expired or self._cancel.is_set()):
             if self._finished.wait(_POLL_SECONDS):
                 return
+        self.interrupted = True
         give_up_at = time.monotonic() + _GRACE_SECONDS
         # An interrupt that lands just before the query starts is lost, so keep sending them.
         while not self._finished.is_set():

@@ -1,7 +1,13 @@
 import pytest
 from sqlalchemy import NullPool, create_engine
+from sqlalchemy.dialects import registry
 
+from impact_review.databases import parse_url
 from impact_review.queries.run import Source
+
+# Real databases under names that impact-review has never heard of.
+registry.register("acme", "sqlalchemy.dialects.postgresql.psycopg", "dialect")
+registry.register("acmelite", "sqlalchemy.dialects.sqlite.pysqlite", "dialect")
 
 
 class Warehouse:
@@ -9,7 +15,7 @@ class Warehouse:
 
     def __init__(self, url):
         self.source = Source("warehouse", url)
-        self._engine = create_engine(url, poolclass=NullPool)
+        self._engine = create_engine(parse_url(url, "the warehouse"), poolclass=NullPool)
         self.execute("CREATE TABLE signups (email text)")
         self.execute("INSERT INTO signups VALUES ('a@example.com'), ('b@example.org')")
 
@@ -29,6 +35,27 @@ def postgres(postgres_url):
     return Warehouse(postgres_url)
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture
+def mariadb(mariadb_url):
+    return Warehouse(mariadb_url)
+
+
+@pytest.fixture
+def duckdb(tmp_path):
+    pytest.importorskip("duckdb_engine")
+    return Warehouse(f"duckdb:///{tmp_path / 'ware house.duckdb'}")
+
+
+@pytest.fixture
+def general(postgres_url):
+    return Warehouse(f"acme://{postgres_url.partition('://')[2]}")
+
+
+@pytest.fixture
+def general_file(tmp_path):
+    return Warehouse(f"acmelite:///{tmp_path / 'warehouse.db'}")
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb", "duckdb", "general"])
 def warehouse(request):
     return request.getfixturevalue(request.param)

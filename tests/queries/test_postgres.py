@@ -1,8 +1,4 @@
-import socket
-import sys
-import threading
 import time
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,9 +6,9 @@ from decimal import Decimal
 import pytest
 from sqlalchemy import make_url
 
-from impact_review.queries.errors import QueryCancelled, QueryFailed, SourceUnreachable
-from impact_review.queries.run import Bindings, Source, run_query
-from tests.support.postgres import PostgresServer, find_binaries, free_port
+from impact_review.queries.errors import QueryFailed, SourceUnreachable
+from impact_review.queries.run import Bindings, run_query
+from tests.support.postgres import PostgresServer, find_binaries
 
 JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 8), "Europe/Berlin", {"fee": 0.125})
 MINUTE = timedelta(minutes=1)
@@ -29,11 +25,6 @@ def wait_for_sleepers(postgres, count):
     while postgres.execute(sql) != [(count,)]:
         assert time.monotonic() < deadline, f"never saw {count} sleeping queries"
         time.sleep(0.01)
-
-
-def altered(source, **changes):
-    url = make_url(source.url).set(**changes)
-    return Source(source.name, url.render_as_string(hide_password=False))
 
 
 def test_casts_slices_and_quoting_run_as_written(postgres):
@@ -77,16 +68,6 @@ def test_a_query_may_use_parallel_workers(postgres):
     assert scanner != leader
 
 
-def test_cancelling_stops_the_query_on_the_server(postgres):
-    cancel = threading.Event()
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(rows, postgres.source, "SELECT pg_sleep(50)", cancel=cancel)
-        wait_for_sleepers(postgres, 1)
-        cancel.set()
-        assert isinstance(running.exception(), QueryCancelled)
-    wait_for_sleepers(postgres, 0)
-
-
 def test_the_deadline_holds_when_the_server_ignores_it(postgres):
     postgres.execute("""
         CREATE FUNCTION stubborn() RETURNS void LANGUAGE plpgsql AS $$ BEGIN LOOP
@@ -96,39 +77,6 @@ def test_the_deadline_holds_when_the_server_ignores_it(postgres):
     with pytest.raises(QueryFailed, match="timed out"):
         rows(postgres.source, "SELECT stubborn()", timedelta(seconds=0.1))
     assert time.monotonic() - started < 10
-
-
-def test_a_missing_database_is_unreachable(postgres):
-    with pytest.raises(SourceUnreachable, match="no such database"):
-        rows(altered(postgres.source, database="gone"), "SELECT 1")
-
-
-def test_a_rejected_password_is_not_shown(postgres):
-    source = altered(postgres.source, username="nobody", password="hunter@2:x")
-    with pytest.raises(SourceUnreachable, match="rejected") as raised:
-        rows(source, "SELECT 1")
-    assert "hunter" not in "".join(traceback.format_exception(raised.value))
-
-
-def test_a_token_in_the_url_is_not_shown(postgres):
-    source = altered(postgres.source, query={"access_token": "hunter"})
-    with pytest.raises(SourceUnreachable, match="option") as raised:
-        rows(source, "SELECT 1")
-    assert "hunter" not in "".join(traceback.format_exception(raised.value))
-
-
-def test_a_silent_server_times_out_the_connection():
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        source = Source("warehouse", f"postgres://me@127.0.0.1:{silent.getsockname()[1]}/app")
-        with pytest.raises(SourceUnreachable, match="timed out"):
-            rows(source, "SELECT 1", timedelta(seconds=1))
-
-
-def test_a_missing_driver_names_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "impact_review.queries.postgres", raising=False)
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(SourceUnreachable, match=r"impact-review\[postgres\]"):
-        rows(Source("warehouse", f"postgres://127.0.0.1:{free_port()}/app"), "SELECT 1")
 
 
 @pytest.fixture

@@ -85,16 +85,19 @@ def test_cancelling_does_not_wait_for_the_time_out(warehouse):
 
 
 def test_rows_are_read_up_to_the_cap_and_no_further(warehouse):
-    sql = ENDLESS + "SELECT i FROM n"
+    # A billion rows. Some databases finish a recursion before they return any of it.
+    sql = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
+             SELECT a.i FROM n a, n b, n c"""
     at_cap = run_query(warehouse.source, f"{sql} LIMIT {MAX_ROWS}", JUNE, timeout=MINUTE)
     assert len(at_cap.rows) == MAX_ROWS
-    with pytest.raises(QueryFailed, match="over 200,000 rows"):
-        run_query(warehouse.source, sql, JUNE, timeout=MINUTE)
+    for too_many in (sql, f"{sql} LIMIT 999999999"):
+        with pytest.raises(QueryFailed, match="over 200,000 rows"):
+            run_query(warehouse.source, too_many, JUNE, timeout=MINUTE)
 
 
 @pytest.mark.parametrize(
     ("url", "reason"),
-    [("oracle://me:hunter@db/app", "not supported"), ("postgres://me:hunter@2@db/app", "%40")],
+    [("nosuch://me:hunter@db/app", "driver is missing"), ("postgres://me:hunter@2@db/app", "%40")],
 )
 def test_an_unusable_url_names_the_source_and_not_the_secret(url, reason):
     source = Source("warehouse", url)

@@ -1,0 +1,129 @@
+"""Any other SQLAlchemy dialect as a source, with the guards that need no knowledge of it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, NullPool, TextClause, create_engine, event, text
+
+from impact_review.queries.session import NotASelect, Request, Table
+
+_CLOSE_SECONDS = 1.0
+# The DB-API has no way to cancel, but most drivers add one under one of these names.
+_CANCEL_METHODS = ("cancel_safe", "cancel", "interrupt")
+
+_T = TypeVar("_T")
+
+
+class GeneralSession:
+    """The driver runs on a thread of its own, so that one that cannot be stopped can be left."""
+
+    def __init__(self, url: URL, connect_timeout: float) -> None:
+        self._connection: Connection | None = None
+        self._driver_connection: object = None
+        self._cursor: object = None
+        self._abandoned: Future[Any] = Future()
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        # Not an executor, whose threads would keep the worker from exiting.
+        threading.Thread(target=self._work, name="query-driver", daemon=True).start()
+        try:
+            self._submit(partial(self._connect, url)).result(connect_timeout)
+        except BaseException:
+            self.hang_up()
+            self.close()
+            raise
+
+    def fetch(self, request: Request) -> Table:
+        reading = self._submit(partial(self._read, request))
+        wait([reading, self._abandoned], return_when=FIRST_COMPLETED)
+        return reading.result(timeout=0)
+
+    def interrupt(self) -> None:
+        for target in (self._cursor, self._driver_connection):
+            for name in _CANCEL_METHODS:
+                if callable(cancel := getattr(target, name, None)):
+                    # A cancel can hang as the query does, and the watchdog must get to hang up.
+                    _briefly(cancel)
+                    return
+
+    def hang_up(self) -> None:
+        if not self._abandoned.done():
+            self._abandoned.set_result(None)
+
+    def is_outage(self, error: Exception) -> bool:
+        lost = isinstance(getattr(error, "orig", error), ConnectionError)
+        return lost or bool(getattr(error, "connection_invalidated", False))
+
+    def explain(self, error: Exception) -> str:
+        # SQLAlchemy's own message quotes the SQL and its values.
+        cause = getattr(error, "orig", None) or error
+        return str(cause).strip().partition("\n")[0] or type(cause).__name__
+
+    def close(self) -> None:
+        closed = self._submit(self._disconnect)
+        self._jobs.put(None)
+        wait([closed, self._abandoned], _CLOSE_SECONDS, FIRST_COMPLETED)
+
+    def _submit(self, job: Callable[[], _T]) -> Future[_T]:
+        future: Future[_T] = Future()
+
+        def settle() -> None:
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+        self._jobs.put(settle)
+        return future
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+
+    def _connect(self, url: URL) -> None:
+        self._connection = create_engine(url, poolclass=NullPool).connect()
+        self._driver_connection = self._connection.connection.driver_connection
+        event.listen(self._connection, "before_cursor_execute", self._remember_cursor)
+
+    def _remember_cursor(self, _connection: Connection, cursor: object, *_details: object) -> None:
+        self._cursor = cursor
+
+    def _read(self, request: Request) -> Table:
+        assert self._connection is not None
+        result = self._connection.execution_options(stream_results=True).execute(_bind(request))
+        if not result.returns_rows:
+            raise NotASelect
+        rows = [tuple(row) for row in result.fetchmany(request.row_limit)]
+        table = Table(tuple(result.keys()), rows)
+        # The rows are in hand, so a driver that objects to leaving the rest does not matter.
+        with suppress(Exception):
+            result.close()
+        return table
+
+    def _disconnect(self) -> None:
+        # Nothing here commits, and closing rolls back.
+        if self._connection is not None:
+            self._connection.close()
+
+
+def _briefly(action: Callable[[], object]) -> None:
+    def attempt() -> None:
+        with suppress(Exception):
+            action()
+
+    thread = threading.Thread(target=attempt, name="query-cancel", daemon=True)
+    thread.start()
+    thread.join(_CLOSE_SECONDS)
+
+
+def _bind(request: Request) -> TextClause:
+    """text() takes any `:word` for a parameter, even in a string, and misses `:start::date`."""
+    # NUL can mark the real parameters, since SQL that holds one is refused.
+    marked = request.sql.substitute(lambda parameter: f"\0{parameter.name} ")
+    escaped = marked.replace(":", r"\:").replace("\0", ":")
+    used = {each.name: request.values[each.name] for each in request.sql.parameters}
+    return text(escaped).bindparams(**used)

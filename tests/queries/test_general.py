@@ -1,0 +1,50 @@
+import time
+from datetime import date, timedelta
+
+import pytest
+
+from impact_review.queries.errors import QueryFailed
+from impact_review.queries.run import Bindings, Source, run_query, run_unchecked
+from impact_review.queries.statement import inspect_sql
+
+JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 8), "Europe/Berlin")
+MINUTE = timedelta(minutes=1)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "dialect"),
+    [
+        ("bigquery", "bigquery"),
+        ("snowflake", "snowflake"),
+        ("redshift+psycopg2", "redshift"),
+        ("clickhousedb", "clickhouse"),
+        ("trino", "trino"),
+        ("databricks", "databricks"),
+        ("acme", None),
+    ],
+)
+def test_sql_is_checked_in_the_sources_own_dialect(scheme, dialect):
+    assert Source("warehouse", f"{scheme}://").dialect == dialect
+    sql = "SELECT :timezone, count(*) FROM t WHERE created >= :start AND created < :end"
+    assert inspect_sql(sql, dialect).tables == {"t"}
+
+
+def test_casts_and_colons_run_as_written(general):
+    sql = r"""SELECT :start::date, '12:30', '{"a":1}', 'a\:b', '1'::int"""
+    assert run_query(general.source, sql, JUNE, timeout=MINUTE).rows == [
+        (JUNE.start, "12:30", '{"a":1}', r"a\:b", 1)
+    ]
+
+
+def test_a_write_that_got_past_the_check_is_rolled_back(general_file):
+    sql = "DELETE FROM signups RETURNING email"
+    assert len(run_unchecked(general_file.source, sql, JUNE, timeout=MINUTE).rows) == 2
+    assert general_file.execute("SELECT count(*) FROM signups") == [(2,)]
+
+
+def test_the_deadline_holds_on_a_driver_that_cannot_cancel(general, monkeypatch):
+    monkeypatch.setattr("impact_review.queries.general._CANCEL_METHODS", ())
+    started = time.monotonic()
+    with pytest.raises(QueryFailed, match="timed out"):
+        run_query(general.source, "SELECT pg_sleep(30)", JUNE, timeout=timedelta(seconds=0.5))
+    assert time.monotonic() - started < 10
