@@ -12,7 +12,7 @@ from impact_review.queries.errors import (
     QueryRefused,
     SourceUnreachable,
 )
-from impact_review.queries.run import MAX_ROWS, Bindings, Source, Table, run_query, run_unchecked
+from impact_review.queries.run import Bindings, Source, Table, run_query, run_unchecked
 
 JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 8), "Europe/Berlin", {"n": 200, "plan": "o'clock"})
 MINUTE = timedelta(minutes=1)
@@ -84,14 +84,16 @@ def test_cancelling_does_not_wait_for_the_time_out(warehouse):
     assert time.monotonic() - started < 10
 
 
-def test_rows_are_read_up_to_the_cap_and_no_further(warehouse):
+def test_rows_are_read_up_to_the_cap_and_no_further(warehouse, monkeypatch):
+    cap = 5_000
+    monkeypatch.setattr("impact_review.queries.run.MAX_ROWS", cap)
     # A billion rows. Some databases finish a recursion before they return any of it.
     sql = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
              SELECT a.i FROM n a, n b, n c"""
-    at_cap = run_query(warehouse.source, f"{sql} LIMIT {MAX_ROWS}", JUNE, timeout=MINUTE)
-    assert len(at_cap.rows) == MAX_ROWS
+    at_cap = run_query(warehouse.source, f"{sql} LIMIT {cap}", JUNE, timeout=MINUTE)
+    assert len(at_cap.rows) == cap
     for too_many in (sql, f"{sql} LIMIT 999999999"):
-        with pytest.raises(QueryFailed, match="over 200,000 rows"):
+        with pytest.raises(QueryFailed, match="over 5,000 rows"):
             run_query(warehouse.source, too_many, JUNE, timeout=MINUTE)
 
 
