@@ -1,0 +1,1 @@
+"""Rehearsals on real processes, through crashes and outages. See docs/faults.md."""

@@ -1,0 +1,82 @@
+"""People who start rehearsals, read Slack and decide, whatever is broken at the time."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import timedelta
+from random import Random
+from typing import Any
+
+from temporalio.client import Client
+
+from benchmarks.faults.rig import Rig
+from benchmarks.faults.warehouse import CHECKPOINTS
+from impact_review import ImpactReviewError, Plan, Reviews
+from tests.support.plans import OWNER, REVIEWER
+
+Message = dict[str, Any]
+
+_SECONDS_PER_DAY = 0.2
+_RACE_EVERY = 3
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A decision as it was sent, and what its sender was told."""
+
+    review: str
+    fields: dict[str, str]
+    status: str
+
+
+class People:
+    def __init__(self, client: Client, rig: Rig) -> None:
+        self._slack = rig.slack
+        # A start does not wait for a worker, so the fault that follows can strike its first step.
+        self._starter = Reviews(client, rig.settings, patience=timedelta())
+        self._decider = Reviews(client, rig.settings, patience=timedelta(seconds=3))
+        self.plans: dict[str, Plan] = {}
+        self.answers: list[Answer] = []
+        self.deciding: list[asyncio.Task[None]] = []
+
+    async def start(self, plan: Plan, random: Random) -> None:
+        senders = [OWNER] if len(self.plans) % _RACE_EVERY else [OWNER, REVIEWER]
+        started = await self._starter.start(plan, rehearse=_SECONDS_PER_DAY, by=OWNER)
+        self.plans[started.id] = plan
+        choices = dict(zip(senders, random.sample(["keep", "iterate"], 2), strict=False))
+        deciding = self._decide(started.id, choices, delay=random.uniform(0, 2))
+        self.deciding.append(asyncio.create_task(deciding))
+
+    async def _decide(self, review_id: str, choices: dict[str, str], delay: float) -> None:
+        while not briefs_in(self._slack.messages, self.plans[review_id], CHECKPOINTS[-1]):
+            await asyncio.sleep(0.25)
+        await asyncio.sleep(delay)
+        await asyncio.gather(*(self._send(review_id, *choice) for choice in choices.items()))
+
+    async def _send(self, review_id: str, by: str, decision: str) -> None:
+        fields = {
+            "by": by,
+            "decision": decision,
+            "reason": f"What {by} made of {review_id}.",
+            "request_id": f"decision-of-{by}",
+        }
+        while True:
+            try:
+                outcome = await self._decider.send(review_id, "decide", **fields)
+            except ImpactReviewError:
+                # Only after an error: sending a queued decision again would hide its loss.
+                await asyncio.sleep(0.5)
+            else:
+                self.answers.append(Answer(review_id, fields, outcome.status))
+                return
+
+
+def as_posted(message: Message) -> str:
+    """The text before any edit, since closing a review edits its briefs."""
+    return (message["edits"] or [message])[0]["text"]
+
+
+def briefs_in(messages: list[Message], plan: Plan, day: int) -> list[Message]:
+    """Known by what a reader sees, not by the key that the product relies on."""
+    asks = " · decision needed" if day == CHECKPOINTS[-1] else ""
+    heading = f"Rehearsal · Day {day} · {plan.title}{asks}. "
+    return [each for each in messages if as_posted(each).startswith(heading)]

@@ -1,0 +1,119 @@
+"""The deployment under test: two workers, Temporal, two PostgreSQL servers and Slack."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.faults.doors import Doors
+from benchmarks.faults.warehouse import CHANNELS
+from impact_review import Settings
+from tests.support.postgres import PostgresServer
+from tests.support.slack.state import State
+from tests.support.temporal import TemporalServer
+
+_ROOT = Path(__file__).parents[2]
+_START_SECONDS = 90
+_READY = "Working on the queue"
+_QUEUE = "faults"
+
+
+class WorkerProcess:
+    def __init__(self, module: str, env: dict[str, str], log: Path) -> None:
+        self._command, self._env, self._log = [sys.executable, "-m", module, "worker"], env, log
+        self._process: subprocess.Popen[bytes] | None = None
+        self._starts = 0
+        self.own_exits = 0
+
+    def start(self) -> None:
+        self._starts += 1
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                self._command, env=self._env, cwd=self._log.parent, stdout=log, stderr=log
+            )
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while (said := self._log.read_text(errors="replace")).count(_READY) < self._starts:
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"A worker did not start. Its log ends:\n{said[-2000:]}")
+            time.sleep(0.1)
+
+    def kill(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            self.own_exits += process.poll() is not None
+            process.kill()
+            process.wait()
+
+
+@dataclass(frozen=True)
+class Rig:
+    settings: Settings
+    temporal: TemporalServer
+    ledger: PostgresServer
+    warehouse: PostgresServer
+    slack: State
+    doors: Doors
+    # By the port on which each reaches Slack.
+    workers: dict[int, WorkerProcess]
+
+
+@contextmanager
+def running_rig(folder: Path, *, guard: bool) -> Iterator[Rig]:
+    with ExitStack() as stack:
+        ledger, warehouse = (stack.enter_context(PostgresServer()) for _ in range(2))
+        settings = Settings(
+            home=folder,
+            ledger=ledger.create_database(),
+            sources={"warehouse": warehouse.create_database()},
+            task_queue=_QUEUE,
+        )
+        temporal = stack.enter_context(TemporalServer(folder / "temporal"))
+        slack, doors = stack.enter_context(_running_slack())
+        module = "impact_review" if guard else "benchmarks.faults.unguarded"
+        workers = {}
+        for number, port in enumerate((doors.open(), doors.open()), 1):
+            env = _environment(settings, temporal.address, port)
+            workers[port] = WorkerProcess(module, env, folder / f"worker-{number}.log")
+            stack.callback(workers[port].kill)
+            workers[port].start()
+        for worker in workers.values():
+            worker.wait_until_ready()
+        yield Rig(settings, temporal, ledger, warehouse, slack, doors, workers)
+
+
+@contextmanager
+def _running_slack() -> Iterator[tuple[State, Doors]]:
+    slack = State()
+    slack.history_lag = 0.5
+    for channel in CHANNELS:
+        slack.add_channel(channel)
+    doors = Doors(slack)
+    slack.url = doors.start()
+    try:
+        yield slack, doors
+    finally:
+        doors.stop()
+
+
+def _environment(settings: Settings, temporal: str, slack_port: int) -> dict[str, str]:
+    """Built from nothing, so that no token, proxy or profile of the caller's reaches a worker."""
+    return {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "HOME": str(settings.home),
+        "PYTHONPATH": str(_ROOT),
+        "TEMPORAL_ADDRESS": temporal,
+        "SLACK_BOT_TOKEN": State.bot_token,
+        "SLACK_API_URL": f"http://127.0.0.1:{slack_port}/api/",
+        "IMPACT_REVIEW_HOME": str(settings.home),
+        "IMPACT_REVIEW_LEDGER": settings.ledger_url,
+        "IMPACT_REVIEW_SOURCES__WAREHOUSE": settings.source_urls["warehouse"],
+        "IMPACT_REVIEW_TASK_QUEUE": settings.task_queue,
+        "IMPACT_REVIEW_SLACK_TIMEOUT": "4s",
+        "IMPACT_REVIEW_CHARTS": "false",
+    }
