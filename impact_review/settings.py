@@ -47,6 +47,8 @@ class Settings(BaseSettings):
     task_queue: str = "impact-review"
     temporal_binary: Path | None = None
     query_timeout: fields.Duration = Field(timedelta(minutes=10), gt=timedelta())
+    queries_per_source: int = Field(4, ge=1, le=32)
+    metrics_address: str | None = Field(None, pattern=r"^\S+:\d{1,5}$")
     outage_wait: fields.Duration = timedelta(hours=6)
     templates: Path | None = None
     charts: bool = True

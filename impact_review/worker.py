@@ -8,14 +8,21 @@ from datetime import timedelta
 from importlib.metadata import version
 
 from temporalio.client import Client
+from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
 from temporalio.worker import Worker
 
-from impact_review.ledger.database import Database
+from impact_review.activities.services import LATENESS
+from impact_review.ledger.database import Database, LedgerError
+from impact_review.ledger.listing import arrears
 from impact_review.plugin import ImpactReviewPlugin
+from impact_review.review.errors import ImpactReviewError
 from impact_review.server.connection import connect
 from impact_review.settings import Settings
 
 log = logging.getLogger("impact_review")
+
+_LATENESS_BUCKETS = (1, 10, 60, 600, 3600, 6 * 3600, 24 * 3600, 7 * 24 * 3600)
+_SECONDS_BETWEEN_REPORTS = 10
 
 
 def build_worker(client: Client, settings: Settings) -> Worker:
@@ -44,13 +51,38 @@ async def run_worker(settings: Settings) -> None:
 
 
 async def _serve(settings: Settings) -> None:
-    ledger = Database(settings.ledger_url)
+    ledger, runtime = Database(settings.ledger_url), _runtime(settings.metrics_address)
     ledger.prepare()
-    ledger.close()
     async with (
-        connect(settings, wait=True, report=log.info) as client,
+        connect(settings, runtime=runtime, wait=True, report=log.info) as client,
         build_worker(client, settings),
     ):
         where = "Slack" if settings.slack_bot_token else settings.home / "briefs"
         log.info("Working on the queue %s. Briefs go to %s.", settings.task_queue, where)
-        await asyncio.Future()
+        await (_report_arrears(runtime, ledger) if runtime else asyncio.Future())
+
+
+def _runtime(metrics_address: str | None) -> Runtime | None:
+    if metrics_address is None:
+        return None
+    buckets = {LATENESS: _LATENESS_BUCKETS}
+    prometheus = PrometheusConfig(metrics_address, histogram_bucket_overrides=buckets)
+    try:
+        return Runtime(telemetry=TelemetryConfig(metrics=prometheus))
+    except ValueError as error:
+        raise ImpactReviewError(
+            f"Metrics cannot be served on {metrics_address}: {error}. Set "
+            "IMPACT_REVIEW_METRICS_ADDRESS to an IP address and a free port."
+        ) from None
+
+
+async def _report_arrears(runtime: Runtime, ledger: Database) -> None:
+    gauges = [
+        runtime.metric_meter.create_gauge("impact_review_undelivered_messages"),
+        runtime.metric_meter.create_gauge("impact_review_overdue_reviews"),
+    ]
+    while True:
+        with suppress(LedgerError):  # The activities log it.
+            for gauge, value in zip(gauges, await asyncio.to_thread(arrears, ledger), strict=True):
+                gauge.set(value)
+        await asyncio.sleep(_SECONDS_BETWEEN_REPORTS)

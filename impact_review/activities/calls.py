@@ -11,7 +11,13 @@ from impact_review.review.wording import at_time
 
 Json = dict[str, Any]
 
-_ACTIVITY_FOR = {"freeze": "measure", "read": "measure", "deliver": "deliver", "remind": "remind"}
+_ACTIVITY_FOR = {
+    "freeze": "measure",
+    "trial": "measure",
+    "read": "measure",
+    "deliver": "deliver",
+    "remind": "remind",
+}
 _WAITING_FOR = {
     "pinned": "Waiting for the launch",
     "awaiting_decision": "Blocked until a person decides",
@@ -35,7 +41,7 @@ class Call(Model):
 
 def next_step(review: Review, epoch: str, not_before: datetime = AT_ONCE) -> Json:
     task, status = next_task(review), summarise(review, datetime.now(UTC))
-    step = {"sequence": len(review.events), "status": status, "closed": bool(review.ending)}
+    step = {"status": status, "closed": bool(review.ending)}
     if review.epoch != epoch:
         return step | {"summary": "Replaced by a newer run", "closed": True, "finished": True}
     if task is None:

@@ -7,10 +7,12 @@ from temporalio import activity
 
 from impact_review.activities.calls import Json, next_step
 from impact_review.activities.services import Services, step
+from impact_review.evidence.methods import method_named
 from impact_review.ledger.database import LedgerError
 from impact_review.reading.check import check_plan
 from impact_review.reading.fetch import Fetcher
 from impact_review.review import events
+from impact_review.review.agenda import next_task
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import explain
 from impact_review.review.outcome import Outcome, outcome_of
@@ -25,15 +27,19 @@ class Pin:
     @step("pin")
     async def run(self, call: Json) -> Json:
         try:
-            return await self._services.in_thread(self._pin, call)
+            start = _read_start(call["start"], str(activity.info().workflow_id))
+            plans = [start.plan.plan] if start.plan and not start.checked else []
+            to_try = (plan.source_of(metric) for plan in plans for metric in plan.metrics)
+            async with self._services.sources(to_try, patient=True):
+                return await self._services.in_thread(self._pin, start, call)
         except LedgerError:
             raise  # No fault of the plan's, so Temporal tries again.
         except ImpactReviewError as error:
             refusal = Outcome(id="", status="refused", message=str(error))
             return {"refusal": refusal.model_dump(), "finished": True}
 
-    def _pin(self, call: Json) -> Json:
-        start, epoch = _read_start(call["start"], str(activity.info().workflow_id)), call["epoch"]
+    def _pin(self, start: Start, call: Json) -> Json:
+        epoch = call["epoch"]
         if start.plan and not self._services.ledger.find(start.id):
             pinning = start.pinning(start.plan, datetime.fromisoformat(call["started"]), epoch)
             self._check(start.plan, start.checked, pinning.launch)
@@ -43,7 +49,7 @@ class Pin:
         if start.plan and start.plan.seal not in review.seals:
             raise already_pinned(start.id)
         is_new = review.pin.epoch == epoch
-        if not is_new and not review.ending:
+        if not is_new and (not review.ending or next_task(review)):
             review = self._services.apply(start.id, events.Resumed(epoch=epoch)).review
         outcome = outcome_of(review.pin if is_new else None, review)
         return next_step(review, epoch) | {"outcome": outcome.model_dump()}
@@ -68,5 +74,8 @@ def _read_start(payload: object, workflow_id: str) -> Start:
             f"id: {start.id} must run as the workflow {start.workflow_id}. Start it under that id."
         )
     if start.plan:
-        start.plan.require_readable(start.id)
+        start.plan.require_readable()
+        method_named(start.plan.method)
+        if start.plan.plan.id != start.id:
+            raise ImpactReviewError(f"plan.id: it is not {start.id}. Make the two the same.")
     return start

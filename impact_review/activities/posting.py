@@ -80,7 +80,9 @@ class Posting:
             text=message.text,
             blocks=message.blocks,
             thread=self._thread,
-            broadcast=isinstance(self.event, events.Briefed | events.Ask | events.Decided),
+            broadcast=isinstance(
+                self.event, events.Briefed | events.Ask | events.Broke | events.Decided
+            ),
         )
 
     def _channel(self) -> str:

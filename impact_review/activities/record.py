@@ -2,6 +2,7 @@
 
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
+from impact_review.review.events import Amended
 from impact_review.review.outcome import outcome_of
 from impact_review.review.signals import read_signal
 
@@ -20,4 +21,7 @@ class Record:
         command = read_signal(signal["name"], signal["payload"], signal["request_id"])
         applied = self._services.apply(call.review, command)
         outcome = outcome_of(applied.event, applied.review)
-        return next_step(applied.review, call.epoch) | {"outcome": outcome.model_dump()}
+        answer = next_step(applied.review, call.epoch) | {"outcome": outcome.model_dump()}
+        if isinstance(applied.event, Amended):
+            answer["amended_seal"] = applied.event.plan.seal
+        return answer

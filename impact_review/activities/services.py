@@ -3,18 +3,22 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from impact_review.activities.turnstile import Turnstile
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.events import Event
+from impact_review.review.events import Briefed, Delivered, Event
 from impact_review.review.receipts import Receipt
+from impact_review.review.state import Review
 from impact_review.review.timeline import describe
 from impact_review.review.wording import shortened
 from impact_review.settings import Settings
@@ -26,6 +30,8 @@ T = TypeVar("T")
 
 log = logging.getLogger("impact_review")
 
+LATENESS = "impact_review_brief_lateness_seconds"
+
 _HEARTBEAT_SECONDS = 2
 _THREADS = 64
 
@@ -34,6 +40,9 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.templates = Templates(settings.templates)
+        self._sources: defaultdict[str, Turnstile] = defaultdict(
+            lambda: Turnstile(settings.queries_per_source)
+        )
         # Our own threads, so that the host's activity executor is neither needed nor crowded.
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review")
 
@@ -48,17 +57,38 @@ class Services:
         timeout = self.settings.slack_timeout.total_seconds()
         return Workspace(token.get_secret_value(), self.settings.slack_api_url, timeout)
 
+    @asynccontextmanager
+    async def sources(self, names: Iterable[str], *, patient: bool = False) -> AsyncIterator[None]:
+        """A place at each of these sources, taken in one order so that none can deadlock."""
+        async with AsyncExitStack() as places:
+            for name in sorted(set(names)):
+                await places.enter_async_context(self._sources[name].place(patient=patient))
+            yield
+
     def apply(self, review_id: str, event: Event, receipts: Sequence[Receipt] = ()) -> Applied:
         """The ledger's `apply`, with a line in the log for whatever happened."""
         applied = self.ledger.apply(review_id, event, receipts)
         if applied.event and (sentence := describe(applied.event, applied.review)):
             kind, line = applied.event.type, shortened(" ".join(sentence.split()), 300)
             log.info("%s %s: %s", review_id, kind, line, extra={"review": review_id, "step": kind})
+        if isinstance(applied.event, Delivered):
+            _report_lateness(applied.event, applied.review)
         return applied
 
     async def in_thread(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         call = partial(contextvars.copy_context().run, partial(work, *args, **kwargs))
         return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+
+
+def _report_lateness(delivered: Delivered, review: Review) -> None:
+    if isinstance(briefed := review.events[delivered.message - 1], Briefed):
+        log.info("%s delivered: %s, to %s", review.id, briefed.brief.label, delivered.to)
+        # A second reading was not due when the first one was.
+        if briefed.brief.revision == 1:
+            late = (delivered.at - review.real_time(briefed.due)).total_seconds()
+            description = "Time from a brief being due to its delivery"
+            histogram = activity.metric_meter().create_histogram_float(LATENESS, description, "s")
+            histogram.record(max(late, 0.0))
 
 
 def step(name: str) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Awaitable[T]]]:
@@ -72,7 +102,10 @@ def step(name: str) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Awaitab
             try:
                 return await work(*args, **kwargs)
             except ImpactReviewError as error:
-                raise ApplicationError(str(error), type=type(error).__name__) from None
+                log.warning("%s %s: %s", activity.info().workflow_id, name, error)
+                # Benign, so that Temporal retries it without logging a traceback as well.
+                kind, benign = type(error).__name__, ApplicationErrorCategory.BENIGN
+                raise ApplicationError(str(error), type=kind, category=benign) from None
             finally:
                 beating.cancel()
 

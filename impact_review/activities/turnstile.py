@@ -32,8 +32,8 @@ class Turnstile:
         self._closed_until = time.monotonic() + seconds
 
     @asynccontextmanager
-    async def place(self) -> AsyncIterator[None]:
-        await self._enter()
+    async def place(self, *, patient: bool = False) -> AsyncIterator[None]:
+        await (self._places.acquire() if patient else self._enter())
         try:
             if (closed_for := self._closed_until - time.monotonic()) > _LONGEST_WAIT_SECONDS:
                 raise BusyError(closed_for)

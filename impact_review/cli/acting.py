@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Day, Reason, ReviewId, parsed
+from impact_review.cli.options import AsJson, By, Day, OptionalDay, Reason, ReviewId, parsed
 
 commands = typer.Typer()
 
@@ -28,6 +28,9 @@ def _send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
 def launch(
     review_id: ReviewId,
     at: Annotated[str, typer.Option(metavar="WHEN", help="now, a date or an instant.")] = "now",
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Needed to move a recorded launch.")
+    ] = None,
     by: By = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,7 +40,7 @@ def launch(
 
     Example: impact-review launch onboarding-checklist --at 2026-03-05
     """
-    _send(review_id, "launch", as_json, at=at, by=by)
+    _send(review_id, "launch", as_json, at=at, reason=reason, by=by)
 
 
 @commands.command()
@@ -129,6 +132,36 @@ def reassign(
     Example: impact-review reassign onboarding-checklist growth@example.com --reason "Moved team."
     """
     _send(review_id, "reassign", as_json, to=person, reason=reason, by=by)
+
+
+@commands.command()
+def rollback(
+    review_id: ReviewId,
+    reason: Reason,
+    at: Annotated[str, typer.Option(metavar="WHEN", help="now, a date or an instant.")] = "now",
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """End the window, brief at once on the days the feature was live, and ask for the decision.
+
+    Example: impact-review rollback onboarding-checklist --reason "It broke single sign-on."
+    """
+    _send(review_id, "rollback", as_json, at=at, reason=reason, by=by)
+
+
+@commands.command()
+def reread(
+    review_id: ReviewId,
+    reason: Reason,
+    day: OptionalDay = None,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read a checkpoint again, as a numbered revision. The first brief is kept.
+
+    Example: impact-review reread onboarding-checklist --reason "The missing days are loaded."
+    """
+    _send(review_id, "reread", as_json, day=day, reason=reason, by=by)
 
 
 @commands.command()

@@ -41,6 +41,7 @@ def show(review_id: ReviewId, as_json: AsJson = False) -> None:
 def brief(
     review_id: ReviewId,
     day: OptionalDay = None,
+    revision: Annotated[int | None, typer.Option(metavar="N", help="Default: the latest.")] = None,
     format: FormatOption = Format.text,
     as_json: AsJson = False,
 ) -> None:
@@ -50,4 +51,4 @@ def brief(
     """
     from impact_review.cli.showing import say_recorded_brief
 
-    say_recorded_brief(review_id, day, Format.json if as_json else format)
+    say_recorded_brief(review_id, day, revision, Format.json if as_json else format)

@@ -64,3 +64,37 @@ def manifest(
     from impact_review.slack.manifest import manifest
 
     say_json(manifest(private_channels))
+
+
+@commands.command()
+def verify(
+    review_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: all.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that no ledger row was edited, and recompute each brief from its stored rows.
+
+    Example: impact-review verify onboarding-checklist
+    """
+    from impact_review.cli.output import progress, say_findings
+    from impact_review.ledger.store import Ledger
+    from impact_review.review.fields import checked_id
+    from impact_review.settings import Settings
+    from impact_review.upkeep.verify import verify
+
+    with progress("Verifying"):
+        findings = verify(Ledger(Settings().ledger_url), review_id and checked_id(review_id))
+    say_findings(findings, as_json, if_none="The ledger is empty.")
+
+
+@commands.command()
+def recover(as_json: AsJson = False) -> None:
+    """Restart, from the ledger, each open review that Temporal has lost.
+
+    Example: impact-review recover
+    """
+    from impact_review.cli.output import say_findings
+    from impact_review.cli.sending import with_temporal
+    from impact_review.upkeep.recover import recover
+
+    findings = with_temporal("Looking for lost runs", recover)
+    say_findings(findings, as_json, if_none="Every open review has its run.")

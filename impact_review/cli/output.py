@@ -67,9 +67,11 @@ def finish(outcome: "Outcome", as_json: bool) -> None:
     raise typer.Exit(_EXIT_STATUS[outcome.status])
 
 
-def say_findings(findings: Sequence["Finding"], as_json: bool) -> None:
+def say_findings(findings: Sequence["Finding"], as_json: bool, if_none: str = "") -> None:
     if as_json:
         say_json([each.model_dump() for each in findings])
+    elif not findings:
+        say(if_none)
     else:
         say_columns([["ok" if each.ok else "FAILED", each.name, each.detail] for each in findings])
     raise typer.Exit(0 if all(each.ok for each in findings) else 1)

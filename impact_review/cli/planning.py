@@ -1,11 +1,21 @@
 """Commands that take a review file."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Day, Format, FormatOption, ReviewFile, parsed
+from impact_review.cli.options import (
+    AsJson,
+    By,
+    Day,
+    Format,
+    FormatOption,
+    Reason,
+    ReviewFile,
+    parsed,
+)
 
 commands = typer.Typer()
 
@@ -101,3 +111,44 @@ def start(
     for warning in started.warnings:
         complain(f"Warning: {warning}")
     finish(started, as_json)
+
+
+@commands.command()
+def amend(
+    file: ReviewFile,
+    reason: Reason,
+    review_id: Annotated[
+        str | None,
+        typer.Option("--id", help="Which review, such as a rehearsal. Default: the file's."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first on a terminal.")] = False,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace a pinned plan, in the open. Every later brief shows what changed, who and why.
+
+    It first shows the difference, and the old and new baseline and target.
+
+    Example: impact-review amend onboarding-checklist.yaml --reason "The table was renamed."
+    """
+    from impact_review.cli.output import complain, progress, say
+    from impact_review.cli.sending import send
+    from impact_review.client.amending import propose
+    from impact_review.ledger.store import Ledger
+    from impact_review.review.fields import checked_id
+    from impact_review.review.loading import load_review
+    from impact_review.settings import Settings
+
+    plan, settings = load_review(file), Settings()
+    review = Ledger(settings.ledger_url).load(checked_id(review_id or plan.id))
+    with progress("Reading the old and new baselines"):
+        proposal = propose(review, plan, settings)
+    for line in (
+        *(f"* {each}" for each in proposal.changes),
+        *proposal.sql_diff,
+        *proposal.comparisons,
+    ):
+        (complain if as_json else say)(line)
+    if proposal.changes and sys.stdin.isatty() and not (yes or as_json):
+        typer.confirm("Record this amendment?", abort=True)
+    send(review.id, "amend", as_json, reason=reason, by=by, **proposal.fields)

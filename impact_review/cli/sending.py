@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
+from temporalio.client import Client
+
 from impact_review.cli.output import finish, progress
 from impact_review.client import Reviews
 from impact_review.server.connection import connect
@@ -13,10 +15,14 @@ T = TypeVar("T")
 
 
 def with_reviews(doing: str, act: Callable[[Reviews], Awaitable[T]]) -> T:
+    return with_temporal(doing, lambda client, settings: act(Reviews(client, settings, via="cli")))
+
+
+def with_temporal(doing: str, act: Callable[[Client, Settings], Awaitable[T]]) -> T:
     async def connected(report: Callable[[str], None]) -> T:
         settings = Settings()
         async with connect(settings, report=report) as client:
-            return await act(Reviews(client, settings, via="cli"))
+            return await act(client, settings)
 
     with progress(doing) as report:
         return asyncio.run(connected(report))

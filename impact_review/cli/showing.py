@@ -49,10 +49,12 @@ def say_review(review_id: str, as_json: bool) -> None:
     )
 
 
-def say_recorded_brief(review_id: str, day: int | None, format: Format) -> None:
+def say_recorded_brief(
+    review_id: str, day: int | None, revision: int | None, format: Format
+) -> None:
     ledger = Ledger(Settings().ledger_url)
     review = ledger.load(checked_id(review_id))
-    briefed = _choose(review, day)
+    briefed = _choose(review, day, revision)
 
     def reading() -> "Reading":
         # Imported here, as only the rows need pandas.
@@ -63,10 +65,20 @@ def say_recorded_brief(review_id: str, day: int | None, format: Format) -> None:
     say_brief(briefed.brief, format, reading)
 
 
-def _choose(review: Review, day: int | None) -> events.Briefed:
-    if not review.briefs:
+def _choose(review: Review, day: int | None, revision: int | None) -> events.Briefed:
+    if (current := review.current_brief) is None:
         raise ImpactReviewError(f"{review.id} has no brief yet. {schedule(review)}")
-    if chosen := [each for each in review.briefs if day in (None, each.brief.day)]:
+    if day is None and revision is None:
+        return current
+    on_that_day = [
+        each
+        for each in review.briefs
+        if each.brief.day == (current.brief.day if day is None else day)
+    ]
+    if chosen := [each for each in on_that_day if revision in (None, each.brief.revision)]:
         return chosen[-1]
+    if on_that_day:
+        last = on_that_day[-1].brief.revision
+        raise ImpactReviewError(f"That brief has no revision {revision}. Ask for 1 to {last}.")
     days = listed(dict.fromkeys(str(each.brief.day) for each in review.briefs), "or")
     raise ImpactReviewError(f"{review.id} has no brief for day {day}. Ask for day {days}.")

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from temporalio.client import Client
 
-from impact_review.client.runs import Runs, plain_errors
+from impact_review.client.runs import PATIENCE, Runs, plain_errors
 from impact_review.client.starting import Started, When, start_review
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.store import Ledger, UnknownReviewError
@@ -36,7 +36,7 @@ class Reviews:
         settings: Settings | None = None,
         *,
         via: str = "python",
-        patience: timedelta = timedelta(seconds=15),
+        patience: timedelta = PATIENCE,
     ) -> None:
         plugins = client.config().get("plugins", ())
         ours = (
@@ -59,9 +59,11 @@ class Reviews:
             by = by or self._settings.who_is_acting()
             return await start_review(self._runs, plan, launch, rehearse, by)
 
-    async def launch(self, review_id: str, at: When = "now", *, by: str | None = None) -> Outcome:
-        """The first launch stands, so this is safe to send on every deploy."""
-        return await self.send(review_id, "launch", at=at, by=by)
+    async def launch(
+        self, review_id: str, at: When = "now", *, reason: str | None = None, by: str | None = None
+    ) -> Outcome:
+        """The first launch stands, so this is safe on every deploy. Moving it takes a reason."""
+        return await self.send(review_id, "launch", at=at, reason=reason, by=by)
 
     async def early_read(self, review_id: str, text: str, *, by: str | None = None) -> Outcome:
         return await self.send(review_id, "early-read", text=text, by=by)
@@ -103,6 +105,24 @@ class Reviews:
         self, review_id: str, to: str, reason: str, *, by: str | None = None
     ) -> Outcome:
         return await self.send(review_id, "reassign", to=to, reason=reason, by=by)
+
+    async def rollback(
+        self, review_id: str, reason: str, *, at: When = "now", by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "rollback", at=at, reason=reason, by=by)
+
+    async def reread(
+        self, review_id: str, reason: str, *, day: int | None = None, by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "reread", day=day, reason=reason, by=by)
+
+    async def amend(self, plan: Plan, reason: str, *, by: str | None = None) -> Outcome:
+        """Checks the new plan against the pinned one, which it reads from the ledger."""
+        from impact_review.client.amending import propose
+
+        review = await asyncio.to_thread(self._runs.ledger.load, plan.id)
+        proposal = await asyncio.to_thread(propose, review, plan, self._settings)
+        return await self.send(review.id, "amend", reason=reason, by=by, **proposal.fields)
 
     async def change(
         self, text: str, on: date | str, *, tags: Sequence[str] = (), by: str | None = None

@@ -20,6 +20,8 @@ from impact_review.review.wording import shortened
 from impact_review.server.connection import has_live_worker
 from impact_review.settings import Settings
 
+PATIENCE = timedelta(seconds=15)
+
 _POLL_SECONDS = 0.1
 
 
@@ -29,7 +31,7 @@ class Runs:
     settings: Settings
     ledger: Ledger
     # How long a worker has to answer before a request is reported as queued.
-    patience: timedelta
+    patience: timedelta = PATIENCE
 
     async def in_ledger(self, review_id: str) -> Review | None:
         """None too where the ledger is out of reach, as it is from a deploy pipeline."""

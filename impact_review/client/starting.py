@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import threading
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Literal
@@ -41,7 +42,7 @@ async def start_review(
         plan = plan.model_copy(
             update={"launch": None if start.launch_now else start.launch or plan.launch}
         )
-        checked, warnings = await asyncio.to_thread(check_here, plan, runs.settings)
+        checked, warnings = await _check_here(plan, runs.settings)
         try:
             await runs.start(start.model_copy(update={"checked": checked}))
         except WorkflowAlreadyStartedError:
@@ -55,16 +56,21 @@ async def start_review(
     )
 
 
-def check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
+async def _check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
     """Whether the dry run could be done from here, and the warnings."""
     # Imported here, as no other command needs pandas.
     from impact_review.reading.check import check_plan
     from impact_review.reading.fetch import Fetcher
 
     plan = plan.with_defaults(settings.sources, settings.timezone)
-    reachable = all(plan.source_of(metric) in settings.sources for metric in plan.metrics)
-    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
-    return reachable, check_plan(plan, fetcher, dry_run=reachable).warnings
+    cancel = threading.Event()
+    fetcher = Fetcher(settings.source_urls, settings.query_timeout, cancel)
+    reachable = fetcher.has_sources_of(plan)
+    try:
+        checked = await asyncio.to_thread(check_plan, plan, fetcher, dry_run=reachable)
+    finally:
+        cancel.set()  # After Ctrl-C, stops the query on the server.
+    return reachable, checked.warnings
 
 
 def _start_for(

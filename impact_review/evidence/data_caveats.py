@@ -124,10 +124,17 @@ def _maturing(evidence: Evidence) -> Findings:
         units = daily.loaded.totals(span)[1] if metric.is_ratio else 0
         return counted(len(span), "day") + (f" ({counted(units, 'unit')})" if units else "")
 
-    if not len(observed):
+    if not len(observed) and daily.windows.cut_short:
+        yield "immature", "it was not live for long enough to have a day that counts."
+    elif not len(observed):
         first = first_day_with(1, daily.plan, metric, live.start)
         date = short_date(live.start + days(first))
         yield "immature", f"it is too early; it can first be read on {date}, after day {first}."
+    elif metric.matures_after and daily.windows.cut_short:
+        yield (
+            "immature",
+            f"the figure covers {with_units(observed)}; later days matured after the rollback.",
+        )
     elif metric.matures_after:
         yield (
             "immature",

@@ -75,6 +75,17 @@ def _compared(result: MetricResult) -> str:
     return "" if value is None else f" ({Scale.of(result).level(value)} {words})"
 
 
+def as_first_pinned(result: MetricResult) -> str:
+    """Beside an amended metric: what the original query and target give."""
+    if result.observed.value is None:
+        return f"{result.title}, as first pinned, has no figure: {result.no_data_reason}."
+    text = f"{result.title}, as first pinned, is {_figure(result)}{_compared(result)}"
+    if result.verdict in (None, "no_data"):
+        return f"{text}."
+    verdict = str(result.verdict).replace("_", ", ")
+    return f"{text} against {Scale.of(result).target(result.expected)}: {verdict}."
+
+
 def answer(result: MetricResult) -> str:
     """To an open question that names this metric."""
     scale = Scale.of(result)

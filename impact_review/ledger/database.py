@@ -4,12 +4,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
 
 from impact_review.databases import connection_fault, parse_url, scrub
 from impact_review.review.errors import ImpactReviewError
+
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 FORMAT = "0001"
 VERSION_TABLE = "impact_review_version"
@@ -129,13 +133,18 @@ class Database:
             if _format_of(connection) != FORMAT:
                 # Imported only when needed, as it is slow to load.
                 from alembic import command
-                from alembic.config import Config
 
-                config = Config(attributes={"connection": connection})
-                folder = str(Path(__file__).with_name("migrations"))
-                config.set_main_option("script_location", folder.replace("%", "%%"))
-                command.upgrade(config, FORMAT)
+                command.upgrade(migration_config(connection), FORMAT)
         self._ready = True
+
+
+def migration_config(connection: sa.Connection) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    folder = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    return config
 
 
 def _format_of(connection: sa.Connection) -> str | None:

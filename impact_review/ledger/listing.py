@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
-from impact_review.review.standing import Summary, as_of
+from impact_review.review.standing import GRACE, Summary, as_of
 
 _COLUMNS = tables.reviews.c
 _SUMMARIES = sa.select(_COLUMNS.summary)
@@ -41,6 +41,15 @@ def needing_care(database: Database) -> list[Summary]:
     """Those that are open, or that still owe a message."""
     query = _SUMMARIES.where(~_COLUMNS.closed | (_COLUMNS.undelivered > 0))
     return summaries(database, query.order_by(_COLUMNS.pinned_at))
+
+
+def arrears(database: Database) -> tuple[int, int]:
+    """How many messages are undelivered, and how many reviews have an overdue reading."""
+    undelivered = sa.func.coalesce(sa.func.sum(_COLUMNS.undelivered), 0)
+    overdue = sa.func.count().filter(_COLUMNS.next_due < sortable(datetime.now(UTC) - GRACE))
+    with database.reading() as connection:
+        messages, reviews = connection.execute(sa.select(undelivered, overdue)).one()
+    return int(messages), reviews
 
 
 def summaries(database: Database, query: "sa.Select[Any]") -> list[Summary]:

@@ -85,8 +85,10 @@ class Ledger:
         return Applied(review, event)
 
 
-def digest_of(previous: str, review_id: str, kind: str, body: str, receipts: str | None) -> str:
-    parts = (previous, review_id, kind, body, receipts or "")
+def digest_of(
+    previous: str, review_id: str, request_id: str, kind: str, body: str, receipts: str | None
+) -> str:
+    parts = (previous, review_id, request_id, kind, body, receipts or "")
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
@@ -126,7 +128,7 @@ def _append(
 ) -> str:
     body = event.model_dump_json()
     stored_receipts = _receipts().dump_json(list(receipts)).decode() if receipts else None
-    digest = digest_of(head, review_id, event.type, body, stored_receipts)
+    digest = digest_of(head, review_id, event.request_id, event.type, body, stored_receipts)
     row = {
         "review": review_id,
         "sequence": event.sequence,

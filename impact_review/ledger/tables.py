@@ -30,6 +30,7 @@ reviews = Table(
     # UTC in ISO 8601, which sorts the same way in every database.
     Column("pinned_at", String(40), nullable=False),
     Column("launch", String(40)),
+    Column("next_due", String(40)),
     Column("head", String(64), nullable=False),
     Column("summary", Text, nullable=False),
 )

@@ -64,7 +64,7 @@ class SlashCommand:
     def _show(self, review_id: str) -> list[str]:
         review = self._desk.ledger.load(checked_id(review_id))
         summary = summarise(review, datetime.now(UTC))
-        news = [describe(each, review) for each in (*review.briefs[-1:], review.ending) if each]
+        news = [describe(each, review) for each in (review.current_brief, review.ending) if each]
         return [
             f"{review.plan.title} ({review.id}): {standing(summary)}",
             review.plan.hypothesis,

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from impact_review.evidence.daily import Daily
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
-from impact_review.reading.fetch import Fetcher
+from impact_review.reading.fetch import Fetcher, Query
 from impact_review.review.calendar import (
     MIN_USABLE_DAYS,
     Occasion,
@@ -34,7 +34,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
         warnings = inspect_plan(plan, fetcher)
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
-    histories = [_history(plan, metric, fetcher) for metric in plan.metrics if dry_run]
+    histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
@@ -91,11 +91,11 @@ def _calendar_problems(plan: Plan) -> list[str]:
     return problems
 
 
-def _history(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
+def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
     """Reads only up to the launch, so that checking a plan gives away no result."""
     launch = trial_launch(plan, datetime.now(UTC))
     windows = Occasion.checkpoint(plan, launch, 0).windows(plan, metric).before_launch
-    return Daily(plan, metric, windows, fetcher.fetch(plan, metric, windows.queried))
+    return Daily(plan, metric, windows, fetcher.fetch(Query(plan, metric, windows.queried)))
 
 
 def _data_problem(history: Daily) -> str | None:

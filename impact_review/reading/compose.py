@@ -25,9 +25,9 @@ from impact_review.review.state import Review
 class Reading:
     sealed: SealedPlan
     occasion: Occasion
-    # One for each metric, in the plan's order.
     receipts: Sequence[Receipt]
     first_baselines: Mapping[str, float] = field(default_factory=dict)
+    as_first_pinned: SealedPlan | None = None
 
     @classmethod
     def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
@@ -35,25 +35,37 @@ class Reading:
         firsts = {each.name: each.first_baseline for each in briefed.brief.metrics}
         known = {name: value for name, value in firsts.items() if value is not None}
         receipts = ledger.receipts(review.id, briefed)
-        return cls(review.sealed, briefed.occasion, receipts, known)
+        sealed = review.up_to(briefed.sequence).sealed
+        return cls(sealed, briefed.occasion, receipts, known, review.pin.plan)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
-        plan, method = self.sealed.plan, method_named(self.sealed.method)
+        return self._weigh(self.sealed, self.first_baselines, original=False)
+
+    @cached_property
+    def originals(self) -> list[Evidence]:
+        return self._weigh(self.as_first_pinned or self.sealed, {}, original=True)
+
+    def _weigh(
+        self, sealed: SealedPlan, firsts: Mapping[str, float], original: bool
+    ) -> list[Evidence]:
+        plan, method = sealed.plan, method_named(sealed.method)
+        receipts = {each.metric: each for each in self.receipts if each.original == original}
         return [
             Evidence(
-                Daily(plan, metric, self.occasion.windows(plan, metric), receipt),
+                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
                 method,
-                self.first_baselines.get(metric.name),
+                firsts.get(metric.name),
             )
-            for metric, receipt in zip(plan.metrics, self.receipts, strict=True)
+            for metric in plan.metrics
+            if metric.name in receipts
         ]
 
     def brief(self, context: Context) -> Brief:
         plan, earlier = self.sealed.plan, context.previous
         results = {each.result.name: each.result for each in self.evidence}
         metrics = tuple(results.values())
-        caveats = [*self._caveats(), *context.caveats]
+        caveats = [*context.caveats, *self._caveats()]
         changes = sentences.changes_since(earlier, metrics) if earlier else ()
         return Brief(
             review=plan.id,
@@ -66,6 +78,7 @@ class Reading:
             headline=sentences.headline(metrics),
             decision_needed=context.decision_needed,
             metrics=metrics,
+            originals=tuple(each.result for each in self.originals),
             caveats=tuple(sorted(caveats, key=lambda each: get_args(CaveatCode).index(each.code))),
             questions=tuple(
                 Answer(
@@ -92,6 +105,9 @@ class Reading:
             metric = each.daily.metric
             for code, text in (*about_the_data(each), *rival_causes(each)):
                 yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
+        for each in self.originals:
+            text = sentences.as_first_pinned(each.result)
+            yield Caveat(code="amended", metric=each.result.name, text=text)
         if any(touches_year_end(each) for each in self.evidence):
             text = (
                 "The days compared include some of 24 December to 1 January, when most metrics "

@@ -1,16 +1,19 @@
-"""What a brief says that no query can: how the plan was pinned, and what people have added."""
+"""What a brief says that no query can: how the plan came to be, and what people have added."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from impact_review.ledger.store import Ledger
 from impact_review.reading.overlap import overlaps
 from impact_review.review import events
+from impact_review.review.amendments import differences
 from impact_review.review.brief import Brief, Caveat, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
-from impact_review.review.wording import counted
+from impact_review.review.wording import at_time, counted, listed, on_date, sentence, shortened
+
+_LONGEST_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,18 @@ class Context:
 
 def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
     late, when = _when_pinned(review, occasion)
-    caveats = overlaps(ledger, review.plan, occasion)
-    if review.rehearsal:
-        when = "as a rehearsal of a past launch,"
-    elif late:
+    caveats = [*overlaps(ledger, review.plan, occasion), *_changes_of_course(review, occasion)]
+    if late and not review.rehearsal:
         text = f"The plan was pinned {when}, when some results could already be seen."
         caveats.append(Caveat(code="pinned_late", metric=None, text=text))
-    earlier = [each for each in review.occasions if each.due < occasion.due]
+    earlier = review.occasions[: review.occasions.index(occasion)]
     briefed = [brief for each in earlier for brief in review.briefs_on(each)]
     return Context(
         pinned="after_launch" if late else "before_launch",
-        provenance=f"Pinned {when} and unchanged (seal {review.sealed.seal[:8]}).",
+        provenance=_provenance(review, occasion, when),
         rehearsal=review.rehearsal,
         decision_needed=review.asks_for_decision(occasion),
+        revision=review.next_revision(occasion),
         previous=briefed[-1].brief if briefed else None,
         caveats=tuple(caveats),
         early_reads=_remarks(review.all(events.EarlyRead)),
@@ -57,6 +59,43 @@ def _when_pinned(review: Review, occasion: Occasion) -> tuple[bool, str]:
     side = "after" if late else "before"
     apart = abs((local_date(began, zone) - local_date(pinned_at, zone)).days)
     return late, f"{counted(apart, 'day') if apart else 'shortly'} {side} {event}"
+
+
+def _provenance(review: Review, occasion: Occasion, when: str) -> str:
+    pinned = "Pinned as a rehearsal of a past launch," if review.rehearsal else f"Pinned {when}"
+    first, now = review.seals[0][:8], review.seals[-1][:8]
+    if amendments := len(review.versions) - 1:
+        text = f"{pinned} and given {counted(amendments, 'amendment')} (seal {first}, now {now})."
+    else:
+        text = f"{pinned} and unchanged (seal {first})."
+    if asked := review.reread_of(occasion):
+        text += f" Read again for {_who_and_why(asked)}"
+    return text
+
+
+def _changes_of_course(review: Review, occasion: Occasion) -> Iterator[Caveat]:
+    zone = review.plan.zone
+    for before, amended in zip(review.versions, review.all(events.Amended), strict=False):
+        changes = listed(differences(before.plan, amended.plan.plan), most=12)
+        text = f"Amended {on_date(amended.at, zone)}: {changes}. By {_who_and_why(amended)}"
+        yield Caveat(code="amended", metric=None, text=text)
+    for move in review.all(events.LaunchMoved):
+        dates = [at_time(instant(each, zone), zone) for each in (move.was, move.when) if each]
+        text = f"The launch was moved from {' to '.join(dates)}. By {_who_and_why(move)}"
+        yield Caveat(code="amended", metric=None, text=text)
+    if (rollback := review.last(events.RolledBack)) and occasion.kind == "rollback":
+        text = (
+            f"It was rolled back {on_date(rollback.instant(zone), zone)}, so this covers only the "
+            f"{counted(occasion.day, 'whole day')} it was live. "
+            f"By {_who_and_why(rollback)}"
+        )
+        yield Caveat(code="rolled_back", metric=None, text=text)
+
+
+def _who_and_why(
+    event: events.Amended | events.Launched | events.RereadAsked | events.RolledBack,
+) -> str:
+    return sentence(f"{event.by}: {shortened(event.reason or '', _LONGEST_REASON)}")
 
 
 def _remarks(written: Sequence[events.EarlyRead | events.Noted]) -> tuple[Remark, ...]:

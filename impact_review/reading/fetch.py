@@ -10,13 +10,47 @@ import pandas as pd
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.frame import daily_rows, loaded_until
 from impact_review.queries.run import Bindings, Source, Table, run_query
-from impact_review.review.calendar import Span
+from impact_review.review.agenda import Task
+from impact_review.review.amendments import altered_metrics
+from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.plan import Metric, Plan
 from impact_review.review.receipts import BadRow, Cell, Receipt
+from impact_review.review.state import Review
 from impact_review.review.typed import printable
 from impact_review.review.wording import listed
 
 _MOST_BAD_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Query:
+    plan: Plan
+    metric: Metric
+    span: Span
+    original: bool = False
+
+    @classmethod
+    def on(
+        cls, occasion: Occasion, plan: Plan, metric: Metric, *, original: bool = False
+    ) -> "Query":
+        return cls(plan, metric, occasion.windows(plan, metric).queried, original)
+
+    @property
+    def source(self) -> str:
+        return self.plan.source_of(self.metric)
+
+
+def queries_for(review: Review, task: Task) -> list[Query]:
+    plan, first, occasion = review.plan, review.pin.plan.plan, task.occasion
+    assert occasion
+    if task.kind == "trial":
+        yesterday = Span(occasion.live.end - days(1), occasion.live.end)
+        return [Query(plan, metric, yesterday) for metric in plan.metrics]
+    altered = altered_metrics(first, plan) if task.kind == "read" and first is not plan else []
+    return [
+        *(Query.on(occasion, plan, metric) for metric in plan.metrics),
+        *(Query.on(occasion, first, metric, original=True) for metric in altered),
+    ]
 
 
 @dataclass(frozen=True)
@@ -34,12 +68,17 @@ class Fetcher:
             )
         return Source(name, self.sources[name])
 
-    def fetch(self, plan: Plan, metric: Metric, span: Span) -> Receipt:
+    def has_sources_of(self, plan: Plan) -> bool:
+        return all(plan.source_of(metric) in self.sources for metric in plan.metrics)
+
+    def fetch(self, query: Query) -> Receipt:
         """A failure is part of the receipt, as it costs only this metric's row of the brief."""
+        plan, metric, span = query.plan, query.metric, query.span
         bindings = Bindings(span.start, span.end, plan.zone.key, plan.params)
         receipt = Receipt(
             metric=metric.name,
-            source=plan.source_of(metric),
+            source=query.source,
+            original=query.original,
             sql=metric.sql,
             bound={name: _plain(value) for name, value in bindings.values().items()},
             ran_at=datetime.now(UTC),

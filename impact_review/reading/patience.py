@@ -1,10 +1,12 @@
 """When a reading is put off and tried again, and when the brief goes with what there is."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from impact_review.reading.compose import Reading
-from impact_review.review import events
 from impact_review.review.agenda import Task, postponements
+from impact_review.review.events import Postponed
+from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.review.wording import short_date
 
@@ -12,26 +14,29 @@ _SHORTEST_PAUSE = timedelta(seconds=1)
 _LONGEST_PAUSE = timedelta(hours=1)
 
 
-def reason_to_wait(
-    review: Review, task: Task, reading: Reading, outage_wait: timedelta
-) -> events.Postponed | None:
+def outage(
+    review: Review, task: Task, receipts: Sequence[Receipt], patience: timedelta
+) -> Postponed | None:
     now = datetime.now(UTC)
-    return _outage(review, task, reading, outage_wait, now) or _late_data(
-        review, task, reading, now
-    )
+    failures = [each.failure for each in receipts if each.unreachable and not each.original]
+    earlier = [each for each in postponements(review, task) if each.cause == "outage"]
+    deadline = (earlier[0].at if earlier else now) + patience
+    if not failures or now >= deadline:
+        return None
+    pause = min(_SHORTEST_PAUSE * (1 << min(len(earlier), 20)), _LONGEST_PAUSE)
+    until = min(now + pause, deadline)
+    return Postponed(task=task.key, cause="outage", why=str(failures[0]), until=until)
 
 
-def _late_data(
-    review: Review, task: Task, reading: Reading, now: datetime
-) -> events.Postponed | None:
-    due = reading.occasion.due
+def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
+    now, due = datetime.now(UTC), reading.occasion.due
     deadline = review.real_time(due + review.plan.wait_for_data)
     late = [each.daily for each in reading.evidence if each.daily.is_late]
-    if not late or now >= deadline:
+    if not late or now >= deadline or reading.occasion.kind == "rollback":
         return None
     an_hour = review.real_time(due + _LONGEST_PAUSE) - review.real_time(due)
     last = short_date(late[0].complete_until - timedelta(days=1))
-    return events.Postponed(
+    return Postponed(
         task=task.key,
         cause="late_data",
         why=f"{late[0].metric.label} has data only up to {last}.",
@@ -39,26 +44,10 @@ def _late_data(
     )
 
 
-def _outage(
-    review: Review, task: Task, reading: Reading, patience: timedelta, now: datetime
-) -> events.Postponed | None:
-    failure = next((each.failure for each in reading.receipts if each.unreachable), None)
-    earlier = [each for each in postponements(review, task) if each.cause == "outage"]
-    deadline = (earlier[0].at if earlier else now) + patience
-    if failure is None or now >= deadline:
-        return None
-    pause = min(_SHORTEST_PAUSE * (1 << min(len(earlier), 20)), _LONGEST_PAUSE)
-    return events.Postponed(
-        task=task.key, cause="outage", why=failure, until=min(now + pause, deadline)
-    )
-
-
-def seal_mismatch(
-    review: Review, task: Task, workflows_seal: str, now: datetime
-) -> events.Postponed:
+def seal_mismatch(review: Review, task: Task, workflows_seal: str) -> Postponed:
     why = (
         f"the ledger's plan (seal {review.sealed.seal[:8]}) is not the one that was pinned "
         f"(seal {workflows_seal[:8]}), and no amendment explains it. Restore the ledger from a "
         "backup."
     )
-    return events.Postponed(task=task.key, cause="seal", why=why, until=now + _LONGEST_PAUSE)
+    return Postponed(task=task.key, cause="seal", why=why, until=datetime.now(UTC) + _LONGEST_PAUSE)

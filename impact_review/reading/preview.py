@@ -8,7 +8,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.reading.check import inspect_plan
 from impact_review.reading.compose import Reading
 from impact_review.reading.context import Context
-from impact_review.reading.fetch import Fetcher
+from impact_review.reading.fetch import Fetcher, Query
 from impact_review.reading.overlap import overlaps
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
@@ -55,10 +55,7 @@ def read_unpinned(
     inspect_plan(plan, fetcher)
     for metric in plan.metrics:
         fetcher.source(plan.source_of(metric))
-    receipts = [
-        fetcher.fetch(plan, metric, occasion.windows(plan, metric).queried)
-        for metric in plan.metrics
-    ]
+    receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.metrics]
     return Reading(SealedPlan.of(plan), occasion, receipts)
 
 

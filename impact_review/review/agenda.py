@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import count
 from typing import Literal
 
 from impact_review.review import events
@@ -17,7 +18,7 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["freeze", "read", "deliver", "remind"]
+    kind: Literal["freeze", "trial", "read", "deliver", "remind"]
     summary: str
     # In real time, even in a rehearsal.
     due: datetime
@@ -41,6 +42,23 @@ def next_reading(review: Review) -> Task | None:
     return Task("read", summary, review.real_time(unread[0].due), unread[0])
 
 
+def next_trial(review: Review) -> Task | None:
+    """Each week between readings, so that a renamed table is noticed long before day 30."""
+    if review.ending or review.launch is None or not review.frozen or not review.unread:
+        return None
+    readings: list[events.Briefed | events.Tried] = [*review.briefs, *review.all(events.Tried)]
+    last = max(
+        review.caught_up(review.launch, review.frozen[0].at),
+        review.launch,
+        *(review.caught_up(each.due, each.at) for each in readings),
+    )
+    weeks = (Occasion.checkpoint(review.plan, review.launch, day) for day in count(7, 7))
+    trial = next(each for each in weeks if each.due > last)
+    if trial.due >= review.unread[0].due:
+        return None
+    return Task("trial", f"Try the pinned SQL: day {trial.day}", review.real_time(trial.due), trial)
+
+
 def postponements(review: Review, task: Task) -> list[events.Postponed]:
     """Since the last brief, which settles whatever came before it."""
     since = review.briefs[-1].sequence if review.briefs else 0
@@ -60,7 +78,7 @@ def _tasks(review: Review) -> Iterator[Task]:
     if due := Chase(review).next_due():
         about = "the decision" if review.launch else "the launch"
         yield Task("remind", f"Remind: {about}", review.real_time(due))
-    for task in filter(None, (_freezing(review), next_reading(review))):
+    for task in filter(None, (_freezing(review), next_trial(review), next_reading(review))):
         delays = postponements(review, task)
         yield replace(task, due=delays[-1].until) if delays else task
 

@@ -123,6 +123,8 @@ class Brief(Model):
     headline: str
     decision_needed: bool
     metrics: tuple[MetricResult, ...]
+    # After an amendment, each metric that it altered, read and judged as first pinned.
+    originals: tuple[MetricResult, ...] = ()
     caveats: tuple[Caveat, ...]
     questions: tuple[Answer, ...] = ()
     since_last: SinceLast | None = None

@@ -71,6 +71,8 @@ class Windows:
     live: Span
     observed: Span
     untouched_until: date
+    # By a rollback, so that no later day is coming.
+    cut_short: bool = False
 
     @property
     def queried(self) -> Span:
@@ -111,6 +113,12 @@ class Occasion:
             return None
         return cls("pilot", Span(plan.pilot.start, end), plan.pilot.start, reading_time(plan, end))
 
+    @classmethod
+    def rollback(cls, plan: Plan, launch: datetime, ended: datetime, due: datetime) -> "Occasion":
+        """The day it ended on is mixed, like a launch's, and is left out."""
+        live_days = (local_date(ended, plan.zone) - day_one(plan, launch)).days
+        return replace(cls.checkpoint(plan, launch, max(live_days, 0)), kind="rollback", due=due)
+
     @property
     def day(self) -> int:
         return len(self.live)
@@ -125,6 +133,7 @@ class Occasion:
             live=self.live,
             observed=Span(first, max(first, self.live.end - days(metric.matures_after))),
             untouched_until=self.untouched_until,
+            cut_short=self.kind == "rollback",
         )
 
 

@@ -38,7 +38,7 @@ class Chase:
         return self._next(chain(_FIRST_REMINDERS, count(_WEEKLY_FROM, 7)), self._asked)
 
     def event(self, due: datetime, now: datetime) -> events.Reminded | events.Nudged:
-        review, when = self.review, self._standing_at(due, now)
+        review, when = self.review, self.review.caught_up(due, now)
         if review.launch is None:
             waited = self._days_between(review.pin.pinned_at, when)
             return events.Nudged(due=due, days_waiting=waited, to=(review.owner,))
@@ -48,7 +48,7 @@ class Chase:
             days_waiting=waited,
             escalated=waited >= ESCALATE_AFTER_DAYS,
             to=self._recipients(when),
-            brief=review.briefs[-1].sequence,
+            brief=review.briefs_on(review.occasions[-1])[-1].sequence,
         )
 
     @property
@@ -65,14 +65,10 @@ class Chase:
             *self.review.briefs[-1:],
             *self.review.all(events.Ask),
         ]
-        last = max((self._standing_at(each.due, each.at) for each in asks), default=since)
+        last = max((self.review.caught_up(each.due, each.at) for each in asks), default=since)
         first = local_date(since, plan.zone)
         slots = (reading_time(plan, _working_day(first + days(wait))) for wait in waits)
         return next(slot for slot in slots if slot > last and self._recipients(slot))
-
-    def _standing_at(self, due: datetime, now: datetime) -> datetime:
-        """After an outage one reminder stands for all those missed. A rehearsal plays each."""
-        return due if self.review.rehearsal else max(due, now)
 
     def _recipients(self, when: datetime) -> tuple[str, ...]:
         review, people = self.review, []

@@ -6,11 +6,12 @@ An event is proposed, by a person or a worker, and happens only if the rules acc
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, ClassVar, Literal
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.brief import Brief
-from impact_review.review.calendar import Occasion, Span, days
+from impact_review.review.brief import Brief, OccasionKind
+from impact_review.review.calendar import Occasion, Span, days, instant
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.fields import (
     AnyCase,
@@ -48,6 +49,11 @@ class Event(Model):
             _TYPES[cls.type] = cls
 
 
+def commands_by_signal() -> dict[str, type["Command"]]:
+    kinds = (kind for kind in _TYPES.values() if issubclass(kind, Command))
+    return {kind.signal: kind for kind in kinds if "signal" in vars(kind)}
+
+
 def event_type(name: str) -> type[Event] | None:
     return _TYPES.get(name)
 
@@ -80,14 +86,58 @@ class Pinned(Event):
     clock: RehearsalClock | None = None
 
 
-class Launched(Command):
+class Timed(Command):
+    """About something that happened at a given moment."""
+
+    # None means now. Once recorded it is always an instant in UTC.
+    when: Moment | None = None
+
+    def instant(self, zone: ZoneInfo) -> datetime:
+        return instant(self.when or self.at, zone)
+
+
+class Launched(Timed):
     type = "launched"
     signal = "launch"
     open_to_anyone = True
 
-    # None means now. Once recorded it is always an instant in UTC.
-    when: Moment | None = None
     reason: Text | None = None
+
+
+class LaunchMoved(Launched):
+    type = "launch_moved"
+    announced = True
+
+    was: AwareDatetime
+
+
+class RolledBack(Timed):
+    type = "rolled_back"
+    signal = "rollback"
+    announced = True
+
+    reason: Text
+
+
+class Amended(Command):
+    type = "amended"
+    signal = "amend"
+    announced = True
+
+    plan: SealedPlan
+    reason: Text
+    # The old and new baselines and targets, as its author was shown them.
+    comparisons: tuple[Text, ...] = ()
+
+
+class RereadAsked(Command):
+    type = "reread_asked"
+    signal = "reread"
+
+    # None means the newest brief. Once recorded, both of these are set.
+    day: Annotated[int, Field(ge=0), WholeNumber] | None = None
+    occasion: OccasionKind | None = None
+    reason: Text
 
 
 class EarlyRead(Command):
@@ -221,6 +271,23 @@ class Briefed(Event):
     def occasion(self) -> Occasion:
         live = Span(self.brief.day_one, self.brief.day_one + days(self.brief.day))
         return Occasion(self.brief.occasion, live, self.untouched_until, self.due)
+
+
+class Tried(Event):
+    """The weekly trial of the pinned SQL, with each metric whose query failed."""
+
+    type = "tried"
+
+    due: AwareDatetime
+    seal: str
+    faults: dict[str, str]
+
+
+class Broke(Tried):
+    """A trial that found a new fault."""
+
+    type = "query_broke"
+    announced = True
 
 
 class Postponed(Event):

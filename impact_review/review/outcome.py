@@ -7,6 +7,7 @@ from impact_review.review.events import Event
 from impact_review.review.fields import Model
 from impact_review.review.state import Review
 from impact_review.review.timeline import describe, schedule
+from impact_review.review.wording import sentence
 
 
 class Outcome(Model):
@@ -24,6 +25,8 @@ def outcome_of(event: Event | None, review: Review) -> Outcome:
     if event is None:
         return Outcome(id=review.id, status="recorded", message=f"No change. {schedule(review)}")
     message = describe(event, review) or "Recorded."
+    if isinstance(event, events.Amended) and not review.unread:
+        message = f"{sentence(message)} Run `impact-review reread {review.id}` for a new brief."
     if isinstance(event, events.Pinned | events.Launched):
-        message += f" {schedule(review)}"
+        message = f"{sentence(message)} {schedule(review)}"
     return Outcome(id=review.id, status="recorded", message=message, changed=True)

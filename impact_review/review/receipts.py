@@ -28,6 +28,8 @@ class Receipt(Model):
     loaded_until: datetime | None = None
     failure: str | None = None
     unreachable: bool = False
+    # Whether this is the query as first pinned, run beside its amended form.
+    original: bool = False
 
 
 DayUse = Literal[

@@ -1,15 +1,20 @@
 """The rules: given a review and a proposed event, what, if anything, happens."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import singledispatch
 
 from impact_review.review import events
+from impact_review.review.agenda import next_trial
+from impact_review.review.amendments import differences, next_version
 from impact_review.review.calendar import days, instant
 from impact_review.review.chasing import MOST_SNOOZES, Chase
+from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Command, Event
 from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 from impact_review.review.wording import listed, on_date
+
+_CLOCKS_MAY_DIFFER = timedelta(minutes=5)
 
 
 class RefusalError(Exception):
@@ -30,7 +35,9 @@ def judge(review: Review, proposed: Event) -> Event | None:
             command=proposed.signal,
             by=proposed.by,
             why=str(refusal),
-            sent=proposed.model_dump_json(exclude=set(Command.model_fields), exclude_none=True),
+            sent=proposed.model_dump_json(
+                exclude={"plan", *Command.model_fields}, exclude_none=True
+            ),
         )
 
 
@@ -45,7 +52,7 @@ def _require_standing(command: Command, review: Review) -> None:
             f"{command.by} may not {command.signal.replace('-', ' ')} on {review.id}. "
             f"Ask {listed(review.deciders, 'or')}."
         )
-    latest = review.briefs[-1] if review.briefs else None
+    latest = review.current_brief
     if command.brief and latest and command.brief != latest.sequence and not review.ending:
         raise RefusalError(
             f"That brief has been replaced. Use the newest in the thread: {latest.brief.label}, "
@@ -62,6 +69,20 @@ def _require_open(review: Review) -> None:
         )
 
 
+def _require_live(review: Review) -> None:
+    _require_open(review)
+    if rollback := review.last(events.RolledBack):
+        when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
+        raise RefusalError(
+            f"{review.id} was rolled back {when}, which ended its window. Decide on it, and start "
+            "a new review for another launch."
+        )
+
+
+def _moment(command: events.Timed, review: Review) -> datetime:
+    return instant(command.when or _sent(command, review), review.plan.zone)
+
+
 def _sent(command: Command, review: Review) -> datetime:
     return review.review_time(command.sent_at or command.at)
 
@@ -76,14 +97,49 @@ def _while_open(
 
 @_accept.register
 def _launch(command: events.Launched, review: Review) -> Event | None:
-    when = instant(command.when or _sent(command, review), review.plan.zone)
-    settled = review.confirmed_launch or any(
-        each.brief.occasion != "pilot" for each in review.briefs
-    )
+    when, was = _moment(command, review), review.launch
+    briefed = any(each.brief.occasion != "pilot" for each in review.briefs)
+    if not (review.confirmed_launch or briefed or review.ending or review.last(events.RolledBack)):
+        return command.model_copy(update={"when": when})
     # A deploy pipeline sends this on every deploy.
-    if settled or review.ending:
+    if not command.reason or when == was:
         return None
+    _require_live(review)
+    return events.LaunchMoved(**dict(command) | {"when": when, "was": was or when})
+
+
+@_accept.register
+def _roll_back(command: events.RolledBack, review: Review) -> Event:
+    _require_live(review)
+    when = _moment(command, review)
+    if review.launch is None or when < review.launch:
+        raise RefusalError(f"{review.id} had not launched by then. Check the time, or cancel it.")
+    if when > review.review_time(command.at) + _CLOCKS_MAY_DIFFER:
+        raise RefusalError("That time is still to come. Record a rollback once it has happened.")
     return command.model_copy(update={"when": when})
+
+
+@_accept.register
+def _amend(command: events.Amended, review: Review) -> Event | None:
+    _require_open(review)
+    try:
+        command.plan.require_readable()
+        version = next_version(review, command.plan.plan)
+    except ImpactReviewError as error:
+        raise RefusalError(str(error)) from None
+    changed = version.seal != review.sealed.seal or differences(review.plan, version.plan)
+    return command.model_copy(update={"plan": version}) if changed else None
+
+
+@_accept.register
+def _reread(command: events.RereadAsked, review: Review) -> Event:
+    _require_open(review)
+    read = [each for each in review.occasions if review.briefs_on(each)]
+    if not (chosen := [each for each in read if command.day in (None, each.day)]):
+        known = listed((str(each.day) for each in read), "or")
+        hint = f"Ask for day {known}." if known else "Wait for its first."
+        raise RefusalError(f"{review.id} has no such brief to read again. {hint}")
+    return command.model_copy(update={"occasion": chosen[-1].kind, "day": chosen[-1].day})
 
 
 @_accept.register
@@ -114,7 +170,7 @@ def _snooze(command: events.Snoozed, review: Review) -> Event:
 
 @_accept.register
 def _extend(command: events.Extended, review: Review) -> Event:
-    _require_open(review)
+    _require_live(review)
     if command.day <= (last := review.checkpoints[-1]):
         raise RefusalError(f"{review.id} already reads day {last}. Give a later day.")
     return command
@@ -131,8 +187,22 @@ def _brief(event: events.Briefed, review: Review) -> Event | None:
     brief = event.brief
     if review.ending or brief.seal != review.sealed.seal or event.launch != review.launch:
         return None
-    wanted = [(each.kind, each.day) for each in review.unread[:1]]
-    return event if (brief.occasion, brief.day) in wanted else None
+    wanted = [
+        (each.kind, each.day, review.next_revision(each), review.asks_for_decision(each))
+        for each in review.unread[:1]
+    ]
+    return (
+        event
+        if (brief.occasion, brief.day, brief.revision, brief.decision_needed) in wanted
+        else None
+    )
+
+
+@_accept.register
+def _trial(event: events.Tried, review: Review) -> Event | None:
+    trial = next_trial(review)
+    current = trial and trial.occasion and trial.occasion.due == event.due
+    return event if current and event.seal == review.sealed.seal else None
 
 
 @_accept.register

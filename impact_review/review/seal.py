@@ -68,7 +68,7 @@ class SealedPlan(Model):
         del sealed["method"]
         return Plan.model_validate(self.details | sealed)
 
-    def require_readable(self, review_id: str) -> None:
+    def require_readable(self) -> None:
         """For a plan that arrived in a payload, which anyone could have put together."""
         try:
             SealedPlan.of(self.plan, self.method)  # Parses it, and checks its size.
@@ -80,8 +80,6 @@ class SealedPlan(Model):
             raise ImpactReviewError(
                 "plan.text: it is not a sealed plan. Send it with the impact-review command."
             ) from None
-        if self.plan.id != review_id:
-            raise ImpactReviewError(f"plan.id: it is {self.plan.id}, not {review_id}. Check both.")
 
 
 def canonical_json(value: object) -> str:

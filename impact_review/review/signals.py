@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from impact_review.review.events import Command, Refused
+from impact_review.review.events import Command, Refused, commands_by_signal
 from impact_review.review.fields import MAX_TEXT, explain
 from impact_review.review.typed import tidy
 
@@ -14,7 +14,7 @@ _SET_BY_THE_LEDGER = ("sequence", "at")
 
 def read_signal(name: str, payload: object, request_id: str) -> Command | Refused:
     """Never raises: whatever was sent ends up in the ledger, as a command or as a refusal."""
-    commands = {command.signal: command for command in Command.__subclasses__()}
+    commands = commands_by_signal()
     command = commands.get(name.lower().replace("_", "-"))
     if command is None:
         why = f"There is no such signal. The signals are {', '.join(sorted(commands))}."

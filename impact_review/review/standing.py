@@ -9,7 +9,7 @@ from impact_review.review.wording import at_time, counted
 Summary = dict[str, Any]
 
 # Time enough for the queries to run.
-_GRACE = timedelta(minutes=30)
+GRACE = timedelta(minutes=30)
 
 
 def as_of(summary: Summary, now: datetime) -> Summary:
@@ -20,7 +20,7 @@ def as_of(summary: Summary, now: datetime) -> Summary:
     launched = summary["status"] == "pinned" and launch and launch <= now
     return summary | {
         "status": "measuring" if launched else summary["status"],
-        "overdue": bool(due and now > due + _GRACE),
+        "overdue": bool(due and now > due + GRACE),
     }
 
 
@@ -43,6 +43,7 @@ def troubles(summary: Summary) -> list[str]:
         found.append(f"Waiting to measure: {summary['waiting_for']}")
     elif summary["overdue"]:
         found.append(f"Overdue since {next_due(summary)}. Run `impact-review doctor`.")
+    found += [f"{name}: {fault}" for name, fault in summary["broken_queries"].items()]
     if summary["delivery_fault"]:
         owed = counted(summary["undelivered"], "message")
         found.append(f"{owed} undelivered. {summary['delivery_fault']}")

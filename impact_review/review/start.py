@@ -18,7 +18,7 @@ def workflow_id(review_id: str) -> str:
 def already_pinned(review_id: str) -> ImpactReviewError:
     return ImpactReviewError(
         f"{review_id} is already pinned with a different plan, and an id is never used twice. "
-        "Give this review a new id."
+        "Change it in the open with `impact-review amend`, or give this review a new id."
     )
 
 

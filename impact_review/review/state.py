@@ -1,21 +1,28 @@
 """A review's state, which is nothing but a reading of its events."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, TypeVar
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
-from impact_review.review.calendar import Occasion, instant, planned_launch
+from impact_review.review.calendar import Occasion, planned_launch
 from impact_review.review.events import (
+    Amended,
     BaselineFrozen,
     Briefed,
     Cancelled,
+    Command,
     Decided,
     Event,
     Extended,
     Launched,
     Pinned,
     Reassigned,
+    RereadAsked,
     Resumed,
+    RolledBack,
+    Tried,
 )
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
@@ -33,9 +40,19 @@ class Review:
     def after(self, event: Event) -> "Review":
         return Review(self.id, (*self.events, event))
 
+    def up_to(self, sequence: int) -> "Review":
+        return Review(self.id, self.events[:sequence])
+
     def all(self, kind: type[E]) -> list[E]:
-        # Plain subclass checks: pydantic's isinstance is several times slower.
-        return [event for event in self.events if kind in type(event).__mro__]  # type: ignore[misc]
+        return list(self._by_kind.get(kind, ()))
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for event in self.events:
+            for kind in type(event).__mro__:
+                found[kind].append(event)
+        return dict(found)
 
     def last(self, kind: type[E]) -> E | None:
         return next(reversed(self.all(kind)), None)
@@ -47,12 +64,16 @@ class Review:
         return first
 
     @property
+    def versions(self) -> list[SealedPlan]:
+        return [self.pin.plan, *(each.plan for each in self.all(Amended))]
+
+    @property
     def sealed(self) -> SealedPlan:
-        return self.pin.plan
+        return (self.last(Amended) or self.pin).plan
 
     @property
     def seals(self) -> list[str]:
-        return [self.sealed.seal]
+        return [version.seal for version in self.versions]
 
     @property
     def plan(self) -> Plan:
@@ -64,8 +85,14 @@ class Review:
 
     @property
     def owner(self) -> str:
-        handed = self.last(Reassigned)
-        return handed.to if handed else self.plan.owner
+        owner = named = self.pin.plan.plan.owner
+        for event in self.all(Command):
+            if isinstance(event, Reassigned):
+                owner = event.to
+            # An amendment that leaves the file's owner as it was does not undo a hand-over.
+            elif isinstance(event, Amended) and event.plan.plan.owner != named:
+                owner = named = event.plan.plan.owner
+        return owner
 
     @property
     def deciders(self) -> list[str]:
@@ -79,19 +106,23 @@ class Review:
     def real_time(self, review_time: datetime) -> datetime:
         return self.pin.clock.real_time(review_time) if self.pin.clock else review_time
 
+    def caught_up(self, due: datetime, done: datetime) -> datetime:
+        """When a repeating task counts as done. After an outage, one stands for all those missed;
+        a rehearsal, which is always a little behind, plays each.
+        """
+        return due if self.rehearsal else max(due, done)
+
     def review_time(self, real_time: datetime) -> datetime:
         return self.pin.clock.review_time(real_time) if self.pin.clock else real_time
 
     @property
     def confirmed_launch(self) -> datetime | None:
         launched = self.last(Launched)
-        if launched and launched.when:
-            return instant(launched.when, self.plan.zone)
-        return self.pin.launch
+        return launched.instant(self.plan.zone) if launched else self.pin.launch
 
     @property
     def launch(self) -> datetime | None:
-        return self.confirmed_launch or planned_launch(self.pin.plan.plan)
+        return self.confirmed_launch or planned_launch(self.plan)
 
     @property
     def briefs(self) -> list[Briefed]:
@@ -101,14 +132,19 @@ class Review:
     def checkpoints(self) -> list[int]:
         return sorted({*self.plan.checkpoints, *(each.day for each in self.all(Extended))})
 
-    @property
+    @cached_property
     def occasions(self) -> list[Occasion]:
         """Every reading the review calls for, in order."""
         launch = self.launch
         pilot = [each for each in [Occasion.pilot(self.plan, launch)] if each]
         if launch is None:
             return pilot
-        return pilot + [Occasion.checkpoint(self.plan, launch, day) for day in self.checkpoints]
+        checkpoints = [Occasion.checkpoint(self.plan, launch, day) for day in self.checkpoints]
+        if (rollback := self.last(RolledBack)) is None:
+            return pilot + checkpoints
+        ended, asked = rollback.instant(self.plan.zone), self.review_time(rollback.at)
+        last = Occasion.rollback(self.plan, launch, ended, due=asked)
+        return [*pilot, *(each for each in checkpoints if each.day < last.day), last]
 
     @property
     def frozen(self) -> list[BaselineFrozen]:
@@ -134,9 +170,40 @@ class Review:
             == (occasion.kind, occasion.live.start, occasion.day)
         ]
 
-    @property
+    @cached_property
     def unread(self) -> list[Occasion]:
-        return [occasion for occasion in self.occasions if not self.briefs_on(occasion)]
+        return [occasion for occasion in self.occasions if self._needs_reading(occasion)]
+
+    def _needs_reading(self, occasion: Occasion) -> bool:
+        # An amendment can make a checkpoint the last one after its brief has gone out.
+        still_to_ask = self.asks_for_decision(occasion) and not self.decision_asked
+        return still_to_ask or not self.briefs_on(occasion) or self.reread_of(occasion) is not None
+
+    def reread_of(self, occasion: Occasion) -> RereadAsked | None:
+        """A request that no brief has answered yet."""
+        read = max((each.sequence for each in self.briefs_on(occasion)), default=0)
+        for asked in self.all(RereadAsked):
+            if asked.sequence > read and (asked.occasion, asked.day) == (
+                occasion.kind,
+                occasion.day,
+            ):
+                return asked
+        return None
+
+    def next_revision(self, occasion: Occasion) -> int:
+        read = [(each.brief.occasion, each.brief.day) for each in self.briefs]
+        return read.count((occasion.kind, occasion.day)) + 1
+
+    @property
+    def current_brief(self) -> Briefed | None:
+        """The one to act on. A second reading of day 7 does not replace day 30."""
+        standing = [each for occasion in self.occasions for each in self.briefs_on(occasion)]
+        return next(reversed(standing or self.briefs), None)
+
+    @property
+    def broken_queries(self) -> dict[str, str]:
+        trial = self.last(Tried)
+        return trial.faults if trial and trial.seal == self.sealed.seal else {}
 
     def asks_for_decision(self, occasion: Occasion) -> bool:
         return (

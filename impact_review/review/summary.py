@@ -11,7 +11,7 @@ from impact_review.review.state import Review
 from impact_review.review.timeline import describe
 
 _DECISION_FIELDS = {"decision", "reason", "by", "at", "via", "consulted", "surprise", "next"}
-_BULKY_FIELDS = {"plan", "brief"}
+_BULKY_FIELDS = {"plan", "brief", "images"}
 
 
 def summarise(review: Review, now: datetime) -> dict[str, Any]:
@@ -30,9 +30,10 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "follows": review.plan.follows,
         "rehearsal": review.rehearsal,
         "next_due": reading and reading.due.astimezone(UTC).isoformat(),
-        "headline": review.briefs[-1].brief.headline if review.briefs else None,
+        "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),
         "waiting_for": delays[-1].why if delays else None,
+        "broken_queries": review.broken_queries if reading else {},
         "undelivered": len(outbox.pending),
         "delivery_fault": outbox.failures[-1].why if outbox.failures else None,
     }

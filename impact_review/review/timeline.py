@@ -4,8 +4,8 @@ from datetime import datetime
 from itertools import groupby
 
 from impact_review.review import events
+from impact_review.review.amendments import differences
 from impact_review.review.brief import occasion_label
-from impact_review.review.calendar import instant
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 from impact_review.review.wording import at_time, counted, listed, long_date, on_date
@@ -17,8 +17,24 @@ def describe(event: Event, review: Review) -> str | None:
     match event:
         case events.Pinned():
             return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
-        case events.Launched(when=when) if when:
-            return f"{event.by} recorded the launch: {at_time(instant(when, zone), zone)}."
+        case events.LaunchMoved():
+            when = at_time(event.instant(zone), zone)
+            return f"{event.by} moved the launch to {when}: {event.reason}"
+        case events.Launched():
+            return f"{event.by} recorded the launch: {at_time(event.instant(zone), zone)}."
+        case events.RolledBack():
+            when = on_date(event.instant(zone), zone)
+            return f"{event.by} recorded a rollback {when}: {event.reason}"
+        case events.Amended():
+            changes = differences(review.up_to(event.sequence - 1).plan, event.plan.plan)
+            return f"{event.by} amended the plan ({listed(changes, most=12)}): {event.reason}"
+        case events.RereadAsked():
+            return f"{event.by} asked for day {event.day} to be read again: {event.reason}"
+        case events.Broke():
+            faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
+            return (
+                f"The pinned SQL no longer runs. {faults} Mend the source, or `amend` the review."
+            )
         case events.BaselineFrozen():
             return f"The baseline was frozen for {counted(len(event.baselines), 'metric')}."
         case events.Briefed():

@@ -23,7 +23,8 @@ def people_to_ping(event: Event, review: Review) -> tuple[str, ...]:
         return ()
     if isinstance(event, events.Ask):
         return event.to
-    return (review.owner,) if isinstance(event, events.Briefed | events.Reassigned) else ()
+    for_the_owner = isinstance(event, events.Briefed | events.Reassigned | events.Broke)
+    return (review.owner,) if for_the_owner else ()
 
 
 @dataclass(frozen=True)

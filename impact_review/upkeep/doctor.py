@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from impact_review.client.runs import plain_errors
+from impact_review.client.runs import Runs, plain_errors
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import needing_care
+from impact_review.ledger.store import Ledger
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.standing import Summary, troubles
@@ -16,13 +17,15 @@ from impact_review.server.connection import connect, has_live_worker
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
 from impact_review.upkeep.finding import Finding, attempt
+from impact_review.upkeep.recover import without_a_run
 from impact_review.upkeep.slack_checks import check_slack
 
+_LOST = "Temporal has no run for it, so it will not come back. Run `impact-review recover`."
 _SOURCE_TIMEOUT = timedelta(seconds=20)
 
 
 def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding]:
-    findings, reviews = asyncio.run(_temporal(settings)), list[Summary]()
+    reviews: list[Summary] = []
 
     def read_ledger() -> str:
         database = Database(settings.ledger_url)
@@ -33,7 +36,13 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
             else "Empty so far."
         )
 
-    findings.append(attempt("Ledger", read_ledger))
+    findings = [attempt("Ledger", read_ledger)]
+    findings += asyncio.run(
+        _temporal(
+            settings,
+            [each["id"] for each in reviews if each["status"] not in ("decided", "cancelled")],
+        )
+    )
     findings += [
         Finding(name=f"Review {review['id']}", ok=False, detail=trouble)
         for review in reviews
@@ -48,18 +57,22 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
     return [*findings, *check_slack(settings, list(dict.fromkeys(filter(None, named))), post)]
 
 
-async def _temporal(settings: Settings) -> list[Finding]:
+async def _temporal(settings: Settings, open_reviews: list[str]) -> list[Finding]:
     queue = settings.task_queue
     try:
         with plain_errors():
             async with connect(settings) as client:
                 live, namespace = await has_live_worker(client, queue), client.namespace
+                lost = await without_a_run(
+                    Runs(client, settings, Ledger(settings.ledger_url)), open_reviews
+                )
     except ImpactReviewError as error:
         return [Finding(name="Temporal", ok=False, detail=str(error))]
     idle = f"Nobody polls the queue {queue}. Run `impact-review worker`."
     return [
         Finding(name="Temporal", ok=True, detail=f"Connected to the namespace {namespace}."),
         Finding(name="Worker", ok=live, detail=f"Polling the queue {queue}." if live else idle),
+        *(Finding(name=f"Review {each}", ok=False, detail=_LOST) for each in lost),
     ]
 
 

@@ -80,6 +80,8 @@ class ImpactReview:
         signal = self._inbox.take()
         answer = await self._start("record", f"Record: {signal['name']}", signal=signal)
         self._advance(answer)
+        if "amended_seal" in answer:
+            self._subject["seal"] = answer["amended_seal"]
         self._inbox.settle(signal["request_id"], answer["outcome"])
 
     async def _block_until_signalled(self) -> None:
@@ -109,7 +111,11 @@ class ImpactReview:
                 with suppress(ActivityError, asyncio.CancelledError):
                     await work
                 return
-        self._advance(await work)
+        if self._step is step:
+            self._advance(await work)
+        else:
+            # A signal was recorded meanwhile, and either answer may be the older one.
+            self._advance(await self._start("record", "Work out the next step"))
 
     def _start(self, action: str, summary: str, **details: Any) -> workflow.ActivityHandle[Json]:
         return workflow.start_activity(
@@ -122,10 +128,8 @@ class ImpactReview:
         )
 
     def _advance(self, answer: Json) -> None:
-        # A step and a signal can finish in either order; the one that saw more events wins.
-        if (step := Step.of(answer)).sequence >= self._step.sequence:
-            self._step = step
-            workflow.set_current_details(step.waiting)
+        self._step = Step.of(answer)
+        workflow.set_current_details(self._step.waiting)
 
     def _history_is_long(self) -> bool:
         info = workflow.info()

@@ -17,8 +17,6 @@ class Step:
     waiting: str = ""
     # None when only a signal can move the review on.
     due: datetime | None = None
-    # The number of events in the ledger when this was worked out.
-    sequence: int = 0
     # A closed review may still have its decision to deliver before the run is finished.
     closed: bool = False
     finished: bool = False

@@ -43,7 +43,7 @@ def briefing(review, occasion, rows=None):
         pinned="before_launch",
         provenance="Pinned.",
         decision_needed=asks,
-        revision=len(review.briefs_on(occasion)) + 1,
+        revision=review.next_revision(occasion),
     )
     brief = Reading(review.sealed, occasion, receipts).brief(context)
     fields = {

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 from impact_review.evidence.points import day_points
-from impact_review.reading.preview import PREVIEW_CONTEXT, read_unpinned
+from impact_review.reading.preview import read_unpinned, unpinned_brief
 from impact_review.settings import Settings
 from impact_review.templates.chart_content import ChartContent
 from impact_review.templates.chart_layout import lay_out
@@ -29,7 +29,7 @@ def read(folder, rows, columns=ARMS[:3], metric=None, on_day=30, **plan):
     sources = {"warehouse": f"sqlite:///{folder / 'warehouse.db'}"}
     reading = read_unpinned(plan, on_day, None, sources, Settings())
     (evidence,) = reading.evidence
-    return evidence.result, day_points(evidence.daily), reading.brief(PREVIEW_CONTEXT)
+    return evidence.result, day_points(evidence.daily), unpinned_brief(reading, Settings())
 
 
 @pytest.fixture(scope="module")

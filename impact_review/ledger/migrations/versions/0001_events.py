@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("rehearsal", sa.Boolean, nullable=False),
         sa.Column("pinned_at", sa.String(40), nullable=False),
         sa.Column("launch", sa.String(40)),
+        sa.Column("next_due", sa.String(40)),
         sa.Column("head", sa.String(64), nullable=False),
         sa.Column("summary", sa.Text, nullable=False),
     )

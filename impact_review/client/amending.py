@@ -1,0 +1,59 @@
+"""What an amendment would change, worked out before it is sent."""
+
+from dataclasses import dataclass
+from difflib import unified_diff
+
+from impact_review.reading.check import check_plan, history_of
+from impact_review.reading.fetch import Fetcher
+from impact_review.review.amendments import altered_metrics, differences, next_version
+from impact_review.review.figures import Scale, describe_target
+from impact_review.review.plan import Plan
+from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
+from impact_review.settings import Settings
+
+
+@dataclass(frozen=True)
+class Proposal:
+    plan: SealedPlan
+    changes: list[str]
+    sql_diff: list[str]
+    # For each metric that is read differently: its old and new baseline and target.
+    comparisons: list[str]
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """Its part of the `amend` signal."""
+        return {"plan": self.plan.model_dump(mode="json"), "comparisons": self.comparisons}
+
+
+def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
+    """Raises ImpactReviewError if the new plan could not be pinned."""
+    old = review.plan
+    # What the file leaves out stays as pinned, whatever the settings are on this machine.
+    plan = plan.with_defaults(
+        [old.source] if old.source else settings.sources, old.zone.key, old.channel
+    )
+    sealed = next_version(review, plan)
+    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
+    checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now))
+    baselines = {each.metric.name: each.baseline for each in checked.histories}
+    current = {metric.name: metric for metric in now.metrics}
+    sql_diff: list[str] = []
+    comparisons = []
+    for metric in altered_metrics(was, now):
+        if (new := current.get(metric.name)) is None:
+            continue
+        lines = (metric.sql.splitlines(), new.sql.splitlines())
+        sql_diff += unified_diff(
+            *lines, f"{metric.name}, pinned", f"{metric.name}, amended", lineterm=""
+        )
+        before, after = history_of(was, metric, fetcher).baseline, baselines.get(metric.name)
+        comparisons.append(
+            f"{new.label}: the baseline was {Scale.fitting(metric, [before]).level(before)} and is "
+            f"now {Scale.fitting(new, [after]).level(after)}; "
+            f'the target was "{describe_target(metric)}" '
+            f'and is now "{describe_target(new)}".'
+        )
+    return Proposal(sealed, differences(old, sealed.plan), sql_diff, comparisons)

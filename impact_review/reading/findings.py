@@ -1,0 +1,53 @@
+"""The event that a task's receipts amount to."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from impact_review.ledger.store import Ledger
+from impact_review.reading.compose import Reading
+from impact_review.reading.context import context_of
+from impact_review.reading.patience import late_data, outage
+from impact_review.review import events
+from impact_review.review.agenda import Task
+from impact_review.review.receipts import Receipt
+from impact_review.review.state import Review
+
+
+def event_for(
+    review: Review, task: Task, receipts: Sequence[Receipt], ledger: Ledger, outage_wait: timedelta
+) -> events.Event:
+    assert task.occasion
+    reading = Reading(
+        review.sealed, task.occasion, receipts, review.first_baselines, review.pin.plan
+    )
+    if wait := outage(review, task, receipts, outage_wait):
+        return wait
+    if task.kind == "trial":
+        return _tried(review, reading)
+    if wait := late_data(review, task, reading):
+        return wait
+    return _frozen(review, reading) if task.kind == "freeze" else _briefed(review, reading, ledger)
+
+
+def _tried(review: Review, reading: Reading) -> events.Tried:
+    faults = {each.metric: each.failure for each in reading.receipts if each.failure}
+    # The owner is told once, and again only if something else breaks.
+    kind = events.Broke if faults.keys() - review.broken_queries.keys() else events.Tried
+    return kind(due=reading.occasion.due, seal=review.sealed.seal, faults=faults)
+
+
+def _frozen(review: Review, reading: Reading) -> events.BaselineFrozen:
+    assert review.launch
+    values = {each.daily.metric.name: each.daily.baseline for each in reading.evidence}
+    baselines = {name: value for name, value in values.items() if value is not None}
+    return events.BaselineFrozen(seal=review.sealed.seal, launch=review.launch, baselines=baselines)
+
+
+def _briefed(review: Review, reading: Reading, ledger: Ledger) -> events.Briefed:
+    occasion = reading.occasion
+    return events.Briefed(
+        brief=reading.brief(context_of(review, occasion, ledger)),
+        launch=review.launch,
+        due=occasion.due,
+        untouched_until=occasion.untouched_until,
+    )

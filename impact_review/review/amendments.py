@@ -1,0 +1,73 @@
+"""How one version of a plan differs from another."""
+
+from collections.abc import Iterator
+
+from impact_review.review.figures import describe_target
+from impact_review.review.plan import Metric, Plan
+from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
+from impact_review.review.wording import shortened
+
+# Whatever a metric's own definition is, these change what it reads.
+_WINDOW_KEYS = {
+    "params",
+    "timezone",
+    "pilot",
+    "ramp_days",
+    "exclude_days",
+    "baseline_days",
+    "history_days",
+}
+_TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness"}
+
+
+def next_version(review: Review, plan: Plan) -> SealedPlan:
+    """An amendment keeps the review's id and method, and cannot move a recorded launch."""
+    launch = review.plan.launch if review.confirmed_launch else plan.launch or review.plan.launch
+    kept = plan.model_copy(update={"id": review.id, "launch": launch})
+    return SealedPlan.of(kept, review.sealed.method)
+
+
+def differences(old: Plan, new: Plan) -> list[str]:
+    was, now = ({metric.name: metric for metric in plan.metrics} for plan in (old, new))
+    found = [f"{metric.label} was removed" for name, metric in was.items() if name not in now]
+    for name, metric in now.items():
+        found += (
+            _metric_differences(was[name], metric) if name in was else [f"{metric.label} was added"]
+        )
+    if old.primary.name != new.primary.name:
+        found.append(f"the primary goal became {new.primary.label}")
+    return [*found, *_changed_keys(old, new, skip={"metrics", "source"})]
+
+
+def altered_metrics(original: Plan, current: Plan) -> list[Metric]:
+    """The original's metrics that the current plan would not read, or judge, the same way."""
+    same_windows = original.model_dump(include=_WINDOW_KEYS) == current.model_dump(
+        include=_WINDOW_KEYS
+    )
+    kept = [
+        metric.model_dump(exclude={"title", "unit"}) for metric in current.metrics if same_windows
+    ]
+    return [
+        each for each in original.metrics if each.model_dump(exclude={"title", "unit"}) not in kept
+    ]
+
+
+def _metric_differences(old: Metric, new: Metric) -> Iterator[str]:
+    if old.target != new.target:
+        yield f'{new.label} went from "{describe_target(old)}" to "{describe_target(new)}"'
+    for change in _changed_keys(old, new, skip={"expect", "guardrail", "query"}):
+        yield f"for {new.label}, {change}"
+
+
+def _changed_keys(old: Plan | Metric, new: Plan | Metric, skip: set[str]) -> Iterator[str]:
+    was, now = (each.model_dump(mode="json", exclude=skip) for each in (old, new))
+    for key in (key for key in now if was[key] != now[key]):
+        if key in _TOO_LONG_TO_QUOTE:
+            yield f"the {'SQL' if key == 'sql' else key} changed"
+        else:
+            yield f"{key} went from {_quoted(was[key])} to {_quoted(now[key])}"
+
+
+def _quoted(value: object) -> str:
+    return "none" if value in (None, [], {}) else shortened(str(value), 60)

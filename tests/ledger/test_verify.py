@@ -1,0 +1,73 @@
+import pytest
+import sqlalchemy as sa
+
+from impact_review.ledger.changes import log_change
+from impact_review.ledger.listing import arrears, list_reviews
+from impact_review.reading.fetch import Fetcher, queries_for
+from impact_review.reading.findings import event_for
+from impact_review.review import events
+from impact_review.review.agenda import next_reading
+from impact_review.review.standing import troubles
+from impact_review.settings import Settings
+from impact_review.upkeep.verify import verify
+from tests.support.plans import OWNER, pinning, write_warehouse
+
+
+@pytest.fixture
+def reading(ledger, tmp_path):
+    """Day 7's event and receipts, not yet recorded."""
+    review, limit = ledger.apply("checklist", pinning()).review, Settings().query_timeout
+    task, fetcher = (
+        next_reading(review),
+        Fetcher({"warehouse": write_warehouse(tmp_path / "w.db")}, limit),
+    )
+    receipts = [fetcher.fetch(each) for each in queries_for(review, task)]
+    return event_for(review, task, receipts, ledger, limit), receipts
+
+
+def problems(ledger):
+    return " ".join(each.detail for each in verify(ledger, None) if not each.ok)
+
+
+@pytest.mark.parametrize(
+    ("edit", "says"),
+    [
+        ("UPDATE {events} SET body = replace(body, 'Fine', 'Bad')", "Event 3 (noted) was edited"),
+        ("UPDATE {events} SET body = replace(body, 'Sale', 'Sail')", "(change_logged) was edited"),
+        (
+            "UPDATE {events} SET receipts = replace(receipts, '300', '301')",
+            "2 (briefed) was edited",
+        ),
+        ("UPDATE {events} SET body = '' WHERE sequence = 2", "Event 2 (briefed) was edited"),
+        ("DELETE FROM {events} WHERE sequence = 2", "Event 2 is missing"),
+        ("DELETE FROM {events} WHERE sequence = 3", "latest events"),
+        ("DELETE FROM {events}", "latest events"),
+        ("UPDATE {reviews} SET summary = replace(summary, '30.0%', '35.0%')", "Its headline"),
+    ],
+)
+def test_an_edited_row_is_found(ledger, reading, edit, says):
+    ledger.apply("checklist", *reading)
+    ledger.apply("checklist", events.Noted(by=OWNER, text="Fine."))
+    log_change(ledger, "Sale", "2026-03-07", (), OWNER)
+    assert problems(ledger) == ""
+    with ledger.database.writing("test") as connection:
+        connection.execute(
+            sa.text(edit.format(events="impact_review_events", reviews="impact_review_reviews"))
+        )
+    assert says in problems(ledger)
+
+
+def test_a_figure_that_its_rows_do_not_give_is_found_even_with_a_sound_chain(ledger, reading):
+    briefed, receipts = reading
+    flattering = briefed.model_dump_json().replace('"value":0.3}', '"value":0.31}')
+    ledger.apply("checklist", events.Briefed.model_validate_json(flattering), receipts)
+    assert "the observed of invites is not what its stored rows give" in problems(ledger)
+
+
+def test_a_reading_that_nobody_has_taken_shows_as_overdue(ledger):
+    ledger.apply("checklist", pinning())
+    (summary,) = list_reviews(ledger.database)
+    assert troubles(summary) == [
+        "Overdue since 12 March 2026, 09:00 UTC. Run `impact-review doctor`."
+    ]
+    assert arrears(ledger.database) == (1, 1)

@@ -1,0 +1,147 @@
+"""Records what this release stores, for later ones to open: `python -m tests.upgrades.record`.
+
+A file that exists is what an earlier release wrote, and is never replaced.
+"""
+
+import asyncio
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from temporalio.client import Client
+
+from impact_review.ledger.database import FORMAT
+from impact_review.review import events
+from impact_review.review.summary import in_full
+from tests.support.plans import INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day, run_sql
+from tests.support.slack import FakeSlack
+from tests.support.team import Team
+from tests.support.temporal import TemporalServer
+
+HERE = Path(__file__).parent
+SLOW = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE :end > '2026-03-06')
+SELECT '2026-03-01' AS day, count(*) AS value FROM n"""
+
+
+async def waiting_for_launch(team, slack):
+    await team.start(launch=None)
+
+
+async def sleeping_to_a_checkpoint(team, slack):
+    await team.start(launch=datetime.now(UTC).date() - timedelta(days=10))
+    await team.until(lambda review: review.briefs)
+
+
+async def waiting_for_late_data(team, slack):
+    run_sql(team.warehouse, "DELETE FROM tickets WHERE day > '2026-03-09'")
+    await team.start(rehearse=0.1, wait_for_data="360d")
+    await team.until(lambda review: review.all(events.Postponed))
+
+
+async def waiting_for_slack(team, slack):
+    await team.start(launch=None, channel="#elsewhere")
+    await team.until(lambda review: review.all(events.Undelivered))
+
+
+async def waiting_for_a_query(team, slack):
+    await team.start(metrics=[TICKETS | {"sql": SLOW}, INVITES])
+    await team.until(lambda review: review.frozen)
+    await team.reviews.note(team.id, "It is slow.")
+
+
+async def cancelled_during_a_query(team, slack):
+    await waiting_for_a_query(team, slack)
+    await team.reviews.cancel(team.id, "Too slow.")
+    await team.handle.result()
+
+
+async def waiting_to_remind(team, slack):
+    await team.start()
+    await team.until_asked()
+
+
+async def blocked_for_the_decision(team, slack):
+    await team.start(rehearse=0.01)
+    await team.until(lambda review: any(each.escalated for each in review.all(events.Reminded)))
+
+
+async def continued_as_new(team, slack):
+    await team.start(launch=None)
+    first = (await team.handle.describe()).run_id
+    while (await team.handle.describe()).run_id == first:
+        await team.reviews.send(team.id, "snooze", reason="Refused, as it has not launched.")
+
+
+async def decided_after_everything(team, slack):
+    reviews = team.reviews
+    await team.start(launch=None, history_days=28)
+    await reviews.change("Prices raised", day(3))
+    await reviews.launch(team.id, day(2))
+    await reviews.launch(team.id, day(1), reason="It went out a day sooner.")
+    await team.until_asked()
+    await reviews.early_read(team.id, "Promising.")
+    await reviews.decide(team.id, "keep", "Not mine to say.", by=OUTSIDER)
+    await reviews.snooze(team.id, "Away.")
+    await reviews.amend(team.plan(history_days=28, metrics=[INVITES]), "Tickets moved elsewhere.")
+    await reviews.reread(team.id, "Use the amended plan.")
+    await reviews.extend(team.id, 45, "Too soon.")
+    await team.until_asked()
+    await reviews.rollback(team.id, "Too many tickets.", at=day(50))
+    await reviews.reassign(team.id, REVIEWER, "Moving team.")
+    await team.until_asked()
+    await reviews.decide(team.id, "iterate", "Explain roles first.", consulted=[OWNER], by=REVIEWER)
+    await team.handle.result()
+
+
+SCENES = (
+    waiting_for_launch,
+    sleeping_to_a_checkpoint,
+    waiting_for_late_data,
+    waiting_for_slack,
+    waiting_for_a_query,
+    cancelled_during_a_query,
+    waiting_to_remind,
+    blocked_for_the_decision,
+    continued_as_new,
+    decided_after_everything,
+)
+
+
+def keep(path, text):
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+
+
+async def record(scene, client, slack, folder):
+    team = Team(client, folder)
+    team.id = scene.__name__.replace("_", "-")
+    team.use_slack(slack, slack_app_token=None)
+    async with team.working():
+        await scene(team, slack)
+        await asyncio.sleep(1.5)
+        history = await team.handle.fetch_history()
+    keep(HERE / f"histories/{scene.__name__}.json", json.dumps(json.loads(history.to_json())))
+    if scene in (decided_after_everything, waiting_to_remind):
+        with closing(sqlite3.connect(team.settings.home / "ledger.db")) as ledger:
+            keep(HERE / f"ledgers/{FORMAT}-{team.id}.sql", "\n".join(ledger.iterdump()))
+        shown = in_full(team.review, team.review.events[-1].at)
+        keep(HERE / f"ledgers/{FORMAT}-{team.id}.json", json.dumps(shown))
+
+
+async def main():
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        FakeSlack() as slack,
+        TemporalServer(Path(scratch)) as server,
+    ):
+        client = await Client.connect(server.address, identity="recorder")
+        for scene in SCENES:
+            await record(scene, client, slack, Path(tempfile.mkdtemp(dir=scratch)))
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
