@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from impact_review.client import Reviews, Started
+    from impact_review.client import Reviews
     from impact_review.plugin import ImpactReviewPlugin
     from impact_review.reading.preview import preview
     from impact_review.review.brief import Brief
     from impact_review.review.errors import ImpactReviewError
     from impact_review.review.loading import load_review
-    from impact_review.review.outcome import Outcome
+    from impact_review.review.outcome import Outcome, Started
     from impact_review.review.plan import Plan
     from impact_review.settings import Settings
 
@@ -36,7 +36,7 @@ _MODULES = {
     "Plan": "review.plan",
     "Reviews": "client",
     "Settings": "settings",
-    "Started": "client",
+    "Started": "review.outcome",
     "load_review": "review.loading",
     "preview": "reading.preview",
 }

@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     metrics_address: str | None = Field(None, pattern=r"^\S+:\d{1,5}$")
     outage_wait: fields.Duration = timedelta(hours=6)
     templates: Path | None = None
+    board_url: str | None = Field(None, pattern=r"^https?://[^\s<>|]+$")
     charts: bool = True
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None

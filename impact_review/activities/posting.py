@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from impact_review.activities.charts import charts_of
 from impact_review.activities.services import Services, log
+from impact_review.ledger.related import related_to
 from impact_review.review import events
 from impact_review.review.events import Event, Image
 from impact_review.review.outbox import Outbox
@@ -102,7 +103,11 @@ class Posting:
             # Somebody who cannot be looked up is named without a ping.
             with suppress(SlackFault):
                 members[person] = self.slack.member_id(person)
-        return Composer(self.services.templates, self.review, event, members)
+        services, review = self.services, self.review
+        related = related_to(services.ledger.database, review.plan) if event is review.pin else ()
+        return Composer(
+            services.templates, review, event, members, related, services.settings.board_url
+        )
 
     def _upload_charts(self) -> dict[str, Image]:
         if not isinstance(self.event, events.Briefed):

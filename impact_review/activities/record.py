@@ -1,10 +1,17 @@
 """Records a signal, or its refusal."""
 
+from contextlib import suppress
+
+from temporalio import activity
+from temporalio.exceptions import WorkflowAlreadyStartedError
+
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.events import Amended
+from impact_review.review.debrief import start_of
+from impact_review.review.events import Amended, Debriefed
 from impact_review.review.outcome import outcome_of
 from impact_review.review.signals import read_signal
+from impact_review.review.start import Start
 
 
 class Record:
@@ -12,16 +19,29 @@ class Record:
         self._services = services
 
     @step("record")
-    async def run(self, call: Json) -> Json:
-        return await self._services.in_thread(self._record, Call(**call), call.get("signal"))
-
-    def _record(self, call: Call, signal: Json | None) -> Json:
+    async def run(self, message: Json) -> Json:
+        call, signal, services = Call(**message), message.get("signal"), self._services
         if signal is None:
-            return next_step(self._services.ledger.load(call.review), call.epoch)
+            return next_step(
+                await services.in_thread(services.ledger.load, call.review), call.epoch
+            )
         command = read_signal(signal["name"], signal["payload"], signal["request_id"])
-        applied = self._services.apply(call.review, command)
-        outcome = outcome_of(applied.event, applied.review)
-        answer = next_step(applied.review, call.epoch) | {"outcome": outcome.model_dump()}
-        if isinstance(applied.event, Amended):
-            answer["amended_seal"] = applied.event.plan.seal
+        applied = await services.in_thread(services.apply, call.review, command)
+        event, review = applied.event, applied.review
+        answer = next_step(review, call.epoch) | {"outcome": outcome_of(event, review).model_dump()}
+        if isinstance(event, Amended):
+            answer["amended_seal"] = event.plan.seal
+        if isinstance(event, Debriefed):
+            await _start_run(start_of(review.up_to(event.sequence), event))
         return answer
+
+
+async def _start_run(start: Start) -> None:
+    """A retry of this activity gets the same event from the ledger, and so the same start."""
+    with suppress(WorkflowAlreadyStartedError):
+        await activity.client().start_workflow(
+            "ImpactReview",
+            start.model_dump(mode="json"),
+            id=start.workflow_id,
+            task_queue=activity.info().task_queue,
+        )

@@ -18,10 +18,10 @@ class Decision(StrEnum):
     reconsider = "reconsider"
 
 
-def _send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
-    from impact_review.cli.sending import send
+def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
+    from impact_review.cli import sending
 
-    send(review_id, signal, as_json, **fields)
+    sending.send(review_id, signal, as_json, **fields)
 
 
 @commands.command()
@@ -40,7 +40,7 @@ def launch(
 
     Example: impact-review launch onboarding-checklist --at 2026-03-05
     """
-    _send(review_id, "launch", as_json, at=at, reason=reason, by=by)
+    send(review_id, "launch", as_json, at=at, reason=reason, by=by)
 
 
 @commands.command()
@@ -49,7 +49,7 @@ def early_read(review_id: ReviewId, text: Words, by: By = None, as_json: AsJson 
 
     Example: impact-review early-read onboarding-checklist "Promising; watch support."
     """
-    _send(review_id, "early-read", as_json, text=text, by=by)
+    send(review_id, "early-read", as_json, text=text, by=by)
 
 
 @commands.command()
@@ -58,7 +58,7 @@ def note(review_id: ReviewId, text: Words, by: By = None, as_json: AsJson = Fals
 
     Example: impact-review note onboarding-checklist "Sales ran a webinar on day 3."
     """
-    _send(review_id, "note", as_json, text=text, by=by)
+    send(review_id, "note", as_json, text=text, by=by)
 
 
 @commands.command()
@@ -81,7 +81,7 @@ def decide(
     Example: impact-review decide onboarding-checklist iterate --reason "Explain roles first."
     """
     extras = {"consulted": consulted, "surprise": surprise, "next": next}
-    _send(review_id, "decide", as_json, decision=decision.value, reason=reason, by=by, **extras)
+    send(review_id, "decide", as_json, decision=decision.value, reason=reason, by=by, **extras)
 
 
 @commands.command()
@@ -90,7 +90,7 @@ def cancel(review_id: ReviewId, reason: Reason, by: By = None, as_json: AsJson =
 
     Example: impact-review cancel onboarding-checklist --reason "The feature was dropped."
     """
-    _send(review_id, "cancel", as_json, reason=reason, by=by)
+    send(review_id, "cancel", as_json, reason=reason, by=by)
 
 
 @commands.command()
@@ -105,7 +105,7 @@ def snooze(
 
     Example: impact-review snooze onboarding-checklist --days 3 --reason "Away until Monday."
     """
-    _send(review_id, "snooze", as_json, days=days, reason=reason, by=by)
+    send(review_id, "snooze", as_json, days=days, reason=reason, by=by)
 
 
 @commands.command()
@@ -116,7 +116,7 @@ def extend(
 
     Example: impact-review extend onboarding-checklist --day 60 --reason "Too few signups yet."
     """
-    _send(review_id, "extend", as_json, day=day, reason=reason, by=by)
+    send(review_id, "extend", as_json, day=day, reason=reason, by=by)
 
 
 @commands.command()
@@ -131,7 +131,7 @@ def reassign(
 
     Example: impact-review reassign onboarding-checklist growth@example.com --reason "Moved team."
     """
-    _send(review_id, "reassign", as_json, to=person, reason=reason, by=by)
+    send(review_id, "reassign", as_json, to=person, reason=reason, by=by)
 
 
 @commands.command()
@@ -146,7 +146,7 @@ def rollback(
 
     Example: impact-review rollback onboarding-checklist --reason "It broke single sign-on."
     """
-    _send(review_id, "rollback", as_json, at=at, reason=reason, by=by)
+    send(review_id, "rollback", as_json, at=at, reason=reason, by=by)
 
 
 @commands.command()
@@ -161,7 +161,7 @@ def reread(
 
     Example: impact-review reread onboarding-checklist --reason "The missing days are loaded."
     """
-    _send(review_id, "reread", as_json, day=day, reason=reason, by=by)
+    send(review_id, "reread", as_json, day=day, reason=reason, by=by)
 
 
 @commands.command()

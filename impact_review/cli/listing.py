@@ -2,15 +2,19 @@
 
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.database import Database
-from impact_review.ledger.listing import list_reviews
+from impact_review.ledger.listing import list_reviews, unfollowed
 from impact_review.review.standing import standing, troubles
 from impact_review.review.wording import shortened
 from impact_review.settings import Settings
+
+_MOST_UNFOLLOWED = 5
 
 
 def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
     database = Database(Settings().ledger_url)
     reviews = list_reviews(database, limit=limit, offset=(page - 1) * (limit or 0))
+    waiting = set(unfollowed(database, [each["id"] for each in reviews if each["decision"]]))
+    reviews = [each | {"needs_follow_up": each["id"] in waiting} for each in reviews]
     if as_json:
         say_json(reviews)
         return
@@ -22,5 +26,7 @@ def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
     for each in reviews:
         for problem in troubles(each):
             say(f"! {each['id']}: {problem}")
+    if idle := unfollowed(database, None, _MOST_UNFOLLOWED):
+        say(f"! Nobody has followed up {', '.join(idle)}. `impact-review next ID` drafts one.")
     if len(reviews) == limit:
         say(f"For more, add --page {page + 1}.")

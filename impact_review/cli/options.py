@@ -18,6 +18,7 @@ By = Annotated[
 ]
 ReviewId = Annotated[str, typer.Argument(metavar="ID", help="The review's id.")]
 ReviewFile = Annotated[Path, typer.Argument(metavar="FILE", help="A review file.")]
+Rehearsals = Annotated[bool, typer.Option("--rehearsals", help="Count rehearsals too.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the record.")]
 
 

@@ -5,10 +5,12 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
+from impact_review.review.errors import ImpactReviewError
 from impact_review.review.typed import printable
 
 if TYPE_CHECKING:
@@ -75,3 +77,14 @@ def say_findings(findings: Sequence["Finding"], as_json: bool, if_none: str = ""
     else:
         say_columns([["ok" if each.ok else "FAILED", each.name, each.detail] for each in findings])
     raise typer.Exit(0 if all(each.ok for each in findings) else 1)
+
+
+def write_new_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise ImpactReviewError(
+            f"{path} cannot be written: {error.strerror}. Choose another place."
+        ) from None

@@ -13,6 +13,7 @@ from impact_review.cli.options import (
     Format,
     FormatOption,
     Reason,
+    Rehearsals,
     ReviewFile,
     parsed,
 )
@@ -36,6 +37,7 @@ def schema(as_json: AsJson = True) -> None:
 def check(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Review files.")],
     offline: Annotated[bool, typer.Option("--offline", help="Skip the database.")] = False,
+    rehearsals: Rehearsals = False,
     as_json: AsJson = False,
 ) -> None:
     """Validate review files, try their SQL, and say what each checkpoint will be able to see.
@@ -44,7 +46,7 @@ def check(
     """
     from impact_review.cli.checking import check_files
 
-    if not check_files(files, offline, as_json):
+    if not check_files(files, offline, rehearsals, as_json):
         raise typer.Exit(1)
 
 
@@ -97,7 +99,7 @@ def start(
 
     Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
     """
-    from impact_review.cli.output import complain, finish
+    from impact_review.cli.output import complain, finish, say
     from impact_review.cli.sending import with_reviews
     from impact_review.review.loading import load_review
     from impact_review.review.typed import parse_number
@@ -110,6 +112,8 @@ def start(
     )
     for warning in started.warnings:
         complain(f"Warning: {warning}")
+    for each in () if as_json else started.related:
+        say(f"Earlier: {each.text}")
     finish(started, as_json)
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from impact_review.cli.output import progress, say, say_json
+from impact_review.cli.output import progress, say, say_json, write_new_file
 from impact_review.queries.starters import STARTERS, starter_sql
 from impact_review.queries.starters.sample import write_sample
 from impact_review.review.errors import ImpactReviewError
@@ -45,14 +45,8 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
 
 def _write(files: dict[Path, str], sample: bool) -> list[str]:
     written = [str(path) for path in files]
-    try:
-        for path, text in files.items():
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise ImpactReviewError(
-            f"{error.filename} cannot be written: {error.strerror}. Run init in another folder."
-        ) from None
+    for path, text in files.items():
+        write_new_file(path, text)
     if sample and not _SAMPLE.exists():
         with progress("Writing a synthetic database"):
             write_sample(f"sqlite:///{_SAMPLE}")

@@ -2,23 +2,21 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any
-from uuid import uuid4
 
 from temporalio.client import Client
 
+from impact_review.client.requests import Request
 from impact_review.client.runs import PATIENCE, Runs, plain_errors
-from impact_review.client.starting import Started, When, start_review
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.store import Ledger, UnknownReviewError
-from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import checked_id
-from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.outcome import Outcome, Started
 from impact_review.review.plan import Plan
-from impact_review.review.signals import read_signal
 from impact_review.review.start import Start
+from impact_review.review.typed import When
 from impact_review.settings import Settings
 
 
@@ -55,6 +53,9 @@ class Reviews:
         by: str | None = None,
     ) -> Started:
         """Checks, pins and starts. `rehearse` is the seconds that a day should take."""
+        # Imported here and in `amend`, as no other command needs pandas.
+        from impact_review.client.starting import start_review
+
         with plain_errors():
             by = by or self._settings.who_is_acting()
             return await start_review(self._runs, plan, launch, rehearse, by)
@@ -124,6 +125,25 @@ class Reviews:
         proposal = await asyncio.to_thread(propose, review, plan, self._settings)
         return await self.send(review.id, "amend", reason=reason, by=by, **proposal.fields)
 
+    async def supersede(
+        self, review_id: str, reason: str, *, mistaken: bool = False, by: str | None = None
+    ) -> Outcome:
+        return await self.send(review_id, "supersede", reason=reason, mistaken=mistaken, by=by)
+
+    async def debrief(
+        self,
+        review_id: str,
+        *,
+        surprise: str,
+        assumption: str,
+        change: str,
+        signal: str,
+        review_on: date | str,
+        by: str | None = None,
+    ) -> Outcome:
+        parts = {"surprise": surprise, "assumption": assumption, "change": change, "signal": signal}
+        return await self.send(review_id, "debrief", review_on=review_on, by=by, **parts)
+
     async def change(
         self, text: str, on: date | str, *, tags: Sequence[str] = (), by: str | None = None
     ) -> Outcome:
@@ -146,33 +166,18 @@ class Reviews:
 
     async def send(self, review_id: str, signal: str, /, **fields: Any) -> Outcome:
         """Sends any command by its signal's name. A repeated `request_id` changes nothing."""
-        review_id, payload = checked_id(review_id), self._payload(fields)
-        command = read_signal(signal, payload, payload["request_id"])
-        if isinstance(command, events.Refused):
-            raise ImpactReviewError(f"{signal}: {command.why}")
-        runs = self._runs
+        request, runs = Request.of(review_id, signal, fields, self._settings, self._via), self._runs
+        review_id, payload = request.review_id, request.payload
         with plain_errors():
             if not await runs.signal(review_id, signal, payload):
-                review = await runs.in_ledger(review_id)
-                if review and review.ending:
-                    applied = await asyncio.to_thread(runs.ledger.apply, review_id, command)
-                    return outcome_of(applied.event, applied.review)
-                if not (review or await runs.describe(review_id) or await runs.worker_is_live()):
+                if outcome := await asyncio.to_thread(request.apply_if_closed, runs.ledger):
+                    return outcome
+                if not (
+                    await runs.in_ledger(review_id)
+                    or await runs.describe(review_id)
+                    or await runs.worker_is_live()
+                ):
                     raise UnknownReviewError(review_id)
                 # The run is closed or lost, so a new one carries the command to the ledger.
                 await runs.start(Start(id=review_id), (signal, payload))
         return await runs.outcome(review_id, payload["request_id"])
-
-    def _payload(self, fields: dict[str, Any]) -> dict[str, Any]:
-        given = {name: value for name, value in fields.items() if value is not None}
-        payload = {
-            "request_id": uuid4().hex,
-            "via": self._via,
-            "sent_at": datetime.now(UTC),
-        } | given
-        if "by" not in payload:
-            payload["by"] = self._settings.who_is_acting()
-        return {
-            name: value.isoformat() if isinstance(value, date) else value
-            for name, value in payload.items()
-        }

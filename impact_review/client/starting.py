@@ -4,32 +4,25 @@ import asyncio
 import secrets
 import threading
 from contextlib import suppress
-from datetime import UTC, date, datetime
-from typing import Literal
+from datetime import UTC, datetime
 
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.runs import Runs
+from impact_review.reading.check import check_plan, recollect
+from impact_review.reading.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import validated
-from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.outcome import Outcome, Started, outcome_of
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.start import Start, already_pinned
-from impact_review.review.typed import parse_moment
+from impact_review.review.typed import When, parse_moment
 from impact_review.settings import Settings
 
-When = date | datetime | Literal["now"] | str
-
 _HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLETED)
-
-
-class Started(Outcome):
-    seal: str
-    workflow_id: str
-    warnings: tuple[str, ...] = ()
 
 
 async def start_review(
@@ -51,17 +44,13 @@ async def start_review(
         outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
     if outcome.status == "refused":
         raise ImpactReviewError(outcome.message)
-    return Started(
-        **dict(outcome), seal=start.plan.seal, workflow_id=start.workflow_id, warnings=warnings
-    )
+    related, doubts = await asyncio.to_thread(recollect, runs.ledger, start.plan.plan)
+    found = {"warnings": (*warnings, *doubts), "related": related}
+    return Started(**dict(outcome) | found, seal=start.plan.seal, workflow_id=start.workflow_id)
 
 
 async def _check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
     """Whether the dry run could be done from here, and the warnings."""
-    # Imported here, as no other command needs pandas.
-    from impact_review.reading.check import check_plan
-    from impact_review.reading.fetch import Fetcher
-
     plan = plan.with_defaults(settings.sources, settings.timezone)
     cancel = threading.Event()
     fetcher = Fetcher(settings.source_urls, settings.query_timeout, cancel)

@@ -15,7 +15,7 @@ from impact_review.review.errors import ImpactReviewError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0001"
+FORMAT = "0002"
 VERSION_TABLE = "impact_review_version"
 
 
@@ -76,6 +76,12 @@ class Database:
         with self._locked(subject) as connection:
             yield connection
 
+    def lock(self, connection: sa.Connection, subject: str) -> None:
+        """Until the transaction ends. A writer to SQLite already holds the whole file."""
+        if not self.is_sqlite:
+            key = sa.func.hashtextextended(f"impact-review/{subject}", 0)
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -122,19 +128,20 @@ class Database:
         with self._writer, self._connection() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                key = sa.func.hashtextextended(f"impact-review/{subject}", 0)
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+            self.lock(connection, subject)
             yield connection
             connection.commit()
 
     def _migrate(self) -> None:
         with self._locked("/migration") as connection:
             if _format_of(connection) != FORMAT:
-                # Imported only when needed, as it is slow to load.
+                # Imported only when needed, as they are slow to load.
                 from alembic import command
 
+                from impact_review.ledger.store import rebuild_caches
+
                 command.upgrade(migration_config(connection), FORMAT)
+                rebuild_caches(connection)
         self._ready = True
 
 

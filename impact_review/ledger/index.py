@@ -1,4 +1,4 @@
-"""Keeps the listing cache in step with the events."""
+"""Keeps the caches in step with the events."""
 
 import json
 from datetime import datetime
@@ -7,31 +7,54 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.listing import sortable
-from impact_review.review.events import Cancelled
+from impact_review.ledger.related import what_it_shares
+from impact_review.ledger.search import store_document
+from impact_review.review import events
 from impact_review.review.standing import Summary
 from impact_review.review.state import Review
-from impact_review.review.summary import summarise
+from impact_review.review.summary import summarise, written_words
 
 
 def summary_of(review: Review) -> Summary:
     return summarise(review, review.events[-1].at)
 
 
-def refresh(connection: sa.Connection, review: Review, head: str) -> None:
-    # A cancelled review's planned date is no evidence that anything launched.
-    launch = review.confirmed_launch if review.last(Cancelled) else review.launch
+def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: bool = False) -> None:
+    """After the review's last event was appended or, `wholly`, after a migration."""
+    row, latest = _row(review) | {"head": head}, review.events[-1]
+    update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
+    if not connection.execute(update, row).rowcount:
+        connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
+    if wholly or isinstance(latest, events.Pinned | events.Command):
+        body = "\n".join(written_words(review))
+        store_document(connection, review.id, review.rehearsal, review.plan.title, body)
+    if review.ending and (wholly or latest is review.ending):
+        _store_links(connection, review, review.ending.at)
+
+
+def _row(review: Review) -> dict[str, object]:
     summary = summary_of(review)
-    row = {
+    # A cancelled review's planned date is no evidence that anything launched.
+    launch = review.confirmed_launch if review.last(events.Cancelled) else review.launch
+    return {
         "status": summary["status"],
         "undelivered": summary["undelivered"],
         "closed": review.ending is not None,
         "rehearsal": review.rehearsal,
+        "debrief": review.debrief is not None,
+        "superseded": summary["superseded"] is not None,
+        "follows": review.plan.follows,
+        "decision": review.decision and review.decision.decision,
         "pinned_at": sortable(review.pin.pinned_at),
-        "launch": launch and sortable(launch),
+        "launch": sortable(launch) if launch and not review.debrief else None,
         "next_due": summary["next_due"] and sortable(datetime.fromisoformat(summary["next_due"])),
-        "head": head,
+        "ended_at": review.ending and sortable(review.ending.at),
         "summary": json.dumps(summary),
     }
-    update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
-    if not connection.execute(update, row).rowcount:
-        connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
+
+
+def _store_links(connection: sa.Connection, review: Review, ended: datetime) -> None:
+    connection.execute(sa.delete(tables.links).where(tables.links.c.review == review.id))
+    shared = {"review": review.id, "rehearsal": review.rehearsal, "ended_at": sortable(ended)}
+    if rows := [shared | {"shares": key} for key in what_it_shares(review.plan)]:
+        connection.execute(sa.insert(tables.links), rows)

@@ -1,6 +1,7 @@
 """Lists of reviews, read from the cache without folding any events."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -43,6 +44,36 @@ def needing_care(database: Database) -> list[Summary]:
     return summaries(database, query.order_by(_COLUMNS.pinned_at))
 
 
+def by_ids(database: Database, ids: Sequence[str]) -> list[Summary]:
+    """In the order given, without those that the ledger lacks."""
+    found = {
+        each["id"]: each for each in summaries(database, _SUMMARIES.where(_COLUMNS.id.in_(ids)))
+    }
+    return [found[each] for each in ids if each in found]
+
+
+def closed_reviews(database: Database, *, rehearsals: bool) -> list[Summary]:
+    query = _SUMMARIES.where(_COLUMNS.closed).order_by(_COLUMNS.ended_at.desc(), _COLUMNS.id)
+    return summaries(database, query if rehearsals else query.where(~_COLUMNS.rehearsal))
+
+
+def unfollowed(database: Database, ids: Sequence[str] | None, most: int | None = None) -> list[str]:
+    """Decisions to iterate that nobody has followed up, newest first: among these, or all."""
+    later = tables.reviews.alias().c
+    counts = (_COLUMNS.rehearsal | ~later.rehearsal) & (later.status != "cancelled")
+    query = sa.select(_COLUMNS.id).where(
+        _COLUMNS.decision == "iterate",
+        ~_COLUMNS.superseded,
+        ~_COLUMNS.debrief,
+        ~sa.exists().where(later.follows == _COLUMNS.id, counts),
+        ~_COLUMNS.rehearsal if ids is None else _COLUMNS.id.in_(_inline(ids)),
+    )
+    if not database.exists():
+        return []
+    with database.reading() as connection:
+        return list(connection.scalars(query.order_by(_COLUMNS.ended_at.desc()).limit(most)))
+
+
 def arrears(database: Database) -> tuple[int, int]:
     """How many messages are undelivered, and how many reviews have an overdue reading."""
     undelivered = sa.func.coalesce(sa.func.sum(_COLUMNS.undelivered), 0)
@@ -58,3 +89,8 @@ def summaries(database: Database, query: "sa.Select[Any]") -> list[Summary]:
     now = datetime.now(UTC)
     with database.reading() as connection:
         return [as_of(json.loads(row), now) for row in connection.scalars(query)]
+
+
+def _inline(ids: Sequence[str]) -> "sa.BindParameter[Any]":
+    """Written into the statement, as there may be more of them than a database will bind."""
+    return sa.bindparam("ids", list(ids), expanding=True, literal_execute=True)

@@ -70,19 +70,51 @@ class Ledger:
         A repeated request changes nothing, and of two that race, one sees the other.
         """
         with self.database.writing(review_id) as connection:
-            review, head = _load(connection, review_id)
-            for earlier in review.events:
-                if earlier.request_id == proposed.request_id:
-                    return Applied(review, earlier)
-            place = {"sequence": len(review.events) + 1, "at": datetime.now(UTC)}
-            if (event := _judged(review, proposed.model_copy(update=place))) is None:
-                return Applied(review, None)
-            event = event.model_copy(update=place)
-            review = review.after(event)
-            head = _append(connection, review_id, event, receipts, head)
-            if not isinstance(event, events.ChangeLogged):
-                index.refresh(connection, review, head)
+            return self._apply(connection, review_id, proposed, receipts)
+
+    def _apply(
+        self,
+        connection: sa.Connection,
+        review_id: str,
+        proposed: Event,
+        receipts: Sequence[Receipt],
+    ) -> Applied:
+        review, head = _load(connection, review_id)
+        for earlier in review.events:
+            if earlier.request_id == proposed.request_id:
+                return Applied(review, earlier)
+        place = {"sequence": len(review.events) + 1, "at": datetime.now(UTC)}
+        if (event := _judged(review, proposed.model_copy(update=place))) is None:
+            return Applied(review, None)
+        event = event.model_copy(update=place)
+        review = review.after(event)
+        head = _append(connection, review_id, event, receipts, head)
+        if not isinstance(event, events.ChangeLogged):
+            index.refresh(connection, review, head)
+        if isinstance(event, events.Decided) and review.plan.follows not in (None, review.id):
+            self._supersede(connection, str(review.plan.follows), review, event)
         return Applied(review, event)
+
+    def _supersede(
+        self, connection: sa.Connection, earlier_id: str, follow_up: Review, decided: events.Decided
+    ) -> None:
+        """In the decision's own transaction, so that no crash leaves both looking current."""
+        self.database.lock(connection, earlier_id)
+        earlier, _ = _load(connection, earlier_id)
+        if earlier.events and (earlier.rehearsal or not follow_up.rehearsal):
+            event = events.FollowedUp(by=decided.by, review=follow_up.id, reason=decided.reason)
+            self._apply(connection, earlier_id, event, ())
+
+
+def rebuild_caches(connection: sa.Connection) -> None:
+    """Each review keeps the head it had, so that rebuilding hides nothing from `verify`."""
+    cache = tables.reviews.c
+    for review_id, head in connection.execute(
+        sa.select(cache.id, cache.head).order_by(cache.pinned_at)
+    ).all():
+        review, _ = _load(connection, review_id)
+        if review.events:
+            index.refresh(connection, review, head, wholly=True)
 
 
 def digest_of(

@@ -31,6 +31,32 @@ reviews = Table(
     Column("pinned_at", String(40), nullable=False),
     Column("launch", String(40)),
     Column("next_due", String(40)),
+    Column("debrief", Boolean, nullable=False),
+    Column("superseded", Boolean, nullable=False),
+    Column("follows", String(200)),
+    Column("decision", String(20)),
+    Column("ended_at", String(40)),
     Column("head", String(64), nullable=False),
     Column("summary", Text, nullable=False),
+)
+
+# A cache of the queries, tables and tags of each closed review, for finding related ones.
+links = Table(
+    "impact_review_links",
+    metadata,
+    Column("review", String(200), primary_key=True),
+    Column("shares", String(400), primary_key=True),
+    Column("rehearsal", Boolean, nullable=False),
+    Column("ended_at", String(40), nullable=False),
+)
+
+# A cache of what people wrote on each review, which the full-text index is built on.
+documents = Table(
+    "impact_review_documents",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("review", String(200), nullable=False, unique=True),
+    Column("rehearsal", Boolean, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("body", Text, nullable=False),
 )

@@ -9,10 +9,11 @@ from slack_bolt import Ack, Respond
 
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
+from impact_review.ledger.search import recall
 from impact_review.listener.desk import Desk
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import checked_id
-from impact_review.review.standing import standing, troubles
+from impact_review.review.standing import as_a_hit, standing, supersession, troubles
 from impact_review.review.summary import summarise
 from impact_review.review.timeline import describe, schedule
 from impact_review.review.wording import counted
@@ -21,6 +22,7 @@ from impact_review.templates.blocks import private_reply
 _HELP = (
     "/impact lists what waits on you.\n"
     "/impact show ID shows a review.\n"
+    "/impact recall WORDS searches past reviews.\n"
     "/impact change TEXT logs something else that happened today. Add --on DATE for another day."
 )
 
@@ -49,6 +51,9 @@ class SlashCommand:
                 return self._waiting_on(member)
             case "show", True:
                 return self._show(rest)
+            case "recall", True:
+                hits = recall(self._desk.ledger.database, rest)
+                return [as_a_hit(each) for each in hits] or ["Nothing matches."]
             case "change", True:
                 return self._change(rest, member)
         return [_HELP]
@@ -70,6 +75,7 @@ class SlashCommand:
             review.plan.hypothesis,
             f"{schedule(review)} {review.owner} owns it.",
             *filter(None, news),
+            supersession(summary),
             *troubles(summary),
         ]
 

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from impact_review.evidence.daily import Daily
+from impact_review.ledger.database import LedgerError
+from impact_review.ledger.related import related_to
+from impact_review.ledger.store import Ledger
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
 from impact_review.reading.fetch import Fetcher, Query
+from impact_review.review.brief import Related
 from impact_review.review.calendar import (
     MIN_USABLE_DAYS,
     Occasion,
@@ -73,6 +77,8 @@ def _named(metric: Metric) -> str:
 
 
 def _calendar_problems(plan: Plan) -> list[str]:
+    if not plan.metrics:
+        return []  # A debrief.
     problems = []
     launch = planned_launch(plan)
     first = day_one(plan, launch) if launch else None
@@ -110,3 +116,15 @@ def _data_problem(history: Daily) -> str | None:
     if expect and expect.good_direction(history.baseline) is None:
         return "it has no baseline, so `to` does not say which way is good. Add `from`."
     return None
+
+
+def recollect(
+    ledger: Ledger, plan: Plan, *, rehearsals: bool = False
+) -> tuple[tuple[Related, ...], list[str]]:
+    """The decisions that bear on a plan, and warnings. A pipeline may have no ledger in reach."""
+    try:
+        related = related_to(ledger.database, plan, rehearsals=rehearsals)
+        unknown = plan.follows and ledger.database.exists() and not ledger.find(plan.follows)
+    except LedgerError as error:
+        return (), [f"Related decisions were not looked for. {error}"]
+    return related, [f"follows: the ledger has no review {plan.follows}."] if unknown else []

@@ -91,6 +91,7 @@ class Reading:
             if earlier and changes
             else None,
             early_reads=context.early_reads,
+            related=context.related,
             notes=context.notes,
             seal=self.sealed.seal,
             method=self.sealed.method,

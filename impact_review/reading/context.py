@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.reading.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.amendments import differences
-from impact_review.review.brief import Brief, Caveat, Remark
+from impact_review.review.brief import Brief, Caveat, Related, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
 from impact_review.review.wording import at_time, counted, listed, on_date, sentence, shortened
@@ -25,6 +26,7 @@ class Context:
     revision: int = 1
     previous: Brief | None = None
     caveats: tuple[Caveat, ...] = ()
+    related: tuple[Related, ...] = ()
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
 
@@ -45,6 +47,7 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         revision=review.next_revision(occasion),
         previous=briefed[-1].brief if briefed else None,
         caveats=tuple(caveats),
+        related=related_to(ledger.database, review.plan),
         early_reads=_remarks(review.all(events.EarlyRead)),
         notes=_remarks(review.all(events.Noted)),
     )

@@ -9,6 +9,9 @@ from impact_review.reading.context import context_of
 from impact_review.reading.patience import late_data, outage
 from impact_review.review import events
 from impact_review.review.agenda import Task
+from impact_review.review.brief import Brief
+from impact_review.review.calendar import Occasion
+from impact_review.review.debrief import brief_of
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 
@@ -17,6 +20,8 @@ def event_for(
     review: Review, task: Task, receipts: Sequence[Receipt], ledger: Ledger, outage_wait: timedelta
 ) -> events.Event:
     assert task.occasion
+    if review.debrief:
+        return _briefed(review, task.occasion, brief_of(review, task.occasion))
     reading = Reading(
         review.sealed, task.occasion, receipts, review.first_baselines, review.pin.plan
     )
@@ -26,7 +31,9 @@ def event_for(
         return _tried(review, reading)
     if wait := late_data(review, task, reading):
         return wait
-    return _frozen(review, reading) if task.kind == "freeze" else _briefed(review, reading, ledger)
+    if task.kind == "freeze":
+        return _frozen(review, reading)
+    return _briefed(review, task.occasion, reading.brief(context_of(review, task.occasion, ledger)))
 
 
 def _tried(review: Review, reading: Reading) -> events.Tried:
@@ -43,10 +50,9 @@ def _frozen(review: Review, reading: Reading) -> events.BaselineFrozen:
     return events.BaselineFrozen(seal=review.sealed.seal, launch=review.launch, baselines=baselines)
 
 
-def _briefed(review: Review, reading: Reading, ledger: Ledger) -> events.Briefed:
-    occasion = reading.occasion
+def _briefed(review: Review, occasion: Occasion, brief: Brief) -> events.Briefed:
     return events.Briefed(
-        brief=reading.brief(context_of(review, occasion, ledger)),
+        brief=brief,
         launch=review.launch,
         due=occasion.due,
         untouched_until=occasion.untouched_until,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
 from impact_review.ledger.database import LedgerError
+from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.reading.check import inspect_plan
 from impact_review.reading.compose import Reading
@@ -33,12 +34,20 @@ def preview(
 
 
 def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
-    provenance, caveats = "Not pinned: this is a preview, and the plan can still be changed.", []
+    provenance, plan = (
+        "Not pinned: this is a preview, and the plan can still be changed.",
+        reading.sealed.plan,
+    )
     try:
-        caveats = overlaps(Ledger(settings.ledger_url), reading.sealed.plan, reading.occasion)
+        ledger = Ledger(settings.ledger_url)
+        caveats, related = (
+            overlaps(ledger, plan, reading.occasion),
+            related_to(ledger.database, plan),
+        )
     except LedgerError:
+        caveats, related = [], ()
         provenance += " The ledger was out of reach, so other changes were not looked for."
-    return reading.brief(Context(pinned="no", provenance=provenance, caveats=tuple(caveats)))
+    return reading.brief(Context("no", provenance, caveats=tuple(caveats), related=related))
 
 
 def read_unpinned(

@@ -38,7 +38,8 @@ def next_reading(review: Review) -> Task | None:
     """Only the earliest is ever on offer, so overdue checkpoints are read in order."""
     if review.ending or not (unread := review.unread):
         return None
-    summary = f"Measure: {occasion_label(unread[0].kind, unread[0].day)}"
+    label = occasion_label(unread[0].kind, unread[0].day)
+    summary = "Bring the debrief back" if review.debrief else f"Measure: {label}"
     return Task("read", summary, review.real_time(unread[0].due), unread[0])
 
 
@@ -84,7 +85,13 @@ def _tasks(review: Review) -> Iterator[Task]:
 
 
 def _freezing(review: Review) -> Task | None:
-    if review.ending or review.launch is None or review.frozen or not review.unread:
+    if (
+        review.ending
+        or review.launch is None
+        or review.frozen
+        or not review.unread
+        or review.debrief
+    ):
         return None
     plan, launch = review.plan, review.launch
     # Not before the usual hour, by when the last baseline day should have been loaded.

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from impact_review.review.fields import Model
-from impact_review.review.plan import Design, Kind, Role
+from impact_review.review.plan import Debrief, Design, Kind, Role
 from impact_review.review.targets import Direction
 
 OccasionKind = Literal["pilot", "checkpoint", "rollback"]
@@ -112,6 +112,19 @@ class SinceLast(Model):
     changes: tuple[str, ...]
 
 
+class Related(Model):
+    """An earlier review, as it stood when this was written."""
+
+    id: str
+    title: str
+    status: str
+    decision: str | None
+    superseded: bool
+    # "follows", or what it shares: "query", "table" or "tag".
+    why: str
+    text: str
+
+
 class Brief(Model):
     review: str
     title: str
@@ -130,6 +143,8 @@ class Brief(Model):
     since_last: SinceLast | None = None
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
+    related: tuple[Related, ...] = ()
+    debrief: Debrief | None = None
     seal: str
     method: str
     pinned: Literal["before_launch", "after_launch", "no"]
@@ -140,7 +155,7 @@ class Brief(Model):
 
     @property
     def label(self) -> str:
-        label = occasion_label(self.occasion, self.day)
+        label = "Debrief" if self.debrief else occasion_label(self.occasion, self.day)
         return label if self.revision == 1 else f"{label}, revision {self.revision}"
 
 

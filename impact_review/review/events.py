@@ -51,7 +51,7 @@ class Event(Model):
 
 def commands_by_signal() -> dict[str, type["Command"]]:
     kinds = (kind for kind in _TYPES.values() if issubclass(kind, Command))
-    return {kind.signal: kind for kind in kinds if "signal" in vars(kind)}
+    return {kind.signal_name: kind for kind in kinds if "signal_name" in vars(kind)}
 
 
 def event_type(name: str) -> type[Event] | None:
@@ -62,7 +62,7 @@ class Command(Event):
     """What a person asked for."""
 
     # Its name as a Temporal signal and on the command line.
-    signal: ClassVar[str]
+    signal_name: ClassVar[str]
     open_to_anyone: ClassVar[bool] = False
 
     by: Name
@@ -98,7 +98,7 @@ class Timed(Command):
 
 class Launched(Timed):
     type = "launched"
-    signal = "launch"
+    signal_name = "launch"
     open_to_anyone = True
 
     reason: Text | None = None
@@ -113,7 +113,7 @@ class LaunchMoved(Launched):
 
 class RolledBack(Timed):
     type = "rolled_back"
-    signal = "rollback"
+    signal_name = "rollback"
     announced = True
 
     reason: Text
@@ -121,7 +121,7 @@ class RolledBack(Timed):
 
 class Amended(Command):
     type = "amended"
-    signal = "amend"
+    signal_name = "amend"
     announced = True
 
     plan: SealedPlan
@@ -132,7 +132,7 @@ class Amended(Command):
 
 class RereadAsked(Command):
     type = "reread_asked"
-    signal = "reread"
+    signal_name = "reread"
 
     # None means the newest brief. Once recorded, both of these are set.
     day: Annotated[int, Field(ge=0), WholeNumber] | None = None
@@ -142,7 +142,7 @@ class RereadAsked(Command):
 
 class EarlyRead(Command):
     type = "early_read"
-    signal = "early-read"
+    signal_name = "early-read"
     announced = True
 
     text: Text
@@ -150,7 +150,7 @@ class EarlyRead(Command):
 
 class Noted(Command):
     type = "noted"
-    signal = "note"
+    signal_name = "note"
     announced = True
     open_to_anyone = True
 
@@ -159,7 +159,7 @@ class Noted(Command):
 
 class Decided(Command):
     type = "decided"
-    signal = "decide"
+    signal_name = "decide"
     announced = True
 
     decision: Annotated[Choice, AnyCase]
@@ -171,7 +171,7 @@ class Decided(Command):
 
 class Cancelled(Command):
     type = "cancelled"
-    signal = "cancel"
+    signal_name = "cancel"
     announced = True
 
     reason: Text
@@ -179,7 +179,7 @@ class Cancelled(Command):
 
 class Snoozed(Command):
     type = "snoozed"
-    signal = "snooze"
+    signal_name = "snooze"
     announced = True
 
     days: Annotated[int, Field(ge=1, le=7), WholeNumber] = 7
@@ -190,7 +190,7 @@ class Snoozed(Command):
 
 class Extended(Command):
     type = "extended"
-    signal = "extend"
+    signal_name = "extend"
     announced = True
 
     day: DayNumber
@@ -199,11 +199,42 @@ class Extended(Command):
 
 class Reassigned(Command):
     type = "reassigned"
-    signal = "reassign"
+    signal_name = "reassign"
     announced = True
 
     to: Person
     reason: Text
+
+
+class Superseded(Command):
+    type = "superseded"
+    signal_name = "supersede"
+
+    reason: Text
+    mistaken: bool = False
+
+
+class FollowedUp(Event):
+    """A review that follows this one was decided, which supersedes this one's decision."""
+
+    type = "followed_up"
+
+    by: str
+    review: str
+    reason: str
+
+
+class Debriefed(Command):
+    type = "debriefed"
+    signal_name = "debrief"
+
+    surprise: Text
+    assumption: Text
+    change: Text
+    signal: Text
+    review_on: Day
+    # Set by the rules: the id under which it comes back.
+    debrief_id: str | None = None
 
 
 class Ask(Event):

@@ -3,10 +3,11 @@
 from typing import Literal
 
 from impact_review.review import events
+from impact_review.review.brief import Related
 from impact_review.review.events import Event
 from impact_review.review.fields import Model
 from impact_review.review.state import Review
-from impact_review.review.timeline import describe, schedule
+from impact_review.review.timeline import advice_after, describe, schedule
 from impact_review.review.wording import sentence
 
 
@@ -24,9 +25,14 @@ def outcome_of(event: Event | None, review: Review) -> Outcome:
         return Outcome(id=review.id, status="refused", message=event.why)
     if event is None:
         return Outcome(id=review.id, status="recorded", message=f"No change. {schedule(review)}")
-    message = describe(event, review) or "Recorded."
-    if isinstance(event, events.Amended) and not review.unread:
-        message = f"{sentence(message)} Run `impact-review reread {review.id}` for a new brief."
-    if isinstance(event, events.Pinned | events.Launched):
-        message = f"{sentence(message)} {schedule(review)}"
+    message = (
+        f"{sentence(describe(event, review) or 'Recorded')} {advice_after(event, review)}".strip()
+    )
     return Outcome(id=review.id, status="recorded", message=message, changed=True)
+
+
+class Started(Outcome):
+    seal: str
+    workflow_id: str
+    warnings: tuple[str, ...] = ()
+    related: tuple[Related, ...] = ()

@@ -236,3 +236,18 @@ class Plan(Section):
                 "channel": self.channel or channel,
             }
         )
+
+
+class Debrief(Section):
+    about: fields.ReviewId
+    surprise: Text
+    assumption: Text
+    change: Text
+    signal: Text
+
+
+class DebriefPlan(Plan):
+    """Made by `debrief`, never from a file. It has nothing to measure."""
+
+    metrics: tuple[Metric, ...] = ()
+    debrief: Debrief

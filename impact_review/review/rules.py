@@ -8,9 +8,11 @@ from impact_review.review.agenda import next_trial
 from impact_review.review.amendments import differences, next_version
 from impact_review.review.calendar import days, instant
 from impact_review.review.chasing import MOST_SNOOZES, Chase
+from impact_review.review.debrief import today_in
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Command, Event
 from impact_review.review.outbox import Outbox
+from impact_review.review.plan import LAST_POSSIBLE_DAY
 from impact_review.review.state import Review
 from impact_review.review.wording import listed, on_date
 
@@ -32,7 +34,7 @@ def judge(review: Review, proposed: Event) -> Event | None:
         return events.Refused(
             at=proposed.at,
             request_id=proposed.request_id,
-            command=proposed.signal,
+            command=proposed.signal_name,
             by=proposed.by,
             why=str(refusal),
             sent=proposed.model_dump_json(
@@ -49,7 +51,7 @@ def _accept(event: Event, review: Review) -> Event | None:
 def _require_standing(command: Command, review: Review) -> None:
     if not command.open_to_anyone and not {command.by, command.slack_member} & {*review.deciders}:
         raise RefusalError(
-            f"{command.by} may not {command.signal.replace('-', ' ')} on {review.id}. "
+            f"{command.by} may not {command.signal_name.replace('-', ' ')} on {review.id}. "
             f"Ask {listed(review.deciders, 'or')}."
         )
     latest = review.current_brief
@@ -77,6 +79,11 @@ def _require_live(review: Review) -> None:
             f"{review.id} was rolled back {when}, which ended its window. Decide on it, and start "
             "a new review for another launch."
         )
+
+
+def _require_metrics(review: Review) -> None:
+    if review.debrief:
+        raise RefusalError(f"{review.id} is a debrief. Decide it, or cancel it and write another.")
 
 
 def _moment(command: events.Timed, review: Review) -> datetime:
@@ -110,6 +117,7 @@ def _launch(command: events.Launched, review: Review) -> Event | None:
 
 @_accept.register
 def _roll_back(command: events.RolledBack, review: Review) -> Event:
+    _require_metrics(review)
     _require_live(review)
     when = _moment(command, review)
     if review.launch is None or when < review.launch:
@@ -121,9 +129,12 @@ def _roll_back(command: events.RolledBack, review: Review) -> Event:
 
 @_accept.register
 def _amend(command: events.Amended, review: Review) -> Event | None:
+    _require_metrics(review)
     _require_open(review)
     try:
         command.plan.require_readable()
+        if not command.plan.plan.metrics:
+            raise ImpactReviewError("The amended plan has no metrics. Give it a goal.")
         version = next_version(review, command.plan.plan)
     except ImpactReviewError as error:
         raise RefusalError(str(error)) from None
@@ -174,6 +185,31 @@ def _extend(command: events.Extended, review: Review) -> Event:
     if command.day <= (last := review.checkpoints[-1]):
         raise RefusalError(f"{review.id} already reads day {last}. Give a later day.")
     return command
+
+
+@_accept.register
+def _supersede(command: events.Superseded, review: Review) -> Event:
+    if review.decision is None:
+        raise RefusalError(
+            f"{review.id} has no decision to supersede. Decide or cancel it instead."
+        )
+    return command
+
+
+@_accept.register
+def _follow_up(event: events.FollowedUp, review: Review) -> Event | None:
+    return event if review.decision else None
+
+
+@_accept.register
+def _debrief(command: events.Debriefed, review: Review) -> Event:
+    today = today_in(review, command)
+    if not today <= command.review_on <= today + days(LAST_POSSIBLE_DAY):
+        raise RefusalError(
+            f"The review date {command.review_on} is not in the two years from {today}. Check it."
+        )
+    number = len(review.all(events.Debriefed)) + 1
+    return command.model_copy(update={"debrief_id": f"{review.id[:85]}-debrief-{number}"})
 
 
 @_accept.register

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import Model, explain
-from impact_review.review.plan import Plan
+from impact_review.review.plan import DebriefPlan, Plan
 
 # Sealed with each plan, so that a better method never changes a running review.
 CURRENT_METHOD = "replay-2"
@@ -28,6 +28,7 @@ _SEALED = {
     "exclude_days",
     "baseline_days",
     "history_days",
+    "debrief",
 }
 
 
@@ -66,6 +67,9 @@ class SealedPlan(Model):
     def plan(self) -> Plan:
         sealed = json.loads(self.text)
         del sealed["method"]
+        if "debrief" in sealed:
+            del sealed["metrics"]
+            return DebriefPlan.model_validate(self.details | sealed)
         return Plan.model_validate(self.details | sealed)
 
     def require_readable(self) -> None:

@@ -1,15 +1,18 @@
 """A review's summary in words. It imports little, as `list` has to start quickly."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from impact_review.review.wording import at_time, counted
+from impact_review.review.wording import at_time, counted, long_date, shortened
 
 Summary = dict[str, Any]
 
 # Time enough for the queries to run.
 GRACE = timedelta(minutes=30)
+
+_LONGEST_REASON = 300
+_ENDINGS = {"keep": "kept", "iterate": "iterated", "reconsider": "reconsidered", None: "cancelled"}
 
 
 def as_of(summary: Summary, now: datetime) -> Summary:
@@ -32,6 +35,8 @@ def standing(summary: Summary) -> str:
     status: str = summary["status"].replace("_", " ")
     if summary["decision"]:
         status += f": {summary['decision']['decision']}"
+        status += ", no follow-up yet" * summary.get("needs_follow_up", False)
+        status += " (superseded)" * bool(summary["superseded"])
     elif summary["next_due"]:
         status += f"; next {next_due(summary)}"
     return f"rehearsal, {status}" if summary["rehearsal"] else status
@@ -48,3 +53,29 @@ def troubles(summary: Summary) -> list[str]:
         owed = counted(summary["undelivered"], "message")
         found.append(f"{owed} undelivered. {summary['delivery_fault']}")
     return found
+
+
+def supersession(summary: Summary) -> str:
+    if not (later := summary["superseded"]):
+        return ""
+    how = "as mistaken" if later["mistaken"] else f"by {later['follow_up'] or 'a later choice'}"
+    return f'Superseded {how}: "{shortened(later["reason"], _LONGEST_REASON)}"'
+
+
+def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
+    """How a review ended and why."""
+    name = f"{summary['id']}{' (a rehearsal)' * summary['rehearsal']}"
+    if not (ending := summary["decision"] or summary["cancelled"]):
+        return f"{name} is not decided yet."
+    reason = ending["reason"] if whole else shortened(ending["reason"], _LONGEST_REASON)
+    how, when = _ENDINGS[ending.get("decision")], long_date(date.fromisoformat(summary["date"]))
+    return f'{name} was {how} on {when}: "{reason}" {supersession(summary)}'.strip()
+
+
+def as_a_hit(summary: Summary) -> str:
+    ending = in_a_sentence(summary)
+    lines = [
+        f"{summary['date']} · {shortened(summary['title'], 100)} · {standing(summary)}",
+        ending,
+    ]
+    return "\n  ".join(lines + [summary["excerpt"]] * (summary["excerpt"] not in ending))

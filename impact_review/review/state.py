@@ -16,15 +16,17 @@ from impact_review.review.events import (
     Decided,
     Event,
     Extended,
+    FollowedUp,
     Launched,
     Pinned,
     Reassigned,
     RereadAsked,
     Resumed,
     RolledBack,
+    Superseded,
     Tried,
 )
-from impact_review.review.plan import Plan
+from impact_review.review.plan import Debrief, DebriefPlan, Plan
 from impact_review.review.seal import SealedPlan
 
 Status = Literal["pinned", "measuring", "awaiting_decision", "decided", "cancelled"]
@@ -78,6 +80,11 @@ class Review:
     @property
     def plan(self) -> Plan:
         return self.sealed.plan
+
+    @property
+    def debrief(self) -> Debrief | None:
+        """Set when this is a debrief, and not the review of a launch."""
+        return self.plan.debrief if isinstance(self.plan, DebriefPlan) else None
 
     @property
     def epoch(self) -> str:
@@ -225,6 +232,10 @@ class Review:
     @property
     def ending(self) -> Decided | Cancelled | None:
         return self.decision or self.last(Cancelled)
+
+    @property
+    def superseded(self) -> Superseded | FollowedUp | None:
+        return self.last(Superseded) or self.last(FollowedUp)
 
     def status(self, now: datetime) -> Status:
         if self.ending:

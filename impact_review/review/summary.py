@@ -5,17 +5,21 @@ from typing import Any
 
 from impact_review.review import events
 from impact_review.review.agenda import next_reading, postponements
+from impact_review.review.calendar import local_date
 from impact_review.review.outbox import Outbox
+from impact_review.review.plan import Debrief
 from impact_review.review.standing import as_of
 from impact_review.review.state import Review
 from impact_review.review.timeline import describe
 
 _DECISION_FIELDS = {"decision", "reason", "by", "at", "via", "consulted", "surprise", "next"}
+_WRITTEN_FIELDS = {"text", "reason", "surprise", "next", "assumption", "change", "signal"}
 _BULKY_FIELDS = {"plan", "brief", "images"}
 
 
 def summarise(review: Review, now: datetime) -> dict[str, Any]:
     reading, outbox, decision = next_reading(review), Outbox(review), review.decision
+    cancelled, zone = review.last(events.Cancelled), review.plan.zone
     delays = postponements(review, reading) if reading else []
     summary = {
         "id": review.id,
@@ -32,6 +36,14 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "next_due": reading and reading.due.astimezone(UTC).isoformat(),
         "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),
+        "cancelled": cancelled
+        and cancelled.model_dump(mode="json", include={"reason", "by", "at"}),
+        "superseded": _superseded(review),
+        "date": local_date(
+            review.ending.at if review.ending else review.pin.pinned_at, zone
+        ).isoformat(),
+        "tags": list(review.plan.tags),
+        "debrief_of": review.debrief and review.debrief.about,
         "waiting_for": delays[-1].why if delays else None,
         "broken_queries": review.broken_queries if reading else {},
         "undelivered": len(outbox.pending),
@@ -51,3 +63,33 @@ def in_full(review: Review, now: datetime) -> dict[str, Any]:
 def _event(event: events.Event, review: Review) -> dict[str, Any]:
     fields = event.model_dump(mode="json", exclude=_BULKY_FIELDS, exclude_none=True)
     return {"type": event.type, **fields, "description": describe(event, review)}
+
+
+def _superseded(review: Review) -> dict[str, Any] | None:
+    if (event := review.superseded) is None:
+        return None
+    follow_up = review.last(events.FollowedUp)
+    return event.model_dump(mode="json", include={"reason", "by", "at"}) | {
+        "mistaken": isinstance(event, events.Superseded) and event.mistaken,
+        "follow_up": follow_up and follow_up.review,
+    }
+
+
+def written_words(review: Review) -> list[str]:
+    """What people wrote, for searching. The plan and the ending come first, as it may be cut."""
+    plan = review.plan
+    said: list[events.Event | Debrief | None] = [
+        review.debrief,
+        review.ending,
+        *review.all(events.Command),
+    ]
+    texts = [
+        text
+        for each in said
+        if each
+        for text in each.model_dump(include=_WRITTEN_FIELDS, exclude_none=True).values()
+    ]
+    labels = " ".join((review.id, *plan.tags, *(metric.label for metric in plan.metrics)))
+    return list(
+        dict.fromkeys([plan.hypothesis, *texts, *(each.text for each in plan.questions), labels])
+    )

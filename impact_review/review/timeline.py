@@ -8,7 +8,7 @@ from impact_review.review.amendments import differences
 from impact_review.review.brief import occasion_label
 from impact_review.review.events import Event
 from impact_review.review.state import Review
-from impact_review.review.wording import at_time, counted, listed, long_date, on_date
+from impact_review.review.wording import at_time, counted, listed, long_date, on_date, sentence
 
 
 def describe(event: Event, review: Review) -> str | None:
@@ -55,6 +55,18 @@ def describe(event: Event, review: Review) -> str | None:
             return f"{event.by} booked another reading, of day {event.day}: {event.reason}"
         case events.Reassigned():
             return f"{event.by} handed the review to {event.to}: {event.reason}"
+        case events.Superseded():
+            how = "mistaken" if event.mistaken else "replaced"
+            return f"{event.by} marked the decision as {how}: {event.reason}"
+        case events.FollowedUp():
+            return f"Superseded by the decision on {event.review}: {event.reason}"
+        case events.Debriefed():
+            return (
+                f"Debrief from {event.by}. Surprise: {sentence(event.surprise)} Assumption: "
+                f"{sentence(event.assumption)} Change: {sentence(event.change)} Signal: "
+                f"{sentence(event.signal)} It comes back on {long_date(event.review_on)} as "
+                f"{event.debrief_id}."
+            )
         case events.Reminded():
             return f"Reminded {listed(event.to)} after {counted(event.days_waiting, 'day')}."
         case events.Nudged():
@@ -73,7 +85,21 @@ def describe(event: Event, review: Review) -> str | None:
     return None
 
 
+def advice_after(event: Event, review: Review) -> str:
+    """What the person who caused this event may want to do next."""
+    match event:
+        case events.Pinned() | events.Launched():
+            return schedule(review)
+        case events.Amended() if not review.unread:
+            return f"For a new brief: impact-review reread {review.id}"
+        case events.Decided(decision="iterate") if not review.debrief:
+            return f"To draft the follow-up: impact-review next {review.id}"
+    return ""
+
+
 def schedule(review: Review) -> str:
+    if review.debrief:
+        return f"It comes back on {long_date(review.occasions[-1].live.end)}."
     if review.launch is None:
         days = listed(str(day) for day in review.checkpoints)
         return f"It has not launched yet. It will be read on day {days}."
@@ -84,7 +110,11 @@ def schedule(review: Review) -> str:
     return f"Launch {on_date(review.launch, review.plan.zone)}; briefs on {listed(readings)}."
 
 
-def story(review: Review) -> list[tuple[datetime, str]]:
+def story(review: Review, *, people_only: bool = False) -> list[tuple[datetime, str]]:
     """Everything worth reading, with a retry's repeated sentence given once."""
-    told = [(each.at, text) for each in review.events if (text := describe(each, review))]
+    kinds = (
+        (events.Pinned, events.Command, events.Briefed, events.FollowedUp) if people_only else Event
+    )
+    chosen = [each for each in review.events if isinstance(each, kinds)]
+    told = [(each.at, text) for each in chosen if (text := describe(each, review))]
     return [next(repeats) for _, repeats in groupby(told, key=lambda line: line[1])]

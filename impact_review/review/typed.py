@@ -14,6 +14,9 @@ from zoneinfo import available_timezones
 
 from dateutil import parser as dateutil
 
+# A date, an instant, either of them as text, or "now".
+When = date | datetime | str
+
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION_PART = re.compile(

@@ -18,7 +18,7 @@ def manifest(private_channels: bool) -> dict[str, Any]:
     command = {
         "command": "/impact",
         "description": "See what waits on you",
-        "usage_hint": "show ID | change TEXT",
+        "usage_hint": "show ID | recall WORDS | change TEXT",
     }
     return {
         "display_information": {

@@ -31,3 +31,9 @@ def for_slack(text: str) -> str:
 
 def _entities(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def fenced(sql: str) -> Trusted:
+    """A Markdown code block that nothing inside it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", sql))])
+    return Trusted(f"{fence}sql\n{printable(sql)}\n{fence}")

@@ -1,16 +1,17 @@
 """The Slack message that announces an event."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import Template
 
 from impact_review.review import events
+from impact_review.review.brief import Related
 from impact_review.review.events import Event, Image
 from impact_review.review.figures import describe_target
 from impact_review.review.state import Review
-from impact_review.review.timeline import describe, schedule
+from impact_review.review.timeline import advice_after, describe, schedule
 from impact_review.templates.blocks import Layout, Message
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import Trusted, for_slack
@@ -34,6 +35,8 @@ class Composer:
     event: Event
     # The member id of each person to ping, where Slack knows one.
     members: Mapping[str, str | None]
+    related: Sequence[Related] = ()
+    board_url: str | None = None
 
     def message(self, images: Mapping[str, Image]) -> Message:
         """The buttons and the decision are added here, so no override can leave them out."""
@@ -47,6 +50,9 @@ class Composer:
         layout, apology = self.templates.use(name, fill)
         if apology:
             layout.context(lambda: for_slack(apology))
+        if self.board_url and name != "slack/notice.j2":
+            page = f"{self.board_url.rstrip('/')}/reviews/{self.review.id}"
+            layout.context(lambda: f"<{page}|The whole review>")
         if briefed := self._brief_to_act_on:
             self._add_buttons_or_ending(layout, briefed)
         return layout.message(f"`impact-review brief {self.review.id}` has all of it.")
@@ -65,8 +71,12 @@ class Composer:
                 return "slack/reminder.j2", values | {"days_waiting": event.days_waiting}
             return "slack/brief.j2", values
         if isinstance(event, events.Pinned):
-            return "slack/pin.j2", {"target": describe_target, "schedule": schedule(review)}
-        return "slack/notice.j2", {"sentence": describe(event, review)}
+            return "slack/pin.j2", {
+                "target": describe_target,
+                "schedule": schedule(review),
+                "related": self.related,
+            }
+        return "slack/notice.j2", {"sentence": _notice(event, review)}
 
     def _shared_values(self) -> dict[str, Any]:
         review = self.review
@@ -89,3 +99,8 @@ class Composer:
         else:
             subject = Subject.of(review, briefed)
             layout.blocks.append(buttons(subject, briefed.brief.decision_needed))
+
+
+def _notice(event: Event, review: Review) -> str:
+    advice = advice_after(event, review.up_to(event.sequence))
+    return f"{describe(event, review)}\n{advice}".strip()

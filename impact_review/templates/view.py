@@ -63,7 +63,9 @@ class BriefView:
     def sections(self) -> list[Section]:
         """Only those with something to say."""
         brief, since = self.brief, self.brief.since_last
+        parts = brief.debrief.model_dump(exclude={"about", "signal"}) if brief.debrief else {}
         found = {
+            **{name.capitalize(): [text] for name, text in parts.items()},
             f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
             "Early read": [f'"{each.text}" ({each.by})' for each in brief.early_reads],
             "Open question": [
@@ -71,6 +73,7 @@ class BriefView:
                 for each in brief.questions
             ],
             "Cannot tell": [caveat.text for caveat in brief.caveats],
+            "Earlier": [each.text for each in brief.related],
             "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
             "By week": _about_each(brief, _weeks),
             "By segment": _about_each(brief, _segments),

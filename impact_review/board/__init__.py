@@ -1,0 +1,1 @@
+"""The door from a browser: read-only pages from the ledger."""

@@ -1,0 +1,49 @@
+"""A command on its way to a review."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any, Self
+from uuid import uuid4
+
+from impact_review.ledger.database import LedgerError
+from impact_review.ledger.store import Ledger
+from impact_review.review import events
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.fields import checked_id
+from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.signals import read_signal
+from impact_review.settings import Settings
+
+
+@dataclass(frozen=True)
+class Request:
+    review_id: str
+    payload: dict[str, Any]
+    command: events.Command
+
+    @classmethod
+    def of(
+        cls, review_id: str, signal: str, fields: dict[str, Any], settings: Settings, via: str
+    ) -> Self:
+        """Raises ImpactReviewError for input that no review could accept."""
+        payload = {"request_id": uuid4().hex, "via": via, "sent_at": datetime.now(UTC).isoformat()}
+        for name, value in fields.items():
+            if value is not None:
+                payload[name] = value.isoformat() if isinstance(value, date) else value
+        if "by" not in payload:
+            payload["by"] = settings.who_is_acting()
+        command = read_signal(signal, payload, payload["request_id"])
+        if isinstance(command, events.Refused):
+            raise ImpactReviewError(f"{signal}: {command.why}")
+        return cls(checked_id(review_id), payload, command)
+
+    def apply_if_closed(self, ledger: Ledger) -> Outcome | None:
+        """A closed review needs no Temporal, unless the command has a timer to start."""
+        try:
+            review = ledger.find(self.review_id)
+        except LedgerError:
+            return None
+        if not (review and review.ending) or isinstance(self.command, events.Debriefed):
+            return None
+        applied = ledger.apply(self.review_id, self.command)
+        return outcome_of(applied.event, applied.review)

@@ -1,0 +1,79 @@
+"""Earlier reviews that bear on a plan."""
+
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from impact_review.ledger import tables
+from impact_review.ledger.database import Database
+from impact_review.ledger.listing import by_ids
+from impact_review.queries.errors import QueryRefused
+from impact_review.review.brief import Related
+from impact_review.review.plan import Plan
+from impact_review.review.standing import Summary, in_a_sentence
+
+MOST_RELATED = 3
+
+_LINKS = tables.links.c
+_CLOSEST_FIRST = ("query", "table", "tag")
+
+
+def what_it_shares(plan: Plan) -> set[str]:
+    # Imported here, as sqlglot is slow to load and most writes do not need it.
+    from impact_review.queries.statement import inspect_sql
+
+    keys = {f"tag:{tag}" for tag in plan.tags}
+    for metric in plan.metrics:
+        keys.add(f"query:{metric.query_sha256}")
+        with suppress(QueryRefused):
+            tables_read = inspect_sql(metric.sql, None, plan.params).tables
+            keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
+    return keys
+
+
+def related_to(database: Database, plan: Plan, *, rehearsals: bool = False) -> tuple[Related, ...]:
+    """Those it follows, then closed ones that share a query, a table or a tag, newest first."""
+    if not database.exists():
+        return ()
+    found = {each["id"]: _related(each, "follows") for each in _ancestors(database, plan)}
+    for review_id, shared in _sharing(database, plan, rehearsals):
+        if len(found) < MOST_RELATED and review_id not in found:
+            found[review_id] = _related(by_ids(database, [review_id])[0], shared)
+    return tuple(found.values())
+
+
+def _ancestors(database: Database, plan: Plan) -> list[Summary]:
+    line: list[Summary] = []
+    parent, seen = plan.follows, {plan.id}
+    while parent and parent not in seen and len(line) < MOST_RELATED:
+        seen.add(parent)
+        line += (found := by_ids(database, [parent]))
+        parent = found[0]["follows"] if found else None
+    return line
+
+
+def _sharing(database: Database, plan: Plan, rehearsals: bool) -> list[tuple[str, str]]:
+    others = sa.select(_LINKS.review, _LINKS.ended_at).where(_LINKS.review != plan.id)
+    newest = others.order_by(_LINKS.ended_at.desc()).limit(2 * MOST_RELATED)
+    query = newest if rehearsals else newest.where(~_LINKS.rehearsal)
+    with database.reading() as connection:
+        if connection.scalar(query) is None:
+            return []
+        rows = [
+            (-_CLOSEST_FIRST.index(kind := key.partition(":")[0]), row.ended_at, row.review, kind)
+            for key in what_it_shares(plan)
+            for row in connection.execute(query.where(_LINKS.shares == key))
+        ]
+    return [(review, kind) for _, _, review, kind in sorted(rows, reverse=True)]
+
+
+def _related(summary: Summary, why: str) -> Related:
+    return Related(
+        id=summary["id"],
+        title=summary["title"],
+        status=summary["status"],
+        decision=summary["decision"] and summary["decision"]["decision"],
+        superseded=summary["superseded"] is not None,
+        why=why,
+        text=in_a_sentence(summary),
+    )

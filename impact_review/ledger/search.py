@@ -1,0 +1,88 @@
+"""Ranked search with stemming, by the ledger database's own full-text engine."""
+
+import re
+
+import sqlalchemy as sa
+
+from impact_review.ledger import tables
+from impact_review.ledger.database import Database
+from impact_review.ledger.listing import by_ids
+from impact_review.review.standing import Summary
+from impact_review.review.wording import shortened
+
+# Ranking costs time for every match, so a word that is everywhere is ranked among the newest.
+_MOST_RANKED = 500
+_MOST_WORDS = 20
+_LONGEST_BODY = 100_000
+# PostgreSQL leaves such words out by itself, and SQLite does not.
+_COMMON_WORDS = re.compile(
+    "a|about|an|and|are|as|at|be|by|did|do|for|from|how|in|is|it|not|of|on|or|that|the|to|was|we|"
+    "what|why|with"
+)
+
+_SQLITE = sa.text("""
+    SELECT review FROM (
+        SELECT review, number, bm25(impact_review_search, 3.0, 1.0) AS score
+        FROM impact_review_search CROSS JOIN impact_review_documents
+            ON number = impact_review_search.rowid
+        WHERE impact_review_search MATCH :words AND (:rehearsals OR NOT rehearsal)
+        ORDER BY impact_review_search.rowid DESC LIMIT :ranked
+    ) ORDER BY score, number DESC LIMIT :most
+""")
+_POSTGRESQL = sa.text("""
+    SELECT review FROM (
+        SELECT review, number, words FROM impact_review_documents
+        WHERE words @@ to_tsquery('english', :words) AND (:rehearsals OR NOT rehearsal)
+        ORDER BY number DESC LIMIT :ranked
+    ) AS newest
+    ORDER BY ts_rank(words, to_tsquery('english', :words), 1) DESC, number DESC LIMIT :most
+""")
+
+
+def recall(
+    database: Database, text: str, *, most: int = 10, rehearsals: bool = False
+) -> list[Summary]:
+    """Those with every word come first, then those with some. No text is read as an operator."""
+    typed = dict.fromkeys(re.findall(r"[^\W_]{1,100}", text.lower()))
+    words = [word for word in typed if not _COMMON_WORDS.fullmatch(word)][:_MOST_WORDS]
+    if not words or not database.exists():
+        return []
+    query, quote = (_SQLITE, '"') if database.is_sqlite else (_POSTGRESQL, "'")
+    found: dict[str, None] = {}
+    with database.reading() as connection:
+        for joiner in ((" AND ", " OR ") if database.is_sqlite else (" & ", " | "))[: len(words)]:
+            if len(found) < most:
+                match = joiner.join(f"{quote}{word}{quote}" for word in words)
+                limits = {
+                    "rehearsals": rehearsals,
+                    "ranked": _MOST_RANKED,
+                    "most": min(most, _MOST_RANKED),
+                }
+                found |= dict.fromkeys(connection.scalars(query, {"words": match, **limits}))
+        ids, documents = list(found)[:most], tables.documents.c
+        rows = connection.execute(
+            sa.select(documents.review, documents.body).where(documents.review.in_(ids))
+        )
+        excerpts = {row.review: _excerpt(row.body, words) for row in rows}
+    return [each | {"excerpt": excerpts[each["id"]]} for each in by_ids(database, ids)]
+
+
+def store_document(
+    connection: sa.Connection, review: str, rehearsal: bool, title: str, body: str
+) -> None:
+    documents, text = tables.documents, {"title": title, "body": body[:_LONGEST_BODY]}
+    update = sa.update(documents).where(documents.c.review == review)
+    insert = sa.insert(documents).values(review=review, rehearsal=rehearsal)
+    number = connection.scalar(update.returning(documents.c.number), text)
+    number = number or connection.scalar(insert.returning(documents.c.number), text)
+    if connection.dialect.name == "sqlite":
+        replace = (
+            "REPLACE INTO impact_review_search (rowid, title, body) VALUES (:n, :title, :body)"
+        )
+        connection.execute(sa.text(replace), {"n": number, **text})
+
+
+def _excerpt(body: str, words: list[str]) -> str:
+    """The line with most of the words in it, going by how they begin."""
+    best = max(body.splitlines(), key=lambda line: sum(word[:5] in line.lower() for word in words))
+    return shortened(best, 300)

@@ -1,0 +1,1 @@
+"""What was learned, written out for the next review, a repository or an agent."""

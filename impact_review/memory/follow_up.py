@@ -1,0 +1,79 @@
+"""Drafts the review that follows a decision."""
+
+import io
+import re
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from impact_review.ledger.store import Ledger
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.plan import Metric
+from impact_review.review.standing import in_a_sentence
+from impact_review.review.state import Review
+from impact_review.review.summary import summarise
+from impact_review.review.targets import Movement
+
+_OPENING = """\
+# A draft. Write the new hypothesis, and each goal's `to`: `check` refuses it until then.
+# Each `from` is what the last brief observed.
+"""
+# What belonged to that one launch is left behind.
+_NOT_CARRIED = {"id", "launch", "pilot", "exclude_days", "questions", "metrics", "follows"}
+
+
+def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
+    """Its id, and the text of its review file."""
+    if review.ending is None or review.debrief:
+        raise ImpactReviewError(
+            f"{review.id} is not a closed review with metrics, so there is nothing to follow. "
+            "Decide it first, or start afresh with `impact-review init`."
+        )
+    plan, briefed, review_id = review.plan, review.current_brief, _unused_id(ledger, review)
+    observed = {each.name: each.observed.value for each in briefed.brief.metrics} if briefed else {}
+    next_step = review.decision and review.decision.next
+    earlier = in_a_sentence(summarise(review, review.ending.at), whole=True)
+    draft = {
+        "id": review_id,
+        "follows": review.id,
+        **plan.model_dump(mode="json", exclude=_NOT_CARRIED, exclude_defaults=True),
+        "hypothesis": LiteralScalarString(f"{next_step or plan.hypothesis}\n\n{earlier}\n"),
+        "owner": review.owner,
+        "metrics": [_metric(metric, observed.get(metric.name)) for metric in plan.metrics],
+    }
+    page, yaml = io.StringIO(), YAML()
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(draft, page)
+    return review_id, _OPENING + page.getvalue()
+
+
+def _unused_id(ledger: Ledger, review: Review) -> str:
+    stem, version = re.fullmatch(r"(.+?)(?:-v(\d{1,6}))?(?:-rehearsal-\w+)?", review.id).groups()  # type: ignore[union-attr]
+    number = int(version or 1) + 1
+    while ledger.find(f"{stem[:90]}-v{number}"):
+        number += 1
+    return f"{stem[:90]}-v{number}"
+
+
+def _metric(metric: Metric, observed: float | None) -> dict[str, Any]:
+    draft = metric.model_dump(
+        mode="json", exclude_defaults=True, exclude={"sql", "expect", "guardrail"}
+    )
+    if metric.expect:
+        level = None if observed is None else float(f"{observed:.4g}")
+        draft["expect"] = {"from": _written(metric, level), "to": None}
+    if metric.guardrail:
+        limits = ((key, limit) for key, limit in metric.guardrail if limit is not None)
+        draft["guardrail"] = {key: _written(metric, limit) for key, limit in limits}
+    return draft | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+
+
+def _written(metric: Metric, value: Movement | float | None) -> str | float | None:
+    """As the review file spells it."""
+    is_share = metric.kind == "share"
+    if isinstance(value, Movement):
+        if value.relative:
+            return f"{value.amount * 100:.12g}%" + " relative" * is_share
+        return f"{value.amount * 100:.12g}pp" if is_share else value.amount
+    return f"{value * 100:.12g}%" if is_share and value is not None else value
