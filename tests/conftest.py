@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("postgres", "mariadb", "temporal", "slack", "team")
+    f"tests.support.{name}"
+    for name in ("postgres", "mariadb", "temporal", "slack", "team", "ledgers")
 ]
 
 settings.register_profile(

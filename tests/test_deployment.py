@@ -1,5 +1,6 @@
 """The deployment's files, and as much of what they run as can be run without a container."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -13,6 +14,7 @@ from ruamel.yaml import YAML
 from sqlalchemy import make_url
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
+from temporalio.service import RPCError
 
 from impact_review.review import events
 from tests.support.plans import OWNER
@@ -160,7 +162,14 @@ async def client(temporal_address, temporal_binary, tmp_path):
     env = environment("temporal-namespace") | {"TEMPORAL_ADDRESS": temporal_address}
     created = run_step("temporal-namespace", env, tmp_path)
     assert created.returncode == 0, created.stderr
-    return await Client.connect(temporal_address, namespace=env["TEMPORAL_NAMESPACE"])
+    client = await Client.connect(temporal_address, namespace=env["TEMPORAL_NAMESPACE"])
+    # The server learns of a new namespace a moment after it is registered.
+    while True:
+        with pytest.raises(RPCError) as absent:
+            await client.get_workflow_handle("absent").describe()
+        if "Namespace" not in absent.value.message:
+            return client
+        await asyncio.sleep(0.2)
 
 
 async def test_the_namespace_keeps_histories_for_30_days(client):

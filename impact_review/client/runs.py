@@ -112,6 +112,6 @@ def plain_errors() -> Iterator[None]:
         yield
     except RPCError as error:
         raise ImpactReviewError(
-            f"Temporal did not confirm the request: {error.message}. Check that it is running "
-            "and that the namespace exists, then try again."
+            f"Temporal did not confirm the request: {error.message.rstrip('.')}. "
+            "Check that it is running and that the namespace exists, then try again."
         ) from None
