@@ -9,6 +9,7 @@ from impact_review.ledger import tables
 from impact_review.ledger.listing import sortable
 from impact_review.ledger.related import what_it_shares
 from impact_review.ledger.search import store_document
+from impact_review.ledger.totals import figures_of
 from impact_review.review import events
 from impact_review.review.standing import Summary
 from impact_review.review.state import Review
@@ -50,6 +51,7 @@ def _row(review: Review) -> dict[str, object]:
         "next_due": summary["next_due"] and sortable(datetime.fromisoformat(summary["next_due"])),
         "ended_at": review.ending and sortable(review.ending.at),
         "summary": json.dumps(summary),
+        **figures_of(review),
     }
 
 

@@ -11,7 +11,7 @@ from impact_review.review.standing import Summary
 from impact_review.review.wording import shortened
 
 # Ranking costs time for every match, so a word that is everywhere is ranked among the newest.
-_MOST_RANKED = 500
+MOST_RANKED = 500
 _MOST_WORDS = 20
 _LONGEST_BODY = 100_000
 # PostgreSQL leaves such words out by itself, and SQLite does not.
@@ -42,9 +42,12 @@ _POSTGRESQL = sa.text("""
 def recall(
     database: Database, text: str, *, most: int = 10, rehearsals: bool = False
 ) -> list[Summary]:
+    return with_excerpts(database, ranked_ids(database, text, most, rehearsals), text)
+
+
+def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> list[str]:
     """Those with every word come first, then those with some. No text is read as an operator."""
-    typed = dict.fromkeys(re.findall(r"[^\W_]{1,100}", text.lower()))
-    words = [word for word in typed if not _COMMON_WORDS.fullmatch(word)][:_MOST_WORDS]
+    words = _words(text)
     if not words or not database.exists():
         return []
     query, quote = (_SQLITE, '"') if database.is_sqlite else (_POSTGRESQL, "'")
@@ -55,11 +58,18 @@ def recall(
                 match = joiner.join(f"{quote}{word}{quote}" for word in words)
                 limits = {
                     "rehearsals": rehearsals,
-                    "ranked": _MOST_RANKED,
-                    "most": min(most, _MOST_RANKED),
+                    "ranked": MOST_RANKED,
+                    "most": min(most, MOST_RANKED),
                 }
                 found |= dict.fromkeys(connection.scalars(query, {"words": match, **limits}))
-        ids, documents = list(found)[:most], tables.documents.c
+    return list(found)[:most]
+
+
+def with_excerpts(database: Database, ids: list[str], text: str) -> list[Summary]:
+    if not ids:
+        return []
+    words, documents = _words(text), tables.documents.c
+    with database.reading() as connection:
         rows = connection.execute(
             sa.select(documents.review, documents.body).where(documents.review.in_(ids))
         )
@@ -80,6 +90,11 @@ def store_document(
             "REPLACE INTO impact_review_search (rowid, title, body) VALUES (:n, :title, :body)"
         )
         connection.execute(sa.text(replace), {"n": number, **text})
+
+
+def _words(text: str) -> list[str]:
+    typed = dict.fromkeys(re.findall(r"[^\W_]{1,100}", text.lower()))
+    return [word for word in typed if not _COMMON_WORDS.fullmatch(word)][:_MOST_WORDS]
 
 
 def _excerpt(body: str, words: list[str]) -> str:

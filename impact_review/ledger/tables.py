@@ -1,6 +1,6 @@
 """The ledger's tables as the newest migration leaves them."""
 
-from sqlalchemy import Boolean, Column, Integer, MetaData, String, Table, Text
+from sqlalchemy import Boolean, Column, Float, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -36,6 +36,11 @@ reviews = Table(
     Column("follows", String(200)),
     Column("decision", String(20)),
     Column("ended_at", String(40)),
+    # For the totals. The last three are about the primary goal.
+    Column("seconds_to_decide", Float),
+    Column("verdict", String(20)),
+    Column("share_of_expected", Float),
+    Column("goal", Text),
     Column("head", String(64), nullable=False),
     Column("summary", Text, nullable=False),
 )

@@ -10,6 +10,16 @@ _REVIEWS = "impact_review_reviews"
 _INDEXES = {
     "follows": ["follows"],
     "decision": ["decision", "ended_at"],
+    "ended": ["closed", "ended_at"],
+    "due": ["closed", "next_due"],
+    "status": ["status", "pinned_at"],
+    # These three cover the totals, which therefore read no row.
+    "totals": [
+        *("status", "decision", "verdict", "superseded", "debrief", "rehearsal"),
+        *("seconds_to_decide", "share_of_expected"),
+    ],
+    "seconds_to_decide": ["seconds_to_decide", "rehearsal"],
+    "share_of_expected": ["share_of_expected", "rehearsal"],
 }
 
 
@@ -20,10 +30,17 @@ def upgrade() -> None:
         sa.Column("follows", sa.String(200)),
         sa.Column("decision", sa.String(20)),
         sa.Column("ended_at", sa.String(40)),
+        sa.Column("seconds_to_decide", sa.Float),
+        sa.Column("verdict", sa.String(20)),
+        sa.Column("share_of_expected", sa.Float),
+        sa.Column("goal", sa.Text),
     ):
         op.add_column(_REVIEWS, column)
     for name, columns in _INDEXES.items():
         op.create_index(f"{_REVIEWS}_{name}", _REVIEWS, columns)
+    # `list` sorts its two columns in opposite directions, and the index has to as well.
+    op.drop_index(f"{_REVIEWS}_order", _REVIEWS)
+    op.create_index(f"{_REVIEWS}_order", _REVIEWS, ["closed", sa.text("pinned_at DESC")])
     op.create_table(
         "impact_review_links",
         sa.Column("review", sa.String(200), primary_key=True),

@@ -1,0 +1,142 @@
+"""The team's totals, and the figures that each review adds to them. None is about a person."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from impact_review.ledger import tables
+from impact_review.ledger.database import Database
+from impact_review.review.brief import MetricResult
+from impact_review.review.figures import equal
+from impact_review.review.state import Review
+
+_MOST_GOALS = 20
+_COLUMNS = tables.reviews.c
+
+
+@dataclass(frozen=True)
+class Median:
+    value: float
+    among: int
+
+
+@dataclass(frozen=True)
+class Goal:
+    review: str
+    superseded: bool
+    rehearsal: bool
+    result: MetricResult
+
+
+@dataclass(frozen=True)
+class Totals:
+    statuses: Counter[str]
+    decisions: Counter[str]
+    verdicts: Counter[str]
+    superseded: int = 0
+    seconds_to_decide: Median | None = None
+    share_of_expected: Median | None = None
+    newest_goals: tuple[Goal, ...] = ()
+
+    @property
+    def came_due(self) -> int:
+        return self.statuses["decided"] + self.statuses["awaiting_decision"]
+
+
+def figures_of(review: Review) -> dict[str, object]:
+    """The cache's columns. Each is None unless the review was asked for a decision and got one."""
+    decision = None if review.debrief else review.decision
+    asks = [
+        each.at
+        for each in review.briefs
+        if each.brief.decision_needed and each.launch == review.launch
+    ]
+    goal = _goal(review) if decision and asks else None
+    return {
+        "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
+        "verdict": goal and goal.verdict,
+        "share_of_expected": goal and _share_of_expected(goal),
+        "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
+    }
+
+
+def expected_change(goal: MetricResult) -> float | None:
+    """From the same reference as the observed change, so that the two can be compared."""
+    if goal.expected is None or goal.reference is None:
+        return None
+    return 0.0 if equal(goal.expected, goal.reference) else goal.expected - goal.reference
+
+
+def totals(database: Database, *, rehearsals: bool) -> Totals:
+    if not database.exists():
+        return Totals(Counter(), Counter(), Counter())
+    counted = sa.true() if rehearsals else ~_COLUMNS.rehearsal
+    with database.reading() as connection:
+        groups = _groups(connection, rehearsals)
+        timed, compared = sum(row.timed for row in groups), sum(row.compared for row in groups)
+        return Totals(
+            statuses=_tally(groups, "status"),
+            decisions=_tally(groups, "decision"),
+            verdicts=_tally(groups, "verdict"),
+            superseded=sum(row.reviews for row in groups if row.superseded),
+            seconds_to_decide=_median(connection, _COLUMNS.seconds_to_decide, counted, timed),
+            share_of_expected=_median(connection, _COLUMNS.share_of_expected, counted, compared),
+            newest_goals=_newest_goals(connection, counted),
+        )
+
+
+def _goal(review: Review) -> MetricResult | None:
+    """As first pinned where the brief has that, so that lowering a target flatters no total."""
+    assert review.current_brief
+    brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
+    return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)
+
+
+def _share_of_expected(goal: MetricResult) -> float | None:
+    expected = expected_change(goal)
+    # A target that the reference had already reached asks for no change to take a share of.
+    if not expected or goal.change is None or (expected > 0) != (goal.good_direction == "up"):
+        return None
+    return goal.change.estimate / expected
+
+
+def _groups(connection: sa.Connection, rehearsals: bool) -> list[Any]:
+    # In the order of the index that covers them, so that nothing is sorted.
+    keys = _COLUMNS["status", "decision", "verdict", "superseded", "debrief", "rehearsal"]
+    query = sa.select(
+        *keys,
+        sa.func.count().label("reviews"),
+        sa.func.count(_COLUMNS.seconds_to_decide).label("timed"),
+        sa.func.count(_COLUMNS.share_of_expected).label("compared"),
+    )
+    rows = connection.execute(query.group_by(*keys))
+    return [row for row in rows if not row.debrief and (rehearsals or not row.rehearsal)]
+
+
+def _tally(groups: list[Any], column: str) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    for row in groups:
+        if value := getattr(row, column):
+            tally[value] += row.reviews
+    return tally
+
+
+def _median(
+    connection: sa.Connection, column: sa.ColumnElement[Any], counted: Any, among: int
+) -> Median | None:
+    if not among:
+        return None
+    ordered = sa.select(column).where(column.is_not(None), counted).order_by(column)
+    middle = connection.scalars(ordered.offset((among - 1) // 2).limit(2 - among % 2)).all()
+    return Median(sum(middle) / len(middle), among)
+
+
+def _newest_goals(connection: sa.Connection, counted: Any) -> tuple[Goal, ...]:
+    query = sa.select(*_COLUMNS["id", "superseded", "rehearsal", "goal"])
+    query = query.where(_COLUMNS.closed, _COLUMNS.goal.is_not(None), counted)
+    return tuple(
+        Goal(row.id, row.superseded, row.rehearsal, MetricResult.model_validate_json(row.goal))
+        for row in connection.execute(query.order_by(_COLUMNS.ended_at.desc()).limit(_MOST_GOALS))
+    )
