@@ -52,6 +52,8 @@ class Settings(BaseSettings):
     outage_wait: fields.Duration = timedelta(hours=6)
     templates: Path | None = None
     board_url: str | None = Field(None, pattern=r"^https?://[^\s<>|]+$")
+    board_token: SecretStr | None = None
+    board_behind_proxy: bool = False
     charts: bool = True
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
