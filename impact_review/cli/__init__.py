@@ -5,7 +5,16 @@ from collections.abc import Sequence
 
 import typer
 
-from impact_review.cli import acting, demo, looking, operating, planning, remembering, scaffold
+from impact_review.cli import (
+    acting,
+    board,
+    demo,
+    looking,
+    operating,
+    planning,
+    remembering,
+    scaffold,
+)
 from impact_review.review.errors import ImpactReviewError
 
 app = typer.Typer(
@@ -16,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (demo, scaffold, planning, looking, acting, remembering, operating):
+for group in (demo, scaffold, planning, looking, acting, remembering, board, operating):
     app.add_typer(group.commands)
 
 

@@ -12,7 +12,7 @@ def demo(as_json: AsJson = False) -> None:
     """Play the worked example, a month in seconds.
 
     It runs real queries on synthetic data, in a folder of its own, and posts nothing to Slack.
-    On a terminal it asks you for the decision.
+    On a terminal it asks you for the decision, and ends by offering the board.
 
     Example: impact-review demo
     """

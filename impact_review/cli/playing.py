@@ -6,12 +6,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext, redirect_stdout, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import SecretStr
-from rich.prompt import Prompt
+from rich.prompt import Confirm, Prompt
 
 from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
@@ -42,6 +42,16 @@ def play_demo(as_json: bool) -> None:
         say(f"\nThe record is in {folder}. From there, try: impact-review show {review.id}")
     if as_json:
         say_json(in_full(review, datetime.now(UTC)))
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _offer_the_board(folder)
+
+
+def _offer_the_board(folder: Path) -> None:
+    with suppress(EOFError, KeyboardInterrupt):
+        if Confirm.ask("See it on the board, in your browser?", default=True):
+            from impact_review.board.serving import serve
+
+            serve(_settings_for(folder), "127.0.0.1", 0, rehearsals=True, report=say)
 
 
 def _copy_of_the_example(home: Path) -> Path:

@@ -1,5 +1,6 @@
 """Jinja, set up so that a template cannot forget to escape, and a team can replace any of them."""
 
+import html
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from impact_review.review.typed import printable
 from impact_review.review.wording import shortened
 from impact_review.templates import escaping
 
@@ -22,6 +24,7 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
     "terminal": escaping.for_terminal,
     "markdown": escaping.for_markdown,
     "slack": escaping.for_slack,
+    "html": html.escape,
 }
 
 
@@ -43,7 +46,7 @@ class Templates:
     def use(self, name: str, fill: Callable[[Template], T]) -> tuple[T, str | None]:
         """What `fill` made, and a sentence for the reader if the team's template failed."""
         apology = None
-        if self.overrides and (self.overrides / name).exists():
+        if self.overrides and (self.overrides / _replaceable(name)).exists():
             try:
                 return fill(_template(name, self.overrides)), None
             except Exception as error:
@@ -74,6 +77,16 @@ def _medium(name: str) -> str:
     return name.partition("/")[0]
 
 
+def _replaceable(name: str) -> str:
+    """Pages share a layout, so any of a team's files for the board may bear on any page."""
+    return "html" if _medium(name) == "html" else name
+
+
+def _printable_html(value: object) -> object:
+    """Jinja escapes HTML itself, and has to be able to tell what a macro has already escaped."""
+    return value if hasattr(value, "__html__") else printable(str(value))
+
+
 def _escaped(name: str, value: object) -> str:
     return value if isinstance(value, escaping.Trusted) else _ESCAPES[_medium(name)](str(value))
 
@@ -86,7 +99,8 @@ def _template(name: str, folder: Path) -> Template:
 def _environment(medium: str, folder: Path) -> Environment:
     environment = Environment(
         loader=FileSystemLoader([folder, BUILT_IN], encoding="utf-8-sig"),
-        finalize=lambda value: _escaped(medium, value),
+        autoescape=medium == "html",
+        finalize=_printable_html if medium == "html" else lambda value: _escaped(medium, value),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
