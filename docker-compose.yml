@@ -123,6 +123,7 @@ services:
       # These come with .env, and the worker has no use for them.
       POSTGRES_PASSWORD: ""
       TEMPORAL_DB_PASSWORD: ""
+      BOARD_TOKEN: ""
     ports:
       - 127.0.0.1:${METRICS_PORT:-9464}:9464
     volumes:
@@ -142,6 +143,23 @@ services:
     depends_on:
       databases: {condition: service_completed_successfully}
       temporal-namespace: {condition: service_completed_successfully}
+
+  board:
+    <<: *service
+    build: .
+    command: [impact-review, board, --host, 0.0.0.0, --port, "8730"]
+    # No env_file: it reads only the ledger, so it gets no source and no Slack token.
+    environment:
+      IMPACT_REVIEW_LEDGER: postgresql://ledger:${LEDGER_PASSWORD}@postgres:5432/ledger
+      IMPACT_REVIEW_BOARD_TOKEN: ${BOARD_TOKEN:?set it in .env, as .env.example shows}
+      IMPACT_REVIEW_BOARD_URL: ${IMPACT_REVIEW_BOARD_URL:-}
+    ports:
+      - 127.0.0.1:${BOARD_PORT:-8730}:8730
+    healthcheck:
+      <<: *probe
+      test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8730), 4)"]
+    depends_on:
+      databases: {condition: service_completed_successfully}
 
 volumes:
   postgres:
