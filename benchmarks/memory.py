@@ -1,0 +1,147 @@
+"""Times recall, `list` and the board's pages at two sizes: python -m benchmarks.memory"""
+
+import io
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, redirect_stdout
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import httpx
+from pydantic import SecretStr
+
+from impact_review.cli.listing import say_reviews
+from impact_review.ledger.search import recall
+from impact_review.ledger.store import Ledger
+from impact_review.review import events
+from impact_review.review.state import Review
+from impact_review.settings import Settings
+from tests.support.board import asked, decided, rows, served, write
+from tests.support.history import pinned, played
+from tests.support.plans import OWNER
+
+SIZES = (1_000, 10_000)
+LIMIT_MS, LIMIT_RATIO = 300, 3
+
+_REPEATS = 11
+_COMMON = ("onboarding", "pricing", "search", "checkout", "invite", "export", "mobile", "trial")
+_WORDS = [f"{start}{number}" for start in ("flow", "step", "plan") for number in range(700)]
+_PAGES = {
+    "front page": "/",
+    "decided, page 5": "/?show=decided&page=5",
+    "search": "/?q=onboarding",
+    "filtered search": "/?q=onboarding&show=keep",
+    "a review": "/reviews/review-500",
+    "one chart": "/reviews/review-500/charts/3/0.png",
+    "totals": "/totals",
+}
+
+
+def measure() -> list[tuple[str, float, float]]:
+    """Each name, with its median milliseconds at 1,000 reviews and at 10,000."""
+    originals = list(_originals())
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        sized = []
+        for size in SIZES:
+            url = f"sqlite:///{Path(folder) / f'{size}.db'}"
+            ledger = _filled(Ledger(url), originals, size)
+            stack.callback(ledger.database.close)
+            settings = Settings.model_construct(ledger=SecretStr(url))
+            sized.append(_tasks(ledger, url, stack.enter_context(served(settings))))
+        return [(name, *_medians(sized[0][name], sized[1][name])) for name in sized[0]]
+
+
+def _originals() -> Iterator[Review]:
+    """Of 30: 24 decided, three waiting, two running and one cancelled."""
+    waiting = [asked(invited) for invited in (190, 205, 220, 240, 255, 280)]
+    for number in range(24):
+        choice = ("keep", "keep", "iterate", "reconsider")[number % 4]
+        yield decided(waiting[number % 6], choice, after_days=number / 3)
+    yield from (*waiting[:3], pinned(), pinned())
+    yield played(pinned(), events.Cancelled(by=OWNER, reason="Dropped."))
+
+
+def _filled(ledger: Ledger, originals: list[Review], size: int) -> Ledger:
+    chance = random.Random(1)
+    with ledger.database.writing("benchmark") as connection:
+        for number in range(size):
+            clone = _clone(originals[number % len(originals)], number, chance)
+            # Only a review's own page reads its rows.
+            write(connection, clone, rows() if number == 500 else None)
+    return ledger
+
+
+def _clone(review: Review, number: int, chance: random.Random) -> Review:
+    def words(count: int) -> str:
+        return " ".join([chance.choice(_COMMON), *chance.choices(_WORDS, k=count)])
+
+    name, later = f"review-{number}", timedelta(hours=number)
+    plan = review.plan.model_copy(
+        update={
+            "id": name,
+            "title": words(4),
+            "hypothesis": words(30) + " zeppelin" * (number in (7, 70, 700)),
+            "follows": f"review-{number - 2}" if number % 12 == 4 else None,
+        }
+    )
+    sealed = review.sealed.model_copy(update={"plan": plan})
+    pin = review.pin.model_copy(update={"plan": sealed, "pinned_at": review.pin.pinned_at + later})
+    rest = (
+        each.model_copy(
+            update={"at": each.at + later}
+            | ({"reason": words(20)} if each is review.ending else {})
+        )
+        for each in review.events[1:]
+    )
+    return Review(name, (pin, *rest))
+
+
+def _tasks(ledger: Ledger, url: str, client: httpx.Client) -> dict[str, Callable[[], object]]:
+    def list_a_page() -> None:
+        with patch.dict(os.environ, IMPACT_REVIEW_LEDGER=url), redirect_stdout(io.StringIO()):
+            say_reviews(50, 1, as_json=False)
+
+    def get(path: str) -> None:
+        client.get(path).raise_for_status()
+
+    return {
+        "recall, a rare word": lambda: recall(ledger.database, "zeppelin")[0],
+        "recall, a common word": lambda: recall(ledger.database, "onboarding")[0],
+        "recall, three common words": lambda: recall(ledger.database, "mobile trial pricing")[0],
+        "list, a page of 50": list_a_page,
+        **{f"board, {name}": partial(get, path) for name, path in _PAGES.items()},
+    }
+
+
+def _medians(small: Callable[[], object], large: Callable[[], object]) -> tuple[float, float]:
+    """Taken in turns, so that a busy moment slows both. The first turn is start-up."""
+    turns = [(_milliseconds(small), _milliseconds(large)) for _ in range(1 + _REPEATS)]
+    at_small, at_large = zip(*turns[1:], strict=True)
+    return statistics.median(at_small), statistics.median(at_large)
+
+
+def _milliseconds(task: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    task()
+    return (time.perf_counter() - started) * 1000
+
+
+def main() -> None:
+    print("| What | ms at 1,000 | ms at 10,000 | Ratio | Target |\n|---|--:|--:|--:|---|")
+    met = []
+    for name, small, large in measure():
+        met.append(large < LIMIT_MS and large <= LIMIT_RATIO * small)
+        outcome = "met" if met[-1] else "missed"
+        print(f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f} | {outcome} |")
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
