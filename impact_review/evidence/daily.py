@@ -15,6 +15,10 @@ from impact_review.review.receipts import Receipt
 
 NO_VARIANT = "(none)"
 
+# Rows that stop this few days short are more likely late than left out on purpose.
+_USUAL_DELAY_DAYS = 3
+_USUALLY = 0.9
+
 
 @dataclass(frozen=True)
 class Arms:
@@ -46,11 +50,16 @@ class Daily:
     @cached_property
     def arms(self) -> Arms:
         keep = self.loaded.within(Span(self.span.start, self.mature_until)) & ~self.excluded
-        if self.metric.design == "comparison":
-            control = self._with_absent_days_read(self.frame[self._in_control(self.frame)])
-            # A comparison series with no rows at all must not blank the metric's own figures.
-            keep &= control.usable | ~control.usable.any()
+        # A comparison series with nothing to offer must not blank the metric's own figures.
+        if (other := self._comparison) and other.days_in(self.windows.observed):
+            keep &= other.usable
         return self.arms_of(self.frame, keep & self.loaded.usable)
+
+    @cached_property
+    def _comparison(self) -> Series | None:
+        if self.metric.design != "comparison":
+            return None
+        return self._with_absent_days_read(self.frame[self._in_control(self.frame)])
 
     def arms_of(self, frame: pd.DataFrame, usable: Flags) -> Arms:
         def series(rows: pd.DataFrame) -> Series:
@@ -65,8 +74,10 @@ class Daily:
             # Before launch everyone is baseline. After it, a unit with no variant is in no arm.
             assigned = ~in_control & (frame["variant"] != NO_VARIANT).to_numpy()
             treated = frame[assigned | (frame["day"] < pd.Timestamp(self.windows.live.start))]
-        control = series(frame[in_control])
-        return Arms(series(treated), control.only(np.full(len(usable), in_control.any())))
+        known = (
+            self._comparison.usable if self._comparison else np.full(len(usable), in_control.any())
+        )
+        return Arms(series(treated), series(frame[in_control]).only(known))
 
     @property
     def span(self) -> Span:
@@ -89,11 +100,12 @@ class Daily:
         if self.receipt.loaded_until or self.metric.absent_days == "zero":
             return self.stated_until
         rows = self._series(self._rows_of_the_launch(self.frame), absent_is_zero=False)
-        if not rows.usable.any() or not implausibly_empty(rows, self.windows.history)[-1]:
+        if not rows.usable.any() or not implausibly_empty(rows, self.windows)[-1]:
             return self.stated_until
         stops = rows.dates(rows.usable)[-1] + days(1)
         # A query may leave out the days that are still maturing, which is no gap.
-        on_purpose = stops == self.span.end - days(self.metric.matures_after)
+        short_by = (self.span.end - stops).days
+        on_purpose = short_by == self.metric.matures_after > _USUAL_DELAY_DAYS
         return self.stated_until if on_purpose else min(stops, self.stated_until)
 
     @property
@@ -104,10 +116,13 @@ class Daily:
     @property
     def is_late(self) -> bool:
         """Whether waiting could fill a gap at the end of the window."""
-        if self.receipt.failure or not len(self.windows.observed):
+        too_early = len(self.windows.live) and not len(self.windows.observed)
+        if self.receipt.failure or too_early:
             return False
-        today = local_date(self.receipt.ran_at, self.plan.zone)
-        stops = self.complete_until
+        today, stops = local_date(self.receipt.ran_at, self.plan.zone), self.complete_until
+        other = self._comparison
+        if other and other.usable.any() and implausibly_empty(other, self.windows)[-1]:
+            stops = min(stops, other.dates(other.usable)[-1] + days(1))
         unloaded = self.loaded.within(Span(stops, min(self.span.end, today))) & ~self.excluded
         return bool(unloaded.any())
 
@@ -136,10 +151,25 @@ class Daily:
         reading = self.metric.absent_days or ("zero" if self.metric.kind == "count" else "missing")
         # A query that gives no number at all has not shown that the count is zero.
         if reading == "missing" or not present.usable.any():
-            series = present
+            series = present.only(~self._lacks_a_usual_segment(rows))
         else:
-            series = self._series(rows, absent_is_zero=True)
-            if self.metric.absent_days is None:
-                has_row = np.bincount(day_offsets(rows, self.span), minlength=len(self.span)) > 0
-                series = series.only(has_row | ~implausibly_empty(present, self.windows.history))
+            series = self._series(rows, absent_is_zero=True).only(~self._holes(rows, present))
         return series.only(series.within(Span(self.span.start, self.stated_until)))
+
+    def _holes(self, rows: pd.DataFrame, present: Series) -> Flags:
+        has_row = np.bincount(day_offsets(rows, self.span), minlength=len(self.span)) > 0
+        # Where `freshness` says that a day is loaded, a collapse to nothing is a result.
+        vouched = present.within(self.windows.live) & (self.receipt.loaded_until is not None)
+        judged = self.metric.absent_days is None
+        return implausibly_empty(present, self.windows) & ~has_row & ~vouched & judged
+
+    def _lacks_a_usual_segment(self, rows: pd.DataFrame) -> Flags:
+        """A level is the sum of its segments, so one that is absent would count as zero."""
+        if self.metric.kind != "level" or "segment" not in rows or rows.empty:
+            return np.zeros(len(self.span), dtype=bool)
+        codes, names = pd.factorize(rows["segment"])
+        seen = np.zeros((len(self.span), len(names)), dtype=bool)
+        seen[day_offsets(rows, self.span), codes] = True
+        before = seen[: len(self.windows.history)][-len(self.windows.baseline) :]
+        usual = before.sum(axis=0) >= max(_USUALLY * before.any(axis=1).sum(), 1)
+        return np.asarray(~seen[:, usual].all(axis=1))

@@ -120,9 +120,12 @@ def _maturing(evidence: Evidence) -> Findings:
     daily, metric = evidence.daily, evidence.daily.metric
     live, observed = daily.windows.live, daily.windows.observed
 
-    def with_units(span: Span) -> str:
-        units = daily.loaded.totals(span)[1] if metric.is_ratio else 0
-        return counted(len(span), "day") + (f" ({counted(units, 'unit')})" if units else "")
+    def with_units(count: int, units: float) -> str:
+        in_units = f" ({counted(units, 'unit')})" if units and metric.is_ratio else ""
+        return counted(count, "day") + in_units
+
+    treated, young = daily.arms.treated, Span(observed.end, live.end)
+    used = with_units(treated.days_in(observed), treated.totals(observed)[1])
 
     if not len(observed) and daily.windows.cut_short:
         yield "immature", "it was not live for long enough to have a day that counts."
@@ -133,12 +136,12 @@ def _maturing(evidence: Evidence) -> Findings:
     elif metric.matures_after and daily.windows.cut_short:
         yield (
             "immature",
-            f"the figure covers {with_units(observed)}; later days matured after the rollback.",
+            f"the figure covers {used}; later days matured after the rollback.",
         )
     elif metric.matures_after:
         yield (
             "immature",
-            f"the figure covers {with_units(observed)}; the last "
-            f"{with_units(Span(observed.end, live.end))} "
+            f"the figure covers {used}; the last "
+            f"{with_units(len(young), daily.loaded.totals(young)[1])} "
             f"{'is' if metric.matures_after == 1 else 'are'} still maturing.",
         )

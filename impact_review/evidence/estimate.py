@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from impact_review.evidence import holdout
-from impact_review.evidence.contrast import contrast, link_of, shifted
+from impact_review.evidence.contrast import Link, contrast, link_of, shifted
 from impact_review.evidence.daily import Arms
 from impact_review.evidence.methods import Method
 from impact_review.evidence.replay import net_contrast
+from impact_review.evidence.series import Series
 from impact_review.review.brief import Change
 from impact_review.review.calendar import Windows
 from impact_review.review.figures import equal
@@ -46,7 +48,8 @@ def _against_holdout(arms: Arms, windows: Windows, observed: float) -> Estimate:
 
 def _against_baseline(arms: Arms, windows: Windows, observed: float, method: Method) -> Estimate:
     every_arm = [arm for arm in (arms.treated, arms.control) if arm]
-    link = link_of(*every_arm)
+    if (link := _link_for(every_arm, windows)) is None:
+        return Estimate()
     before, after = (arms.treated.cut(span) for span in (windows.baseline, windows.observed))
     spans = (before.start, before.stop), (after.start, after.stop)
     net = net_contrast(arms, link, *spans)
@@ -73,3 +76,19 @@ def _against_baseline(arms: Arms, windows: Windows, observed: float, method: Met
         Change(estimate=difference, low=min(low, difference), high=max(high, difference)),
         p_value=2 * float(stdtr(spread.degrees_of_freedom, -z)),
     )
+
+
+def _link_for(arms: list[Series], windows: Windows) -> Link | None:
+    """A comparison series may be of any size, so it is compared by ratio wherever it can be."""
+    link = link_of(*arms)
+    if link != "linear" or len(arms) == 1:
+        return link
+    totals = [arm.totals(span)[0] for arm in arms for span in (windows.baseline, windows.observed)]
+    if min(totals) > 0 and all((arm.numerator >= 0).all() for arm in arms):
+        return "log"
+    sizes = [
+        np.abs(arm.numerator[arm.cut(windows.baseline)]).sum()
+        / max(arm.totals(windows.baseline)[1], 1)
+        for arm in arms
+    ]
+    return link if max(sizes) <= 2 * min(sizes) else None

@@ -13,6 +13,8 @@ from impact_review.review.brief import MetricResult, Verdict, Week
 from impact_review.review.calendar import Span, days
 from impact_review.review.targets import Direction
 
+_UNCONFIRMED: dict[Verdict, Verdict] = {"met": "met_unconfirmed", "missed": "missed_unconfirmed"}
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -116,9 +118,20 @@ class Evidence:
         if observed is None or expected is None or good is None or self.split_is_off:
             return "no_data"
         found = verdict(observed, self._plausible, expected, good)
-        # The days we cannot see may be the ones that broke it.
-        unseen = self.daily.metric.guardrail and self.daily.missing(self.daily.windows.observed)
-        return "met_unconfirmed" if found == "met" and unseen else found
+        return _UNCONFIRMED.get(found, found) if self._missing_days_could_turn_it(found) else found
+
+    def _missing_days_could_turn_it(self, found: Verdict) -> bool:
+        daily, expected = self.daily, self._expected
+        if expected is None or not (missing := len(daily.missing(daily.windows.observed))):
+            return False
+        if daily.metric.guardrail and found == "met":
+            return True
+        # A count's absent days were judged to be missing, but might have been zeros.
+        judged = daily.metric.kind == "count" and not (
+            daily.metric.absent_days or daily.metric.freshness
+        )
+        total, used = daily.arms.treated.totals(daily.windows.observed)
+        return judged and total / (used + missing) < expected < total / used
 
     @property
     def _no_data_reason(self) -> str | None:

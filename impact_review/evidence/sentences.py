@@ -1,10 +1,10 @@
 """Results in words. Plain facts come first and certainty second; nothing is recommended."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.figures import Scale
-from impact_review.review.wording import counted, shortened
+from impact_review.review.wording import MOVEMENTS, counted, shortened
 
 _MOST_IN_A_HEADLINE = 2
 _LONGEST_TITLE = 80
@@ -41,6 +41,8 @@ def _goal(result: MetricResult) -> str:
     expected = f"the {scale.target(result.expected)} expected"
     short = "short of" if result.good_direction == "up" else "still above"
     match result.verdict:
+        case "met" if result.moved in ("up", "down") and result.moved != result.good_direction:
+            return f"{opening}. It {MOVEMENTS[result.moved]}, yet still meets {expected}."
         case "met" if result.moved != result.good_direction:
             return f"{opening}, meeting {expected}, but with no clear improvement."
         case "met":
@@ -96,10 +98,12 @@ def answer(result: MetricResult) -> str:
         return f"No clear change: {figures}."
     if result.design == "holdout":
         return f"The launch caused a {'rise' if result.moved == 'up' else 'fall'}: {figures}."
-    return f"{result.title} {'rose' if result.moved == 'up' else 'fell'}: {figures}."
+    return f"{result.title} {MOVEMENTS[result.moved]}: {figures}."
 
 
-def changes_since(earlier: Brief, results: Sequence[MetricResult]) -> tuple[str, ...]:
+def changes_since(
+    earlier: Brief, results: Sequence[MetricResult], redefined: Collection[str]
+) -> tuple[str, ...]:
     before = {each.name: each for each in earlier.metrics}
     lines = []
     for result in results:
@@ -109,8 +113,10 @@ def changes_since(earlier: Brief, results: Sequence[MetricResult]) -> tuple[str,
         then = Scale.of(result).level(was)
         if was is None:
             lines.append(f"{result.title} had no figure then.")
-        elif before[result.name].query_sha256 != result.query_sha256:
-            lines.append(f"{result.title} was {then}, by a query that has since been amended.")
+        elif result.name in redefined:
+            lines.append(
+                f"{result.title} was {_figure(before[result.name])}, before it was amended."
+            )
         elif then == Scale.of(result).level(result.observed.value):
             lines.append(f"{result.title} stayed at {_figure(result)}.")
         else:

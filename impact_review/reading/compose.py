@@ -66,7 +66,7 @@ class Reading:
         results = {each.result.name: each.result for each in self.evidence}
         metrics = tuple(results.values())
         caveats = [*context.caveats, *self._caveats()]
-        changes = sentences.changes_since(earlier, metrics) if earlier else ()
+        changes = sentences.changes_since(earlier, metrics, context.redefined) if earlier else ()
         return Brief(
             review=plan.id,
             title=plan.title,

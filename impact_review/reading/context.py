@@ -1,6 +1,6 @@
 """What a brief says that no query can: how the plan came to be, and what people have added."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,8 @@ class Context:
     decision_needed: bool = False
     revision: int = 1
     previous: Brief | None = None
+    # The metrics that were amended since that brief.
+    redefined: Collection[str] = ()
     caveats: tuple[Caveat, ...] = ()
     related: tuple[Related, ...] = ()
     early_reads: tuple[Remark, ...] = ()
@@ -46,6 +48,7 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         decision_needed=review.asks_for_decision(occasion),
         revision=review.next_revision(occasion),
         previous=briefed[-1].brief if briefed else None,
+        redefined=review.redefined_since(briefed[-1]) if briefed else (),
         caveats=tuple(caveats),
         related=related_to(ledger.database, review.plan),
         early_reads=_remarks(review.all(events.EarlyRead)),

@@ -45,7 +45,9 @@ def _tried(review: Review, reading: Reading) -> events.Tried:
 
 def _frozen(review: Review, reading: Reading) -> events.BaselineFrozen:
     assert review.launch
-    values = {each.daily.metric.name: each.daily.baseline for each in reading.evidence}
+    # A baseline that is still loading would later seem to have been restated.
+    loaded = [each.daily for each in reading.evidence if not each.daily.is_late]
+    values = {daily.metric.name: daily.baseline for daily in loaded}
     baselines = {name: value for name, value in values.items() if value is not None}
     return events.BaselineFrozen(seal=review.sealed.seal, launch=review.launch, baselines=baselines)
 

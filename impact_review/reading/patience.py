@@ -36,10 +36,16 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
         return None
     an_hour = review.real_time(due + _LONGEST_PAUSE) - review.real_time(due)
     last = short_date(late[0].complete_until - timedelta(days=1))
+    own_rows = late[0].complete_until < late[0].span.end
+    gap = (
+        f"has data only up to {last}"
+        if own_rows
+        else "lacks the last days of its comparison series"
+    )
     return Postponed(
         task=task.key,
         cause="late_data",
-        why=f"{late[0].metric.label} has data only up to {last}.",
+        why=f"{late[0].metric.label} {gap}.",
         until=min(now + max(an_hour, _SHORTEST_PAUSE), deadline),
     )
 

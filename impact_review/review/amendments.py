@@ -8,16 +8,6 @@ from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.wording import shortened
 
-# Whatever a metric's own definition is, these change what it reads.
-_WINDOW_KEYS = {
-    "params",
-    "timezone",
-    "pilot",
-    "ramp_days",
-    "exclude_days",
-    "baseline_days",
-    "history_days",
-}
 _TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness"}
 
 
@@ -42,14 +32,12 @@ def differences(old: Plan, new: Plan) -> list[str]:
 
 def altered_metrics(original: Plan, current: Plan) -> list[Metric]:
     """The original's metrics that the current plan would not read, or judge, the same way."""
-    same_windows = original.model_dump(include=_WINDOW_KEYS) == current.model_dump(
-        include=_WINDOW_KEYS
-    )
-    kept = [
-        metric.model_dump(exclude={"title", "unit"}) for metric in current.metrics if same_windows
-    ]
+    targets = {metric.name: metric.target for metric in current.metrics}
     return [
-        each for each in original.metrics if each.model_dump(exclude={"title", "unit"}) not in kept
+        metric
+        for metric in original.metrics
+        if original.definition_of(metric.name) != current.definition_of(metric.name)
+        or metric.target != targets[metric.name]
     ]
 
 

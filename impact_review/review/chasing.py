@@ -53,7 +53,14 @@ class Chase:
 
     @property
     def _asked(self) -> datetime:
-        return self.review.occasions[-1].due
+        """A brief that came late is not held against its owner."""
+        asking = [
+            each
+            for each in self.review.briefs_on(self.review.occasions[-1])
+            if each.brief.decision_needed
+        ]
+        first = asking[0] if asking else self.review.briefs[-1]
+        return self.review.caught_up(first.due, first.at)
 
     @property
     def _reminders(self) -> list[events.Reminded]:

@@ -299,6 +299,11 @@ class Briefed(Event):
     untouched_until: date
 
     @property
+    def baselines(self) -> dict[str, float]:
+        values = {each.name: each.baseline.value for each in self.brief.metrics}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
     def occasion(self) -> Occasion:
         live = Span(self.brief.day_one, self.brief.day_one + days(self.brief.day))
         return Occasion(self.brief.occasion, live, self.untouched_until, self.due)

@@ -39,9 +39,12 @@ def written_as(*json_types: str) -> WithJsonSchema:
 
 
 def _paragraphs(text: str) -> str:
-    cleaned = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text))).strip()
+    cleaned = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text)))
+    cleaned = "\n".join(line.rstrip() for line in cleaned.replace("\xa0", " ").strip().split("\n"))
     if not cleaned:
         raise ValueError("it is empty. Write something.")
+    if len(cleaned) > MAX_TEXT:  # Normalising can lengthen it.
+        raise ValueError(_PLAIN_WORDS["string_too_long"].format(max_length=MAX_TEXT))
     return cleaned
 
 
@@ -65,6 +68,12 @@ def _channel(value: object) -> str:
     return "#" + name.removeprefix("#").lower()
 
 
+def _source_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError(f'"{name}" cannot name a source. Use letters, digits, - and _ alone.')
+    return name
+
+
 def _as_list(value: object) -> object:
     if isinstance(value, str):
         return [item for item in re.split(r"\s*[,;]\s*", value.strip()) if item]
@@ -86,6 +95,7 @@ OneOrMore = BeforeValidator(_as_list)
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_paragraphs)]
 Line = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]
 Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
+SourceName = Annotated[Word, AfterValidator(_source_name)]
 ReviewId = Annotated[str, BeforeValidator(_scalar(parse_id)), written_as("string", "integer")]
 Person = Annotated[str, BeforeValidator(_scalar(typed.parse_person))]
 Name = Annotated[
@@ -115,13 +125,14 @@ _PLAIN_WORDS = {
     "string_too_short": "it is empty. Write something.",
     "string_too_long": "it is over the limit of {max_length:,} characters. Shorten it.",
     "too_long": "it has more than the limit of {max_length} entries. Remove some.",
-    "too_short": "it is empty. Give at least one.",
+    "too_short": "it is empty. Fill it in, or remove it.",
     "tuple_type": "it must be a list. Start each entry with a hyphen, or write [a, b].",
     "model_type": "it must be a set of keys and values, such as {{key: value}}.",
     "dict_type": "it must be a set of keys and values, such as {{key: value}}.",
     "literal_error": '"{input}" is not one of the choices. Use {expected}.',
     "greater_than_equal": "{input} is too small. Give at least {ge}.",
     "less_than_equal": "{input} is too large. Give at most {le}.",
+    "greater_than": "it must be more than zero.",
     "bool_parsing": '"{input}" is neither true nor false. Write one of those.',
     "value_error": "{error}",
 }

@@ -42,7 +42,11 @@ class Scale:
         observed = result.observed.value
         scale = cls.fitting(result, (observed, result.baseline.value, result.expected))
         # Or the brief could say "25.0%, short of the 25% expected".
-        return scale.telling_apart(observed, result.expected)
+        scale = scale.telling_apart(observed, result.expected)
+        if result.moved in ("up", "down"):
+            scale = scale.telling_apart(observed, result.reference)
+        # Nearly all is not all.
+        return scale.telling_apart(observed, 1.0) if result.kind == "share" else scale
 
     def telling_apart(self, first: float | None, second: float | None) -> "Scale":
         scale = self
@@ -55,12 +59,16 @@ class Scale:
         return UNKNOWN if value is None else self._with_unit(self._digits(value))
 
     def target(self, value: float | None) -> str:
-        """A round target keeps its round look: 25%, not 25.0%."""
+        """A stated target is written as it was stated: 25%, or 99.95%."""
         if value is None:
             return UNKNOWN
-        whole = replace(self, decimals=0)
         shown = value * 100 if self.kind == "share" else value
-        return whole.level(value) if equal(shown, round(shown)) else self.level(value)
+        exact = (
+            each
+            for each in (0, *range(self.decimals, self.decimals + 3))
+            if equal(shown, round(shown, each))
+        )
+        return replace(self, decimals=next(exact, self.decimals)).level(value)
 
     def size(self, amount: float) -> str:
         digits = self._digits(abs(amount))

@@ -1,6 +1,7 @@
 """The one place where users' files are read: review files, SQL files and the settings."""
 
 import codecs
+import re
 from pathlib import Path
 
 from impact_review.review.errors import ImpactReviewError
@@ -14,6 +15,14 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_CODE_FENCE = re.compile(r"(\n*)```\w* *\n(.*\n)```", re.DOTALL)
+# A line's indentation, and the spaces around its key.
+_LAYOUT = re.compile(r"^[ \xa0-]*+(?:\w++[ \xa0]*+[:=][ \xa0]*+)?", re.MULTILINE)
+_SQL_PIECE = re.compile(
+    r"""(?P<quoted>'[^']*'?|"[^"]*"?|\$(?P<tag>\w{0,63})\$.*?(?:\$(?P=tag)\$|\Z)|/\*.*?(?:\*/|\Z))"""
+    r"|--[^\n]*\n?|[ \t\xa0]+\n?",
+    re.DOTALL,
 )
 
 
@@ -33,7 +42,26 @@ def read_text(path: Path) -> str:
     text = _decode(content)
     if text is None or "\0" in text:
         raise ImpactReviewError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return with_unix_line_ends(text).removesuffix("\x1a")
+    return _as_before_pasting(with_unix_line_ends(text).removesuffix("\x1a"))
+
+
+def _as_before_pasting(text: str) -> str:
+    """Undoes what copying from a chat or a web page does, and keeps every line's number."""
+    if fenced := _CODE_FENCE.fullmatch(text.rstrip()):
+        text = f"{fenced[1]}\n{fenced[2]}"
+    return _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), text)
+
+
+def with_plain_spacing(sql: str) -> str:
+    """Without trailing or no-break spaces, which editors add and drop. Quoted text is kept."""
+
+    def plain(piece: re.Match[str]) -> str:
+        if piece["quoted"]:
+            return piece[0]
+        text = piece[0].replace("\xa0", " ")
+        return text.rstrip(" \t\n") + "\n" if text.endswith("\n") else text
+
+    return _SQL_PIECE.sub(plain, with_unix_line_ends(sql)).strip()
 
 
 def with_unix_line_ends(text: str) -> str:

@@ -19,7 +19,7 @@ from pydantic import (
 from impact_review.review import fields
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import AnyCase, Day, Line, OneOrMore, Person, Text, WholeNumber
-from impact_review.review.files import with_unix_line_ends
+from impact_review.review.files import with_plain_spacing
 from impact_review.review.targets import Expectation, Guardrail, Section, parse_share
 
 Kind = Literal["share", "mean", "count", "level"]
@@ -29,8 +29,17 @@ Design = Literal["before_after", "comparison", "holdout"]
 MAX_METRICS = 30
 LAST_POSSIBLE_DAY = 730
 BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
+_SHARED_BY_EVERY_METRIC = {
+    "params",
+    "timezone",
+    "pilot",
+    "ramp_days",
+    "exclude_days",
+    "baseline_days",
+    "history_days",
+}
 
-Sql = Annotated[str, AfterValidator(lambda sql: with_unix_line_ends(sql).strip())]
+Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayNumber = Annotated[int, Field(ge=1, le=LAST_POSSIBLE_DAY), WholeNumber]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
 Share = Annotated[float, BeforeValidator(parse_share), fields.written_as("string", "number")]
@@ -55,7 +64,7 @@ class Metric(Section):
     title: Line | None = Field(None, description="What the brief calls it.")
     kind: Annotated[Kind, AnyCase]
     unit: Annotated[Line, Field(max_length=20)] | None = Field(None, description="Such as ms or $.")
-    source: fields.Word | None = Field(None, description="Default: the review's source.")
+    source: fields.SourceName | None = Field(None, description="Default: the review's source.")
     query: str | None = Field(None, description="A SQL file, relative to the review file.")
     sql: Sql = Field("", description="The SQL itself, in place of `query`.")
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
@@ -147,7 +156,7 @@ class Plan(Section):
     reviewers: Annotated[tuple[Person, ...], OneOrMore, Field(max_length=50)] = ()
     escalate_to: Person | None = None
     channel: fields.Channel | None = None
-    source: fields.Word | None = Field(None, description="A name from the settings.")
+    source: fields.SourceName | None = Field(None, description="A name from the settings.")
     timezone: fields.Zone | None = None
     launch: fields.Moment | None = Field(None, description="The planned date or instant.")
     checkpoints: Annotated[tuple[DayNumber, ...], OneOrMore, Field(min_length=1)] = (7, 30)
@@ -223,6 +232,13 @@ class Plan(Section):
             f"{self.id} does not say where {metric.name} is read from, and the settings do not "
             "have exactly one source. Add `source: NAME` to the review file."
         )
+
+    def definition_of(self, name: str) -> dict[str, object] | None:
+        """Everything that decides a metric's figures. Where two plans agree, those compare."""
+        if (metric := next((each for each in self.metrics if each.name == name), None)) is None:
+            return None
+        own = metric.model_dump(exclude={"title", "unit", "query", "expect", "guardrail"})
+        return own | self.model_dump(include=_SHARED_BY_EVERY_METRIC)
 
     def with_defaults(
         self, sources: Collection[str], timezone: str = "UTC", channel: str | None = None

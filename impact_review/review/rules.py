@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from functools import singledispatch
 
+from pydantic import ValidationError
+
 from impact_review.review import events
 from impact_review.review.agenda import next_trial
 from impact_review.review.amendments import differences, next_version
@@ -11,6 +13,7 @@ from impact_review.review.chasing import MOST_SNOOZES, Chase
 from impact_review.review.debrief import today_in
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Command, Event
+from impact_review.review.fields import explain
 from impact_review.review.outbox import Outbox
 from impact_review.review.plan import LAST_POSSIBLE_DAY
 from impact_review.review.state import Review
@@ -29,7 +32,7 @@ def judge(review: Review, proposed: Event) -> Event | None:
         return _accept(proposed, review)
     try:
         _require_standing(proposed, review)
-        return _accept(proposed, review)
+        return _readable(_accept(proposed, review))
     except RefusalError as refusal:
         return events.Refused(
             at=proposed.at,
@@ -46,6 +49,14 @@ def judge(review: Review, proposed: Event) -> Event | None:
 @singledispatch
 def _accept(event: Event, review: Review) -> Event | None:
     return event
+
+
+def _readable(event: Event | None) -> Event | None:
+    """One event that could not be read back would make the whole review unreadable."""
+    try:
+        return event and type(event).model_validate_json(event.model_dump_json())
+    except ValidationError as invalid:
+        raise RefusalError(" ".join(explain(error) for error in invalid.errors())) from None
 
 
 def _require_standing(command: Command, review: Review) -> None:
@@ -91,7 +102,10 @@ def _moment(command: events.Timed, review: Review) -> datetime:
 
 
 def _sent(command: Command, review: Review) -> datetime:
-    return review.review_time(command.sent_at or command.at)
+    """Whatever the sender's clock says, it was sent after the pin and before this moment."""
+    return review.review_time(
+        min(max(command.sent_at or command.at, review.pin.pinned_at), command.at)
+    )
 
 
 @_accept.register

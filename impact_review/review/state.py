@@ -163,11 +163,19 @@ class Review:
     def first_baselines(self) -> dict[str, float]:
         """A metric that could not be read at launch has the baseline of its first brief."""
         found: dict[str, float] = {}
-        for briefed in reversed(self.briefs):
-            if (briefed.brief.seal, briefed.launch) == (self.sealed.seal, self.launch):
-                values = {each.name: each.baseline.value for each in briefed.brief.metrics}
-                found |= {name: value for name, value in values.items() if value is not None}
-        return found | (self.frozen[0].baselines if self.frozen else {})
+        for event in reversed(self.events):
+            if isinstance(event, BaselineFrozen | Briefed) and event.launch == self.launch:
+                redefined = self.redefined_since(event)
+                found |= {
+                    name: value for name, value in event.baselines.items() if name not in redefined
+                }
+        return found
+
+    def redefined_since(self, event: Event) -> set[str]:
+        """The metrics whose figures then cannot be compared with their figures now."""
+        then, now = self.up_to(event.sequence).plan, self.plan
+        names = [] if then is now else [metric.name for metric in then.metrics]
+        return {name for name in names if then.definition_of(name) != now.definition_of(name)}
 
     def briefs_on(self, occasion: Occasion) -> list[Briefed]:
         return [

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+# Never "no effect": a range that holds zero holds other changes too.
+MOVEMENTS = {"up": "rose", "down": "fell", "unclear": "no clear change"}
+
 
 def listed(items: Iterable[str], joiner: str = "and", most: int = 6) -> str:
     words = list(items)

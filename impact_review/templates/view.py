@@ -6,7 +6,7 @@ from typing import Literal
 
 from impact_review.review.brief import Brief, MetricResult, Segment
 from impact_review.review.figures import UNKNOWN, Scale
-from impact_review.review.wording import listed
+from impact_review.review.wording import MOVEMENTS, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
@@ -22,7 +22,6 @@ _VERDICTS = {
     ("guardrail", "missed_unconfirmed"): "Unconfirmed, past its limit",
     ("guardrail", "missed"): "Guardrail broken",
 }
-_MOVEMENTS = {"up": "rose", "down": "fell", "unclear": "no clear change"}
 _TONES: dict[str | None, Tone] = {"met": "good", "missed": "bad", None: "neutral"}
 
 
@@ -111,7 +110,7 @@ def _outcome(result: MetricResult) -> str:
         return f"No {'verdict' if result.verdict else 'figure'}: {result.no_data_reason}"
     verdict = _VERDICTS.get((result.role, str(result.verdict)), "Watched")
     has_range = result.change is not None and result.change.low is not None
-    return f"{verdict}; {_MOVEMENTS[result.moved]}" if has_range else verdict
+    return f"{verdict}; {MOVEMENTS[result.moved]}" if has_range else verdict
 
 
 def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
@@ -135,7 +134,7 @@ def _weeks(result: MetricResult, scale: Scale) -> str:
 def _segments(result: MetricResult, scale: Scale) -> str:
     def describe(segment: Segment) -> str:
         figures = f"{scale.level(segment.observed)} against {scale.level(segment.reference)}"
-        return f"{segment.segment} {_MOVEMENTS[segment.moved]} ({figures})"
+        return f"{segment.segment} {MOVEMENTS[segment.moved]} ({figures})"
 
     if not any(each.change for each in result.segments):
         return ""

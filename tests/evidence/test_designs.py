@@ -113,10 +113,32 @@ def test_the_turn_of_the_year_is_named():
 
 
 def test_the_most_important_caveat_comes_first():
-    rows = [*steady(range(-9, 7), 20, 100), (day(2), 20, 100)]
+    rows = [*steady(range(-9, 8), 20, 100), (day(2), 20, 100)]
     codes = [
         each.code
         for each in read("share", rows, {"matures_after": 1}).caveats
         if each.metric == "it"
     ]
     assert codes == ["bad_rows", "missing_days", "short_history", "immature"]
+
+
+def test_one_zero_day_does_not_turn_a_comparison_by_ratio_into_one_by_difference():
+    rows = [
+        (day(-150), 0, "us"),
+        *steady(set(HISTORY) - {-150}, 100, "us"),
+        *steady(WEEK, 132, "us"),
+    ]
+    rows += steady(HISTORY, 10_000, "rest") + steady(WEEK, 11_000, "rest")
+    result = read("level", rows, {"control": {"variant": "rest"}}, extra=["variant"]).metrics[0]
+    assert result.reference == pytest.approx(110)
+
+
+def test_a_comparison_series_that_stops_leaves_the_metrics_own_figure():
+    rows = steady(range(-199, 8), 100, 1000, "us") + steady(HISTORY, 100, 1000, "rest")
+    metric = {"control": {"variant": "rest"}, "guardrail": {"at_least": "15%"}}
+    brief = read("share", rows, metric, extra=["variant"])
+    assert (brief.metrics[0].observed.value, brief.metrics[0].verdict) == (
+        0.1,
+        "missed_unconfirmed",
+    )
+    assert 'no "rest" rows' in caveats(brief)["missing_days"]

@@ -179,3 +179,43 @@ def test_a_signup_just_after_midnight_in_berlin_is_after_launch(postgres_url):
     plan = a_plan(timezone="Europe/Berlin", metrics=[metric])
     result = preview(plan, 1, date(2026, 6, 1), {"warehouse": postgres_url}).metrics[0]
     assert (result.baseline.value, result.observed.value) == (0, 1)
+
+
+@pytest.mark.parametrize("history", [[], steady(HISTORY, 2)])
+def test_a_count_that_the_launch_made_busy_does_not_read_late_days_as_zero(history):
+    observed = read("count", history + steady(range(1, 6), 100)).metrics[0].observed
+    assert (observed.days, observed.value) == (5, 100)
+
+
+def test_a_count_that_the_launch_made_rare_has_real_zeros():
+    observed = read("count", steady(HISTORY, 12) + steady([1, 3, 4, 6], 1)).metrics[0].observed
+    assert (observed.days, observed.value) == (7, 4 / 7)
+
+
+def test_freshness_vouches_for_a_collapse_and_without_it_the_verdict_is_unconfirmed():
+    rows, goal = steady(HISTORY, 120) + steady([1], 70), {"expect": {"to": 30}}
+    vouched = read("count", rows, goal | {"freshness": "SELECT '2026-03-12 08:00:00'"}).metrics[0]
+    assert (vouched.observed.value, vouched.verdict) == (10, "met")
+    assert read("count", rows, goal).metrics[0].verdict == "missed_unconfirmed"
+
+
+def test_a_levels_absent_segment_is_not_a_zero():
+    rows = steady(range(-199, 8), 400, "ios") + steady(range(-199, 4), 300, "web")
+    observed = read("level", rows, extra=["segment"]).metrics[0].observed
+    assert (observed.days, observed.value) == (3, 700)
+
+
+def test_rounding_neither_misquotes_a_limit_nor_hides_a_fall():
+    rows = steady(HISTORY, 999_900, 10**6) + steady(WEEK, 999_600, 10**6)
+    text = " ".join(as_text(read("share", rows, {"guardrail": {"at_least": "99.95%"}})).split())
+    assert "99.99% 99.95% at least 99.96% -0.03 pt" in text
+
+
+def test_one_late_day_is_not_mistaken_for_a_maturing_one():
+    brief = read("share", steady(range(-199, 30), 20, 100), TO_25 | {"matures_after": 1}, on=30)
+    assert "covers 28 days (2,800 units)" in caveats(brief)["immature"]
+
+
+def test_a_fall_that_is_still_above_the_target_is_called_a_fall():
+    brief = read("share", steady(HISTORY, 4000, 10_000) + steady(WEEK, 3000, 10_000), TO_25)
+    assert "It fell, yet still meets the 25% expected." in brief.headline

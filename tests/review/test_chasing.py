@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from impact_review.review import events
 from impact_review.review.chasing import Chase
 from impact_review.review.outbox import Outbox
-from tests.support.history import briefed, pinned, played
+from tests.support.history import briefed, briefing, pinned, played
 from tests.support.plans import HEAD, OWNER, REVIEWER, a_plan
 
 
@@ -88,3 +88,11 @@ def test_a_review_that_never_launched_asks_its_owner():
     assert asks(chased(review, 2)) == [("Mon 23 Mar 09", (OWNER,)), ("Mon 20 Apr 09", (OWNER,))]
     launched = played(review, events.Launched(by=OWNER), at=review.pin.pinned_at + timedelta(1))
     assert Chase(launched).next_due() is None
+
+
+def test_a_brief_that_came_months_late_is_not_escalated_at_once():
+    review = pinned(a_plan(checkpoints=[30]))
+    review = played(
+        review, briefing(review, review.unread[0]), at=datetime(2026, 6, 2, 15, tzinfo=UTC)
+    )
+    assert asks(chased(review, 1)) == [("Thu 04 Jun 09", (OWNER,))]

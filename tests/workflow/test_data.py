@@ -95,3 +95,9 @@ async def test_a_brief_written_to_a_file_has_its_charts_beside_it(team):
     for name in ("day-7-chart-1.png", "day-7-chart-2.png"):
         assert f"]({name})" in page
         assert (folder / name).read_bytes().startswith(b"\x89PNG")
+
+
+async def test_a_baseline_that_is_still_loading_is_not_frozen(working):
+    run_sql(working.warehouse, "DELETE FROM tickets WHERE day > '2026-03-02'")
+    await working.start(wait_for_data=0)
+    assert (await working.until_asked()).frozen[0].baselines == {"invites": 0.2}
