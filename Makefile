@@ -4,13 +4,25 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
 
-.PHONY: demo test lint docs constraints
+.PHONY: demo test test-wheel bench lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2
+
+# Installs a built wheel, with no extras, outside the checkout, and plays the README against it.
+test-wheel: .venv/.installed-dev
+	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps -w "$$scratch" .; \
+	$(PYTHON) -m venv "$$scratch/env"; \
+	"$$scratch/env/bin/python" -m pip install --quiet --disable-pip-version-check \
+	  -c constraints.txt "$$scratch"/*.whl; \
+	IMPACT_REVIEW_TEST_BIN="$$scratch/env/bin" $(BIN)/pytest -n 2 tests/docs/test_install.py
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.speed
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

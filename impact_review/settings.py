@@ -7,7 +7,7 @@ import subprocess
 import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
@@ -40,7 +40,9 @@ class Settings(BaseSettings):
 
     home: Path = Path(".impact-review")
     ledger: SecretStr | None = None
-    sources: dict[fields.Word, SecretStr] = Field(default_factory=dict)
+    sources: dict[fields.SourceName, Annotated[SecretStr, Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
     timezone: fields.Zone = "UTC"
     channel: fields.Channel | None = None
     by: fields.Name | None = None
@@ -118,11 +120,14 @@ def _read_file() -> dict[str, Any]:
     if (path := find_file()) is None:
         return {}
     try:
-        values = {_key(key): value for key, value in tomllib.loads(read_text(path)).items()}
+        written = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ImpactReviewError(
             f"{path} is not valid TOML: {error}. Put text in straight quotes, with / in paths."
         ) from None
+    values = {_key(key): value for key, value in written.items()}
+    if len(values) < len(written):
+        raise ImpactReviewError(f"{path} gives a setting twice, in two spellings. Keep one.")
     return _anchored({"home": ".impact-review"} | values, path.parent)
 
 

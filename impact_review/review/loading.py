@@ -13,6 +13,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import explain
 from impact_review.review.files import read_text
 from impact_review.review.plan import MAX_METRICS, Control, Metric, Pilot, Plan, Question
+from impact_review.review.seal import oversize
 from impact_review.review.targets import Expectation, Guardrail
 
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -42,6 +43,8 @@ def load_review(path: str | PathLike[str]) -> Plan:
     document.data.setdefault("id", _id_from_name(path.stem))
     _read_sql_files(document, path.parent)
     plan = _validate(document)
+    if plan and (problem := oversize(plan)):
+        document.complain((), problem)
     if plan is None or document.problems:
         raise ImpactReviewError(
             "\n".join(f"{path}:{each.line}: {each.text}" for each in sorted(set(document.problems)))

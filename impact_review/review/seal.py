@@ -48,11 +48,8 @@ class SealedPlan(Model):
         sealed = {key: value for key, value in content.items() if key in _SEALED}
         details = {key: value for key, value in content.items() if key not in _SEALED}
         text = canonical_json(sealed | {"method": method})
-        if (size := len(text.encode()) + len(canonical_json(details).encode())) > MAX_PLAN_BYTES:
-            raise ImpactReviewError(
-                f"{plan.id} comes to {size // 1024} KB with its SQL; the limit is "
-                f"{MAX_PLAN_BYTES // 1024} KB. Move shared SQL into a view."
-            )
+        if problem := oversize(plan):
+            raise ImpactReviewError(f"{plan.id}: {problem}")
         return cls(text=text, details=details)
 
     @cached_property
@@ -88,3 +85,13 @@ class SealedPlan(Model):
 
 def canonical_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def oversize(plan: Plan) -> str | None:
+    """The plan travels in Temporal's payloads, which hold 2 MB."""
+    if (size := len(plan.model_dump_json(exclude_none=True).encode())) <= MAX_PLAN_BYTES:
+        return None
+    return (
+        f"it comes to {size // 1024} KB with its SQL, and the limit is {MAX_PLAN_BYTES // 1024} KB "
+        "a plan. Move shared SQL into a view."
+    )

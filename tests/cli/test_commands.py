@@ -1,5 +1,4 @@
 import asyncio
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -126,18 +125,3 @@ async def test_start_pins_nothing_when_the_check_fails(team, cli):
     result = await cli("start", "review.yaml")
     assert (result.status, "no such table" in result.err) == (1, True)
     assert "no review" in (await cli("note", team.id, "Hello?")).err
-
-
-def test_the_demo_plays_the_example_to_a_decision_with_no_set_up(temporal_binary):
-    command = [sys.executable, "-m", "impact_review", "demo", "--json"]
-    played = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert played.returncode == 0, played.stderr
-    review = json.loads(played.stdout)
-    week, month = review["briefs"]
-    assert week["metrics"][0]["observed"]["value"] > 0.25
-    assert [each["verdict"] for each in month["metrics"]] == ["missed", "missed"]
-    assert week["metrics"][0]["query_sha256"] == month["metrics"][0]["query_sha256"]
-    assert month["early_reads"][0]["text"] == "Promising; watch support."
-    assert review["decision"]["decision"] == "iterate"
-    (edited,) = Path(".impact-review").glob("demo-*/queries/invite_rate.sql")
-    assert "+30 days" in edited.read_text()

@@ -1,0 +1,75 @@
+"""500 reviews fall due at one instant."""
+
+import asyncio
+import statistics
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from temporalio.client import Client
+
+from benchmarks.speed import rig
+from benchmarks.speed.rig import Row
+from impact_review.ledger.store import Ledger
+from impact_review.review import events
+from tests.support.plans import a_plan
+from tests.support.temporal import TemporalServer
+
+REVIEWS = 500
+# Time for every review to be pinned and asleep first.
+_LEAD = timedelta(seconds=REVIEWS * 0.1 + 10)
+
+
+def measure(folder: Path) -> list[Row]:
+    with TemporalServer(folder) as server:
+        baseline = REVIEWS / asyncio.run(_baseline(folder, server.address))
+        rows = []
+        for charts in (False, True):
+            delays = asyncio.run(_reviews(folder / f"charts-{charts}", server.address, charts))
+            rate, label = REVIEWS / max(delays), f"charts {'on' if charts else 'off'}"
+            target = ("", None) if charts else ("at least 0.6", rate >= 0.6 * baseline)
+            median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[-1]
+            rows += [
+                Row(
+                    f"{REVIEWS} reviews due at once, {label}",
+                    f"{rate:.1f} a second",
+                    f"{baseline:.1f} a second",
+                    rate / baseline,
+                    *target,
+                ),
+                Row(
+                    f"Due to delivered, {label}",
+                    f"median {median:.0f} s, 99th percentile {p99:.0f} s",
+                ),
+            ]
+    return rows
+
+
+async def _baseline(folder: Path, address: str) -> float:
+    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 2
+    with rig.process(["-m", "benchmarks.speed.idle_worker", address], folder, {}):
+        handles = await rig.in_batches(
+            lambda n: client.start_workflow(
+                "Baseline", due.isoformat(), id=f"baseline-{n}", task_queue="baseline"
+            ),
+            list(range(REVIEWS)),
+        )
+        finished = [await handle.result() for handle in handles]
+    return (max(map(datetime.fromisoformat, finished)) - due).total_seconds()
+
+
+async def _reviews(folder: Path, address: str, charts: bool) -> list[float]:
+    client = await Client.connect(address)
+    # A checkpoint is due on a whole minute.
+    due = (datetime.now(UTC) + _LEAD + timedelta(seconds=59)).replace(second=0, microsecond=0)
+    timing = {"launch": due.date() - timedelta(days=7), "read_at": due.time(), "checkpoints": [7]}
+    plans = [a_plan(id=f"{folder.name}-{n}", **timing) for n in range(REVIEWS)]
+    with rig.worker(folder, address, rig.daily_warehouse(folder.parent), charts) as (_, database):
+        await rig.start_all(client, folder.name, plans)
+        await rig.until_recorded(database, "baseline_frozen", REVIEWS)
+        if datetime.now(UTC) > due:
+            raise TimeoutError("The reviews were not all asleep before they fell due")
+        await rig.until_recorded(database, "delivered", 2 * REVIEWS)
+    ledger = Ledger(f"sqlite:///{folder / 'ledger.db'}")
+    deliveries = [ledger.load(plan.id).last(events.Delivered) for plan in plans]
+    assert all((folder / each.to).is_file() for each in deliveries)
+    return [(each.at - due).total_seconds() for each in deliveries]

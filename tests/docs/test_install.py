@@ -1,0 +1,80 @@
+"""A newcomer's first minutes, through the installed command and with no set-up.
+
+`make test-wheel` runs these against a built wheel in a new environment.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.docs.test_examples import blocks
+
+INSTALLED = Path(os.getenv("IMPACT_REVIEW_TEST_BIN") or Path(sys.executable).parent)
+
+
+def command(*arguments, **options):
+    options |= {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    done = subprocess.run([INSTALLED / "impact-review", *arguments], **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_demo_plays_the_example_to_a_decision(temporal_binary):
+    review = json.loads(command("demo", "--json"))
+    week, month = review["briefs"]
+    assert week["metrics"][0]["observed"]["value"] > 0.25
+    assert [each["verdict"] for each in month["metrics"]] == ["missed", "missed"]
+    assert week["metrics"][0]["query_sha256"] == month["metrics"][0]["query_sha256"]
+    assert month["early_reads"][0]["text"] == "Promising; watch support."
+    assert "overlap" in [each["code"] for each in month["caveats"]]
+    assert review["decision"]["decision"] == "iterate"
+    (edited,) = Path(".impact-review").glob("demo-*/queries/invite_rate.sql")
+    assert "+30 days" in edited.read_text()
+
+
+def test_the_readmes_first_review_ends_in_a_decision(temporal_binary):
+    lines = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
+    init, check, work, start, *rest = [line[1:] for line in lines if line[0] == "impact-review"]
+    command(*init)
+    assert "ready to pin" in command(*check)
+    with subprocess.Popen(
+        [INSTALLED / "impact-review", *work], stderr=subprocess.PIPE, text=True
+    ) as worker:
+        try:
+            assert any("Working on the queue" in line for line in worker.stderr)
+            command(*start)
+            while (review := json.loads(command("list", "--json"))[0])[
+                "status"
+            ] != "awaiting_decision":
+                time.sleep(1)
+            said = [
+                command(*(review["id"] if word == "ID" else word for word in line)) for line in rest
+            ]
+        finally:
+            worker.terminate()
+    assert "decision needed" in said[-2]
+    assert json.loads(command("show", review["id"], "--json"))["status"] == "decided"
+
+
+def test_the_shell_completes_commands():
+    asking = {
+        "_IMPACT_REVIEW_COMPLETE": "complete_bash",
+        "COMP_WORDS": "impact-review rec",
+        "COMP_CWORD": "1",
+    }
+    assert command(env=os.environ | asking).split() == ["recall", "recover"]
+
+
+def test_the_package_ships_its_types_and_every_template():
+    code = "import impact_review; print(impact_review.__path__[0])"
+    found = subprocess.run(
+        [INSTALLED / "python", "-c", code], capture_output=True, text=True, check=True
+    )
+    package, source = Path(found.stdout.strip()), Path(__file__).parents[2] / "impact_review"
+    data = [path for path in source.rglob("*") if path.suffix in (".typed", ".j2", ".sql", ".css")]
+    assert data
+    assert [path for path in data if not (package / path.relative_to(source)).is_file()] == []
