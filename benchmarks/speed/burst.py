@@ -16,7 +16,7 @@ from tests.support.temporal import TemporalServer
 
 REVIEWS = 500
 # Time for every review to be pinned and asleep first.
-_LEAD = timedelta(seconds=REVIEWS * 0.1 + 10)
+_LEAD = timedelta(seconds=REVIEWS * 0.25 + 10)
 
 
 def measure(folder: Path) -> list[Row]:
@@ -45,7 +45,7 @@ def measure(folder: Path) -> list[Row]:
 
 
 async def _baseline(folder: Path, address: str) -> float:
-    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 2
+    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 4
     with rig.process(["-m", "benchmarks.speed.idle_worker", address], folder, {}):
         handles = await rig.in_batches(
             lambda n: client.start_workflow(

@@ -79,9 +79,7 @@ async def start_all(client: Client, queue: str, plans: Iterable[Plan]) -> None:
     """Without the sender's dry run, which is not what is being measured."""
     starts = [Start(id=plan.id, plan=SealedPlan.of(plan), checked=True) for plan in plans]
     await in_batches(
-        lambda start: client.start_workflow(
-            "ImpactReview", start.model_dump(mode="json"), id=start.workflow_id, task_queue=queue
-        ),
+        lambda start: client.start_workflow(**start.arguments(), task_queue=queue),
         starts,
     )
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.activities.turnstile import BusyError
+from impact_review.reading.conclude import event_for
 from impact_review.reading.fetch import Fetcher, queries_for
-from impact_review.reading.findings import event_for
 from impact_review.reading.patience import seal_mismatch
 from impact_review.review import events
 from impact_review.review.agenda import Task

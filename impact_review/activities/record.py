@@ -40,8 +40,6 @@ async def _start_run(start: Start) -> None:
     """A retry of this activity gets the same event from the ledger, and so the same start."""
     with suppress(WorkflowAlreadyStartedError):
         await activity.client().start_workflow(
-            "ImpactReview",
-            start.model_dump(mode="json"),
-            id=start.workflow_id,
+            **start.arguments(),
             task_queue=activity.info().task_queue,
         )

@@ -18,7 +18,7 @@ from impact_review.review.state import Review
 from impact_review.review.summary import summarise
 from impact_review.review.timeline import story
 from impact_review.templates.chart_content import ChartContent
-from impact_review.templates.view import BriefView, Section
+from impact_review.templates.view import EARLIER, BriefView, Section
 
 # Matplotlib is not safe to draw with from two threads, and a browser asks for charts together.
 _DRAWING = threading.Lock()
@@ -34,7 +34,7 @@ class ShownBrief:
     @property
     def sections(self) -> list[Section]:
         # "Earlier" quotes decisions as they stood then. The page gives them as they stand now.
-        return [each for each in self.view.sections if each.heading != "Earlier"]
+        return [each for each in self.view.sections if each.heading != EARLIER]
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import typer
 
-from impact_review.cli import (
+from impact_review.cli.commands import (
     acting,
     board,
     demo,
+    init,
     looking,
     operating,
     planning,
     remembering,
-    scaffold,
 )
 from impact_review.review.errors import ImpactReviewError
 
@@ -25,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (demo, scaffold, planning, looking, acting, remembering, board, operating):
+for group in (demo, init, planning, looking, acting, remembering, board, operating):
     app.add_typer(group.commands)
 
 

@@ -1,21 +1,152 @@
-"""The `demo` command."""
+"""The worked example, played through the same client, worker and server as any review."""
 
-import typer
+import asyncio
+import runpy
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout, suppress
+from datetime import UTC, datetime
+from pathlib import Path
 
-from impact_review.cli.options import AsJson
+from pydantic import SecretStr
+from rich.prompt import Confirm, Prompt
 
-commands = typer.Typer()
+from impact_review.cli.briefs import say_text
+from impact_review.cli.output import progress, say, say_json
+from impact_review.client import Reviews
+from impact_review.ledger.store import Ledger
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.figures import describe_target
+from impact_review.review.loading import load_review
+from impact_review.review.outcome import Outcome
+from impact_review.review.state import Review
+from impact_review.review.summary import in_full
+from impact_review.server.connection import connect
+from impact_review.settings import Settings
+from impact_review.worker import build_worker
+
+_SECONDS_PER_DAY = 0.35
+_LONGEST_WAIT_SECONDS = 120
+_EARLY_READ = "Promising; watch support."
+_REASON = "The checklist sends people to a permissions screen before they understand roles."
+_NEXT = "Explain roles before the permissions screen."
 
 
-@commands.command()
-def demo(as_json: AsJson = False) -> None:
-    """Play the worked example, a month in seconds.
+def play_demo(as_json: bool) -> None:
+    with redirect_stdout(sys.stderr) if as_json else nullcontext():
+        with progress("Building a synthetic warehouse"):
+            folder = _copy_of_the_example(Settings().home)
+        review = asyncio.run(_play(folder, ask=sys.stdin.isatty() and not as_json))
+        say(f"\nThe record is in {folder}. From there, try: impact-review show {review.id}")
+    if as_json:
+        say_json(in_full(review, datetime.now(UTC)))
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _offer_the_board(folder)
 
-    It runs real queries on synthetic data, in a folder of its own, and posts nothing to Slack.
-    On a terminal it asks you for the decision, and ends by offering the board.
 
-    Example: impact-review demo
-    """
-    from impact_review.cli.playing import play_demo
+def _offer_the_board(folder: Path) -> None:
+    with suppress(EOFError, KeyboardInterrupt):
+        if Confirm.ask("See it on the board, in your browser?", default=True):
+            from impact_review.board.serving import serve
 
-    play_demo(as_json)
+            serve(_settings_for(folder), "127.0.0.1", 0, rehearsals=True, report=say)
+
+
+def _copy_of_the_example(home: Path) -> Path:
+    packaged = Path(__file__).with_name("example")
+    example = packaged if packaged.is_dir() else Path(__file__).parents[2] / "examples/onboarding"
+    home.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="demo-", dir=home)).absolute()
+    left_by_a_visitor = shutil.ignore_patterns(".*", "*.db", "__pycache__")
+    shutil.copytree(example, folder, dirs_exist_ok=True, ignore=left_by_a_visitor)
+    runpy.run_path(str(folder / "warehouse.py"))["build"](folder / "warehouse.db")
+    return folder
+
+
+def _settings_for(folder: Path) -> Settings:
+    """Nothing of the user's own is touched: not their ledger, their Slack or their task queue."""
+    return Settings.model_construct(
+        home=folder / ".impact-review",
+        sources={"warehouse": SecretStr(f"sqlite:///{folder / 'warehouse.db'}")},
+        task_queue=f"impact-review-{folder.name}",
+        temporal_binary=Settings().temporal_binary,
+    )
+
+
+async def _play(folder: Path, ask: bool) -> Review:
+    settings = _settings_for(folder)
+    async with connect(settings, report=say) as client, build_worker(client, settings):
+        reviews, ledger = Reviews(client, settings, via="demo"), Ledger(settings.ledger_url)
+        review_id, owner = await _pin(reviews, folder)
+        _report(
+            await reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")
+        )
+
+        async def until(doing: str, reached: Callable[[Review], object]) -> Review:
+            with progress(doing):
+                return await _wait_for(ledger, review_id, reached)
+
+        _scene("2. It sleeps on a durable timer until day 7")
+        say_text((await until("Sleeping", lambda review: review.briefs)).briefs[0].brief)
+
+        _scene("3. The owner records an early read, and someone edits the SQL")
+        _report(await reviews.early_read(review_id, _EARLY_READ, by=owner))
+        _flatter_the_query(folder / "queries/invite_rate.sql")
+
+        _scene("4. Day 30 runs the pinned SQL, not the edited file")
+        say_text((await until("Sleeping", lambda review: review.decision_asked)).briefs[-1].brief)
+
+        _scene("5. The workflow blocks until a person decides")
+        decision, reason = _ask() if ask else ("iterate", _REASON)
+        next_step = _NEXT if reason == _REASON else None
+        _report(await reviews.decide(review_id, decision, reason, next=next_step, by=owner))
+        await client.get_workflow_handle(f"impact-review/{review_id}").result()
+        return ledger.load(review_id)
+
+
+async def _pin(reviews: Reviews, folder: Path) -> tuple[str, str]:
+    plan = load_review(folder / "onboarding-checklist.yaml")
+    _scene("1. The hypothesis and its SQL are pinned (all data here is synthetic)")
+    say(plan.hypothesis)
+    for metric in plan.metrics:
+        say(f"  {metric.role.title()}: {metric.label}, {describe_target(metric)}")
+    with progress("Checking and pinning"):
+        started = await reviews.start(plan, rehearse=_SECONDS_PER_DAY, by=plan.owner)
+    _report(started)
+    return started.id, plan.owner
+
+
+async def _wait_for(ledger: Ledger, review_id: str, reached: Callable[[Review], object]) -> Review:
+    for _ in range(_LONGEST_WAIT_SECONDS * 10):
+        if (review := ledger.find(review_id)) and reached(review):
+            return review
+        await asyncio.sleep(0.1)
+    raise ImpactReviewError("The demo's next brief did not come. Check Temporal, and run it again.")
+
+
+def _flatter_the_query(path: Path) -> None:
+    path.write_text(path.read_text().replace("'+6 days'", "'+30 days'"))
+    say(f"{path.name} now counts invites in the first month, which would flatter the result.")
+
+
+def _ask() -> tuple[str, str]:
+    choices = ["keep", "iterate", "reconsider"]
+    decision = Prompt.ask("Your decision", choices=choices, case_sensitive=False)
+    reason = ""
+    while not reason.strip():
+        reason = (
+            Prompt.ask("Why?", default=_REASON) if decision == "iterate" else Prompt.ask("Why?")
+        )
+    return decision, reason
+
+
+def _scene(title: str) -> None:
+    say(f"\n{title}\n{'-' * len(title)}")
+
+
+def _report(outcome: Outcome) -> None:
+    if outcome.status == "refused":
+        raise ImpactReviewError(outcome.message)
+    say(outcome.message)

@@ -16,7 +16,6 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.outcome import Outcome
 from impact_review.review.start import Start, workflow_id
 from impact_review.review.state import Review
-from impact_review.review.wording import shortened
 from impact_review.server.connection import has_live_worker
 from impact_review.settings import Settings
 
@@ -54,12 +53,8 @@ class Runs:
 
     async def start(self, start: Start, signal: tuple[str, dict[str, Any]] | None = None) -> None:
         await self.client.start_workflow(
-            "ImpactReview",
-            start.model_dump(mode="json"),
-            id=start.workflow_id,
+            **start.arguments(),
             task_queue=self.settings.task_queue,
-            memo={"seal": start.plan.seal} if start.plan else None,
-            static_summary=shortened(start.plan.plan.title, 90) if start.plan else None,
             start_signal=signal[0] if signal else None,
             start_signal_args=[signal[1]] if signal else [],
         )

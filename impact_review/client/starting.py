@@ -13,6 +13,7 @@ from impact_review.client.runs import Runs
 from impact_review.reading.check import check_plan, recollect
 from impact_review.reading.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
+from impact_review.review.clock import rehearsal_prefix
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import validated
 from impact_review.review.outcome import Outcome, Started, outcome_of
@@ -73,7 +74,7 @@ def _start_for(
         raise ImpactReviewError(f"launch: {error}") from None
     if seconds_per_day is not None:
         when = _rehearsal_launch(plan, datetime.now(UTC) if now else when)
-        plan = plan.model_copy(update={"id": f"{plan.id[:80]}-rehearsal-{secrets.token_hex(3)}"})
+        plan = plan.model_copy(update={"id": rehearsal_prefix(plan.id) + secrets.token_hex(3)})
     return validated(
         Start,
         id=plan.id,

@@ -65,7 +65,8 @@ def _alarm(result: MetricResult) -> str:
 
 
 def _figure(result: MetricResult) -> str:
-    return Scale.of(result).level(result.observed.value) + " a day" * (result.kind == "count")
+    figure = Scale.of(result).level(result.observed.value)
+    return f"{figure} a day" if result.kind == "count" else figure
 
 
 def _compared(result: MetricResult) -> str:

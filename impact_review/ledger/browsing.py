@@ -26,6 +26,7 @@ _SHELVES: dict[str, tuple[Any, Any]] = {
     },
     "superseded": (_COLUMNS.closed & _COLUMNS.superseded, _NEWEST),
     "cancelled": (_COLUMNS.closed & _COLUMNS.decision.is_(None), _NEWEST),
+    # Naming both values of `closed` lets the database use the index that starts with it.
     "debriefs": (_COLUMNS.closed.in_([False, True]) & _COLUMNS.debrief, _COLUMNS.pinned_at.desc()),
 }
 

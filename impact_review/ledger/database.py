@@ -35,7 +35,7 @@ class Database:
     def exists(self) -> bool:
         """Whether anything was ever written. Asking creates nothing."""
         if not self._ready and (not self.is_sqlite or self._file.exists()):
-            with self._connection() as connection:
+            with self.reading() as connection:
                 found = _format_of(connection)
             self._ready = found == FORMAT
             if found and not self._ready:
@@ -55,7 +55,7 @@ class Database:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             # Two processes that switch a new file to WAL at once can both fail.
             with FileLock(f"{self._file}-lock"):
-                with self._connection() as connection:
+                with self.reading() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                 self._migrate()
         except OSError as error:
@@ -63,11 +63,6 @@ class Database:
                 f"The ledger cannot be written in {self._file.parent}: {error.strerror}. "
                 "Set IMPACT_REVIEW_HOME to a folder you can write to."
             ) from None
-
-    @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        with self._connection() as connection:
-            yield connection
 
     @contextmanager
     def writing(self, subject: str) -> Iterator[sa.Connection]:
@@ -106,7 +101,7 @@ class Database:
             raise LedgerError(f"The ledger cannot be opened: {connection_fault(error)}.") from None
 
     @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
+    def reading(self) -> Iterator[sa.Connection]:
         try:
             connection = self._engine.connect()
         except DBAPIError as error:
@@ -125,7 +120,7 @@ class Database:
 
     @contextmanager
     def _locked(self, subject: str) -> Iterator[sa.Connection]:
-        with self._writer, self._connection() as connection:
+        with self._writer, self.reading() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             self.lock(connection, subject)

@@ -59,12 +59,17 @@ def _sharing(database: Database, plan: Plan, rehearsals: bool) -> list[tuple[str
     with database.reading() as connection:
         if connection.scalar(query) is None:
             return []
-        rows = [
-            (-_CLOSEST_FIRST.index(kind := key.partition(":")[0]), row.ended_at, row.review, kind)
-            for key in what_it_shares(plan)
-            for row in connection.execute(query.where(_LINKS.shares == key))
-        ]
-    return [(review, kind) for _, _, review, kind in sorted(rows, reverse=True)]
+        keys, found = what_it_shares(plan), []
+        for kind in _CLOSEST_FIRST:
+            alike = (key for key in keys if key.startswith(f"{kind}:"))
+            rows = [
+                row
+                for key in alike
+                for row in connection.execute(query.where(_LINKS.shares == key))
+            ]
+            rows.sort(key=lambda row: row.ended_at, reverse=True)
+            found += [(row.review, kind) for row in rows]
+    return found
 
 
 def _related(summary: Summary, why: str) -> Related:

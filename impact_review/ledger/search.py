@@ -50,18 +50,21 @@ def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> li
     words = _words(text)
     if not words or not database.exists():
         return []
-    query, quote = (_SQLITE, '"') if database.is_sqlite else (_POSTGRESQL, "'")
+    query, quote, joiners = (
+        (_SQLITE, '"', (" AND ", " OR "))
+        if database.is_sqlite
+        else (_POSTGRESQL, "'", (" & ", " | "))
+    )
+    # For a single word the two are the same search.
+    searches = dict.fromkeys(
+        joiner.join(f"{quote}{word}{quote}" for word in words) for joiner in joiners
+    )
+    limits = {"rehearsals": rehearsals, "ranked": MOST_RANKED, "most": min(most, MOST_RANKED)}
     found: dict[str, None] = {}
     with database.reading() as connection:
-        for joiner in ((" AND ", " OR ") if database.is_sqlite else (" & ", " | "))[: len(words)]:
+        for search in searches:
             if len(found) < most:
-                match = joiner.join(f"{quote}{word}{quote}" for word in words)
-                limits = {
-                    "rehearsals": rehearsals,
-                    "ranked": MOST_RANKED,
-                    "most": min(most, MOST_RANKED),
-                }
-                found |= dict.fromkeys(connection.scalars(query, {"words": match, **limits}))
+                found |= dict.fromkeys(connection.scalars(query, {"words": search, **limits}))
     return list(found)[:most]
 
 

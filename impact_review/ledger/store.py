@@ -9,13 +9,13 @@ from functools import cache
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from impact_review.ledger import index, tables
+from impact_review.ledger import caches, tables
 from impact_review.ledger.database import Database, LedgerError
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
-from impact_review.review.rules import judge
+from impact_review.review.rules import judge, supersession_of
 from impact_review.review.state import Review
 
 _COLUMNS = tables.events.c
@@ -80,29 +80,28 @@ class Ledger:
         receipts: Sequence[Receipt],
     ) -> Applied:
         review, head = _load(connection, review_id)
+        if not review.events and not isinstance(proposed, events.Pinned | events.ChangeLogged):
+            raise UnknownReviewError(review_id)
         for earlier in review.events:
             if earlier.request_id == proposed.request_id:
                 return Applied(review, earlier)
         place = {"sequence": len(review.events) + 1, "at": datetime.now(UTC)}
-        if (event := _judged(review, proposed.model_copy(update=place))) is None:
+        if (event := judge(review, proposed.model_copy(update=place))) is None:
             return Applied(review, None)
         event = event.model_copy(update=place)
         review = review.after(event)
         head = _append(connection, review_id, event, receipts, head)
         if not isinstance(event, events.ChangeLogged):
-            index.refresh(connection, review, head)
+            caches.refresh(connection, review, head)
         if isinstance(event, events.Decided) and review.plan.follows not in (None, review.id):
-            self._supersede(connection, str(review.plan.follows), review, event)
+            self._supersede(connection, str(review.plan.follows), review)
         return Applied(review, event)
 
-    def _supersede(
-        self, connection: sa.Connection, earlier_id: str, follow_up: Review, decided: events.Decided
-    ) -> None:
+    def _supersede(self, connection: sa.Connection, earlier_id: str, follow_up: Review) -> None:
         """In the decision's own transaction, so that no crash leaves both looking current."""
         self.database.lock(connection, earlier_id)
         earlier, _ = _load(connection, earlier_id)
-        if earlier.events and (earlier.rehearsal or not follow_up.rehearsal):
-            event = events.FollowedUp(by=decided.by, review=follow_up.id, reason=decided.reason)
+        if event := supersession_of(earlier, follow_up):
             self._apply(connection, earlier_id, event, ())
 
 
@@ -114,7 +113,7 @@ def rebuild_caches(connection: sa.Connection) -> None:
     ).all():
         review, _ = _load(connection, review_id)
         if review.events:
-            index.refresh(connection, review, head, wholly=True)
+            caches.refresh(connection, review, head, wholly=True)
 
 
 def digest_of(
@@ -122,17 +121,6 @@ def digest_of(
 ) -> str:
     parts = (previous, review_id, request_id, kind, body, receipts or "")
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
-
-
-def _judged(review: Review, proposed: Event) -> Event | None:
-    if isinstance(proposed, events.Pinned):
-        return None if review.events else proposed
-    if isinstance(proposed, events.ChangeLogged):
-        said = [(each.text, each.tags) for each in review.all(events.ChangeLogged)]
-        return None if (proposed.text, proposed.tags) in said else proposed
-    if not review.events:
-        raise UnknownReviewError(review.id)
-    return judge(review, proposed)
 
 
 def _load(connection: sa.Connection, review_id: str) -> tuple[Review, str]:

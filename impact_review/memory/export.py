@@ -6,7 +6,6 @@ from pathlib import Path
 
 from impact_review.ledger.listing import closed_reviews
 from impact_review.ledger.store import Ledger
-from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
 from impact_review.review.standing import Summary, supersession
@@ -49,7 +48,7 @@ def export(
 
 def _path_of(summary: Summary) -> str:
     declined = not summary["decision"] or summary["decision"]["decision"] == "reconsider"
-    return f"{'declined/' * declined}{summary['id']}.md"
+    return f"declined/{summary['id']}.md" if declined else f"{summary['id']}.md"
 
 
 def _record(templates: Templates, review: Review, summary: Summary) -> str:
@@ -60,7 +59,6 @@ def _record(templates: Templates, review: Review, summary: Summary) -> str:
         superseded=supersession(summary),
         plan=review.plan,
         debrief=review.debrief,
-        debriefs=review.all(events.Debriefed),
         brief=briefed and briefed.brief,
         view=briefed and BriefView(briefed.brief),
         story=[(at.astimezone(zone).date(), text) for at, text in story(review, people_only=True)],
@@ -77,6 +75,7 @@ def _digest(templates: Templates, current: list[Summary], budget: int) -> str:
     def is_too_long(count: int) -> bool:
         return len((_MARK + page(count)).encode()) > budget
 
+    # No entry is under a byte long, and each one makes the page longer, so this can bisect.
     counts = range(min(len(current), budget) + 1)
     return page(max(bisect_left(counts, True, key=is_too_long) - 1, 0))
 

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from impact_review.ledger.store import Ledger
+from impact_review.review.clock import rehearsed_id
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Metric
 from impact_review.review.standing import in_a_sentence
@@ -16,7 +17,7 @@ from impact_review.review.summary import summarise
 from impact_review.review.targets import Movement
 
 _OPENING = """\
-# A draft. Write the new hypothesis, and each goal's `to`: `check` refuses it until then.
+# A draft. Reword the hypothesis, and write each goal's `to`: `check` refuses it without one.
 # Each `from` is what the last brief observed.
 """
 # What belonged to that one launch is left behind.
@@ -25,13 +26,13 @@ _NOT_CARRIED = {"id", "launch", "pilot", "exclude_days", "questions", "metrics",
 
 def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
     """Its id, and the text of its review file."""
-    if review.ending is None or review.debrief:
+    if review.debrief:
         raise ImpactReviewError(
-            f"{review.id} is not a closed review with metrics, so there is nothing to follow. "
-            "Decide it first, or start afresh with `impact-review init`."
+            f"{review.id} is a debrief, with no metrics. Write another debrief."
         )
-    plan, briefed, review_id = review.plan, review.current_brief, _unused_id(ledger, review)
-    observed = {each.name: each.observed.value for each in briefed.brief.metrics} if briefed else {}
+    if review.ending is None:
+        raise ImpactReviewError(f"{review.id} is still open. Decide it first.")
+    plan, observed, review_id = review.plan, _observed(review), _unused_id(ledger, review)
     next_step = review.decision and review.decision.next
     earlier = in_a_sentence(summarise(review, review.ending.at), whole=True)
     draft = {
@@ -48,9 +49,20 @@ def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
     return review_id, _OPENING + page.getvalue()
 
 
+def _observed(review: Review) -> dict[str, float | None]:
+    """Only for metrics whose present definition is the one that was read."""
+    if (briefed := review.current_brief) is None:
+        return {}
+    amended = review.redefined_since(briefed)
+    return {
+        each.name: each.observed.value for each in briefed.brief.metrics if each.name not in amended
+    }
+
+
 def _unused_id(ledger: Ledger, review: Review) -> str:
-    stem, version = re.fullmatch(r"(.+?)(?:-v(\d{1,6}))?(?:-rehearsal-\w+)?", review.id).groups()  # type: ignore[union-attr]
-    number = int(version or 1) + 1
+    stem, number = rehearsed_id(review.id), 2
+    if versioned := re.fullmatch(r"(.+)-v(\d{1,6})", stem):
+        stem, number = versioned[1], int(versioned[2]) + 1
     while ledger.find(f"{stem[:90]}-v{number}"):
         number += 1
     return f"{stem[:90]}-v{number}"
@@ -74,6 +86,6 @@ def _written(metric: Metric, value: Movement | float | None) -> str | float | No
     is_share = metric.kind == "share"
     if isinstance(value, Movement):
         if value.relative:
-            return f"{value.amount * 100:.12g}%" + " relative" * is_share
+            return f"{value.amount * 100:.12g}%{' relative' if is_share else ''}"
         return f"{value.amount * 100:.12g}pp" if is_share else value.amount
     return f"{value * 100:.12g}%" if is_share and value is not None else value

@@ -110,8 +110,9 @@ class Fetcher:
 
 
 def _columns_needed(metric: Metric) -> list[str]:
-    needs_squares = metric.design == "holdout" and metric.kind == "mean"
-    return ["variant"] * bool(metric.control) + ["sum_squares"] * needs_squares
+    if metric.design == "holdout" and metric.kind == "mean":
+        return ["variant", "sum_squares"]
+    return ["variant"] if metric.control else []
 
 
 def _cells(frame: pd.DataFrame) -> list[list[Cell]]:

@@ -7,6 +7,7 @@ from impact_review.ledger.listing import launched_between
 from impact_review.ledger.store import Ledger
 from impact_review.review.brief import Caveat
 from impact_review.review.calendar import Occasion, Span, days, instant, local_date
+from impact_review.review.clock import rehearsal_prefix
 from impact_review.review.plan import Plan
 from impact_review.review.wording import listed, short_date, shortened
 
@@ -30,7 +31,7 @@ def overlaps(ledger: Ledger, plan: Plan, occasion: Occasion) -> list[Caveat]:
     start, end = instant(window.start, plan.zone), instant(window.end, plan.zone)
     for other in launched_between(ledger.database, start, end):
         # A rehearsal does not overlap the review that it rehearses.
-        if other["id"] not in (plan.id, plan.id.rpartition("-rehearsal-")[0]):
+        if other["id"] != plan.id and not plan.id.startswith(rehearsal_prefix(other["id"])):
             day = short_date(local_date(datetime.fromisoformat(other["launch"]), plan.zone))
             others.append(f'the launch of "{shortened(other["title"], _LONGEST_NAME)}" on {day}')
     if not others:

@@ -1,5 +1,6 @@
 """A rehearsal's clock, which runs fast from a launch in the past."""
 
+import re
 from datetime import datetime
 
 from pydantic import AwareDatetime, Field
@@ -7,6 +8,15 @@ from pydantic import AwareDatetime, Field
 from impact_review.review.fields import Model
 
 _SECONDS_IN_A_DAY = 86_400
+
+
+def rehearsal_prefix(review_id: str) -> str:
+    """A rehearsal's id is this and a few random letters."""
+    return f"{review_id[:80]}-rehearsal-"
+
+
+def rehearsed_id(review_id: str) -> str:
+    return re.sub(r"-rehearsal-\w+$", "", review_id)
 
 
 class RehearsalClock(Model):

@@ -99,7 +99,7 @@ class Scale:
         if self.kind == "share":
             return f"{digits}%"
         if self.unit in _CURRENCY_SIGNS:
-            return f"{'-' * digits.startswith('-')}{self.unit}{digits.removeprefix('-')}"
+            return f"-{self.unit}{digits[1:]}" if digits.startswith("-") else self.unit + digits
         return f"{digits} {self.unit}" if self.unit else digits
 
 

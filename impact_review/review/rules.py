@@ -46,6 +46,14 @@ def judge(review: Review, proposed: Event) -> Event | None:
         )
 
 
+def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | None:
+    """A decided follow-up supersedes the decision it follows, unless it is only a rehearsal."""
+    decided = follow_up.decision
+    if not (decided and earlier.decision) or (follow_up.rehearsal and not earlier.rehearsal):
+        return None
+    return events.FollowedUp(by=decided.by, review=follow_up.id, reason=decided.reason)
+
+
 @singledispatch
 def _accept(event: Event, review: Review) -> Event | None:
     return event
@@ -125,6 +133,7 @@ def _launch(command: events.Launched, review: Review) -> Event | None:
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
         return None
+    _require_metrics(review)
     _require_live(review)
     return events.LaunchMoved(**dict(command) | {"when": when, "was": was or when})
 
@@ -211,8 +220,14 @@ def _supersede(command: events.Superseded, review: Review) -> Event:
 
 
 @_accept.register
-def _follow_up(event: events.FollowedUp, review: Review) -> Event | None:
-    return event if review.decision else None
+def _pin(event: events.Pinned, review: Review) -> Event | None:
+    return None if review.events else event
+
+
+@_accept.register
+def _log_change(event: events.ChangeLogged, review: Review) -> Event | None:
+    said = [(each.text, each.tags) for each in review.all(events.ChangeLogged)]
+    return None if (event.text, event.tags) in said else event
 
 
 @_accept.register

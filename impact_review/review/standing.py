@@ -35,8 +35,10 @@ def standing(summary: Summary) -> str:
     status: str = summary["status"].replace("_", " ")
     if summary["decision"]:
         status += f": {summary['decision']['decision']}"
-        status += ", no follow-up yet" * summary.get("needs_follow_up", False)
-        status += " (superseded)" * bool(summary["superseded"])
+        if summary["superseded"]:
+            status += " (superseded)"
+        elif summary.get("needs_follow_up"):
+            status += ", no follow-up yet"
     elif summary["next_due"]:
         status += f"; next {next_due(summary)}"
     return f"rehearsal, {status}" if summary["rehearsal"] else status
@@ -64,7 +66,7 @@ def supersession(summary: Summary) -> str:
 
 def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
     """How a review ended and why."""
-    name = f"{summary['id']}{' (a rehearsal)' * summary['rehearsal']}"
+    name = f"{summary['id']} (a rehearsal)" if summary["rehearsal"] else summary["id"]
     if not (ending := summary["decision"] or summary["cancelled"]):
         return f"{name} is not decided yet."
     reason = ending["reason"] if whole else shortened(ending["reason"], _LONGEST_REASON)
@@ -78,4 +80,6 @@ def as_a_hit(summary: Summary) -> str:
         f"{summary['date']} · {shortened(summary['title'], 100)} · {standing(summary)}",
         ending,
     ]
-    return "\n  ".join(lines + [summary["excerpt"]] * (summary["excerpt"] not in ending))
+    if summary["excerpt"] not in ending:
+        lines.append(summary["excerpt"])
+    return "\n  ".join(lines)

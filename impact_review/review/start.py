@@ -1,6 +1,7 @@
 """The workflow's input."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import AwareDatetime, Field
 
@@ -9,6 +10,7 @@ from impact_review.review.clock import RehearsalClock
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.fields import Model, Name, ReviewId
 from impact_review.review.seal import SealedPlan
+from impact_review.review.wording import shortened
 
 
 def workflow_id(review_id: str) -> str:
@@ -36,6 +38,16 @@ class Start(Model):
     @property
     def workflow_id(self) -> str:
         return workflow_id(self.id)
+
+    def arguments(self) -> dict[str, Any]:
+        """For Temporal's `start_workflow`. The memo lets a sender with no ledger see the seal."""
+        return {
+            "workflow": "ImpactReview",
+            "arg": self.model_dump(mode="json"),
+            "id": self.workflow_id,
+            "memo": {"seal": self.plan.seal} if self.plan else None,
+            "static_summary": shortened(self.plan.plan.title, 90) if self.plan else None,
+        }
 
     def pinning(self, plan: SealedPlan, started: datetime, epoch: str) -> events.Pinned:
         """`started` is Temporal's record of the start, however late a worker comes to it."""

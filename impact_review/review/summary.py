@@ -68,10 +68,9 @@ def _event(event: events.Event, review: Review) -> dict[str, Any]:
 def _superseded(review: Review) -> dict[str, Any] | None:
     if (event := review.superseded) is None:
         return None
-    follow_up = review.last(events.FollowedUp)
     return event.model_dump(mode="json", include={"reason", "by", "at"}) | {
         "mistaken": isinstance(event, events.Superseded) and event.mistaken,
-        "follow_up": follow_up and follow_up.review,
+        "follow_up": event.review if isinstance(event, events.FollowedUp) else None,
     }
 
 

@@ -1,4 +1,4 @@
-"""Each event as a sentence, for `show`, the log and Slack."""
+"""A review's past and future in sentences, for `show`, the log and Slack."""
 
 from datetime import datetime
 from itertools import groupby
@@ -13,10 +13,12 @@ from impact_review.review.wording import at_time, counted, listed, long_date, on
 
 def describe(event: Event, review: Review) -> str | None:
     """None for the bookkeeping that nobody needs to read."""
+    return _change_of_course(event, review) or _judgement(event) or _progress(event, review)
+
+
+def _change_of_course(event: Event, review: Review) -> str | None:
     zone = review.plan.zone
     match event:
-        case events.Pinned():
-            return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
         case events.LaunchMoved():
             when = at_time(event.instant(zone), zone)
             return f"{event.by} moved the launch to {when}: {event.reason}"
@@ -30,6 +32,44 @@ def describe(event: Event, review: Review) -> str | None:
             return f"{event.by} amended the plan ({listed(changes, most=12)}): {event.reason}"
         case events.RereadAsked():
             return f"{event.by} asked for day {event.day} to be read again: {event.reason}"
+        case events.Snoozed():
+            return (
+                f"{event.by} snoozed the reminders for {counted(event.days, 'day')}: {event.reason}"
+            )
+        case events.Extended():
+            return f"{event.by} booked another reading, of day {event.day}: {event.reason}"
+        case events.Reassigned():
+            return f"{event.by} handed the review to {event.to}: {event.reason}"
+    return None
+
+
+def _judgement(event: Event) -> str | None:
+    match event:
+        case events.EarlyRead():
+            return f"Early read from {event.by}: {event.text}"
+        case events.Noted():
+            return f"Note from {event.by}: {event.text}"
+        case events.Decided():
+            return f"{event.by} decided to {event.decision}: {event.reason}"
+        case events.Cancelled():
+            return f"{event.by} cancelled the review: {event.reason}"
+        case events.Superseded():
+            how = "mistaken" if event.mistaken else "replaced"
+            return f"{event.by} marked the decision as {how}: {event.reason}"
+        case events.Debriefed():
+            return (
+                f"Debrief from {event.by}. Surprise: {sentence(event.surprise)} Assumption: "
+                f"{sentence(event.assumption)} Change: {sentence(event.change)} Signal: "
+                f"{sentence(event.signal)} It comes back on {long_date(event.review_on)} as "
+                f"{event.debrief_id}."
+            )
+    return None
+
+
+def _progress(event: Event, review: Review) -> str | None:
+    match event:
+        case events.Pinned():
+            return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
         case events.Broke():
             faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
             return (
@@ -39,34 +79,8 @@ def describe(event: Event, review: Review) -> str | None:
             return f"The baseline was frozen for {counted(len(event.baselines), 'metric')}."
         case events.Briefed():
             return f"{event.brief.label}: {event.brief.headline}"
-        case events.EarlyRead():
-            return f"Early read from {event.by}: {event.text}"
-        case events.Noted():
-            return f"Note from {event.by}: {event.text}"
-        case events.Decided():
-            return f"{event.by} decided to {event.decision}: {event.reason}"
-        case events.Cancelled():
-            return f"{event.by} cancelled the review: {event.reason}"
-        case events.Snoozed():
-            return (
-                f"{event.by} snoozed the reminders for {counted(event.days, 'day')}: {event.reason}"
-            )
-        case events.Extended():
-            return f"{event.by} booked another reading, of day {event.day}: {event.reason}"
-        case events.Reassigned():
-            return f"{event.by} handed the review to {event.to}: {event.reason}"
-        case events.Superseded():
-            how = "mistaken" if event.mistaken else "replaced"
-            return f"{event.by} marked the decision as {how}: {event.reason}"
         case events.FollowedUp():
             return f"Superseded by the decision on {event.review}: {event.reason}"
-        case events.Debriefed():
-            return (
-                f"Debrief from {event.by}. Surprise: {sentence(event.surprise)} Assumption: "
-                f"{sentence(event.assumption)} Change: {sentence(event.change)} Signal: "
-                f"{sentence(event.signal)} It comes back on {long_date(event.review_on)} as "
-                f"{event.debrief_id}."
-            )
         case events.Reminded():
             return f"Reminded {listed(event.to)} after {counted(event.days_waiting, 'day')}."
         case events.Nudged():

@@ -15,6 +15,7 @@ PRIVATE_CHANNEL_SCOPES = ("groups:read", "groups:history")
 
 
 def manifest(private_channels: bool) -> dict[str, Any]:
+    scopes = SCOPES + PRIVATE_CHANNEL_SCOPES if private_channels else SCOPES
     command = {
         "command": "/impact",
         "description": "See what waits on you",
@@ -26,6 +27,6 @@ def manifest(private_channels: bool) -> dict[str, Any]:
             "description": "Brings a launch's results back, and asks for a decision.",
         },
         "features": {"bot_user": {"display_name": "impact-review"}, "slash_commands": [command]},
-        "oauth_config": {"scopes": {"bot": [*SCOPES, *PRIVATE_CHANNEL_SCOPES * private_channels]}},
+        "oauth_config": {"scopes": {"bot": list(scopes)}},
         "settings": {"socket_mode_enabled": True, "interactivity": {"is_enabled": True}},
     }

@@ -111,7 +111,7 @@ def private_reply(paragraphs: Sequence[str]) -> Message:
         for piece, total in zip(pieces, accumulate(map(len, pieces)), strict=True)
         if total <= _LONGEST_REPLY
     ][: _MOST_BLOCKS - 1]
-    shown = fitting + ["The rest is too long for Slack."] * (len(fitting) < len(pieces))
+    shown = fitting if fitting == pieces else [*fitting, "The rest is too long for Slack."]
     blocks = [{"type": "section", "text": plain(piece, _LONGEST_SECTION)} for piece in shown]
     return Message(_cut(for_slack(paragraphs[0]), _LONGEST_NOTIFICATION), blocks)
 

@@ -10,6 +10,8 @@ from impact_review.review.wording import MOVEMENTS, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
+EARLIER = "Earlier"
+
 _MOST_SEGMENTS = 5
 
 _VERDICTS = {
@@ -51,8 +53,9 @@ class BriefView:
     def heading(self) -> str:
         brief = self.brief
         occasion = f"Preview of day {brief.day}" if brief.pinned == "no" else brief.label
-        parts = ["Rehearsal"] * brief.rehearsal + [occasion, brief.title]
-        return " · ".join(parts + ["decision needed"] * brief.decision_needed)
+        opening = "Rehearsal · " if brief.rehearsal else ""
+        closing = " · decision needed" if brief.decision_needed else ""
+        return f"{opening}{occasion} · {brief.title}{closing}"
 
     @property
     def rows(self) -> list[Row]:
@@ -72,7 +75,7 @@ class BriefView:
                 for each in brief.questions
             ],
             "Cannot tell": [caveat.text for caveat in brief.caveats],
-            "Earlier": [each.text for each in brief.related],
+            EARLIER: [each.text for each in brief.related],
             "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
             "By week": _about_each(brief, _weeks),
             "By segment": _about_each(brief, _segments),

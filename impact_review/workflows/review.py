@@ -14,8 +14,10 @@ from temporalio import workflow
 from temporalio.common import RawValue, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from impact_review.workflows.inbox import Inbox
-from impact_review.workflows.step import Json, Step
+# These only hold data, and the sandbox would otherwise import them afresh for every run.
+with workflow.unsafe.imports_passed_through():
+    from impact_review.workflows.inbox import Inbox
+    from impact_review.workflows.step import Json, Step
 
 # A failed query or post is an answer, not an error. What is retried here is a lost worker or an
 # unreachable ledger, and there is no giving up on those.
@@ -44,9 +46,8 @@ class ImpactReview:
             elif self._step.due is None:
                 await self._block_until_signalled()
             elif await self._sleep_until_due():
-                await (
-                    self._take_step()
-                )  # Measure, deliver the brief, or ask again for the decision.
+                # Measure, deliver the brief, or ask again for the decision.
+                await self._take_step()
         return self._step.status
 
     @workflow.signal(dynamic=True)

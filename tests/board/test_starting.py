@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from impact_review.board import serving
-from impact_review.cli import playing
+from impact_review.cli import demo
 
 
 def test_the_command_serves_until_interrupted_and_prints_no_token(monkeypatch):
@@ -34,5 +34,5 @@ def test_the_demo_offers_its_own_ledger_with_rehearsals(monkeypatch, tmp_path, t
 
     monkeypatch.setattr(serving, "serve", serve)
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-    playing._offer_the_board(tmp_path / "demo")
+    demo._offer_the_board(tmp_path / "demo")
     assert served == [(tmp_path / "demo/.impact-review", "127.0.0.1", True)] * times

@@ -3,8 +3,8 @@ import sqlalchemy as sa
 
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import arrears, list_reviews
+from impact_review.reading.conclude import event_for
 from impact_review.reading.fetch import Fetcher, queries_for
-from impact_review.reading.findings import event_for
 from impact_review.review import events
 from impact_review.review.agenda import next_reading
 from impact_review.review.standing import troubles

@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from markdown_it import MarkdownIt
 from impact_review import Settings
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
+from impact_review.review.debrief import start_of
 from tests.support.cli import run
 from tests.support.ledgers import close, rehearsing
 from tests.support.plans import INVITES, OWNER, a_plan, pinning
@@ -80,3 +82,18 @@ def test_users_text_stays_text_in_a_record(ledger):
     for name, links in (("kept.md", 0), ("_digest.md", 1)):
         html = MarkdownIt().enable("table").render(Path("out", name).read_text())
         assert [html.count(tag) for tag in ("<img", "<script", "<h1", "<a ")] == [0, 0, 1, links]
+
+
+def test_a_debrief_closed_before_its_date_keeps_its_parts_and_is_labelled(ledger):
+    parts = {name: f"The {name}." for name in ("surprise", "assumption", "change", "signal")}
+    close(ledger, "launch")
+    asked = events.Debriefed(by=OWNER, review_on=datetime.now(UTC).date() + timedelta(9), **parts)
+    applied = ledger.apply("launch", asked)
+    start = start_of(applied.review, applied.event)
+    ledger.apply(start.id, start.pinning(start.plan, datetime.now(UTC), "run"))
+    moved = ledger.apply(start.id, events.Launched(by="anyone", when="2030-01-01", reason="Later."))
+    assert "is a debrief" in moved.event.why
+    ledger.apply(start.id, events.Decided(by=OWNER, decision="reconsider", reason="No need."))
+    run("export", "out")
+    assert all(text in Path(f"out/declined/{start.id}.md").read_text() for text in parts.values())
+    assert "How we work: The change." in Path("out/_digest.md").read_text()

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from impact_review.board.app import build_app
 from impact_review.board.serving import listen, server_for
-from impact_review.ledger import index, tables
+from impact_review.ledger import caches, tables
 from impact_review.review import events
 from impact_review.review.receipts import Receipt
 from tests.support.history import briefed, pinned, played
@@ -51,7 +51,7 @@ def write(connection, review, data=None):
         for event in review.events
     ]
     connection.execute(sa.insert(tables.events), stored)
-    index.refresh(connection, review, "", wholly=True)
+    caches.refresh(connection, review, "", wholly=True)
 
 
 def _receipts(review, event, data):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson
+from impact_review.cli.commands.options import AsJson
 
 commands = typer.Typer()
 
@@ -45,7 +45,7 @@ def init(
 
     Example: impact-review init faster-search --starter latency --starter tickets
     """
-    from impact_review.cli.scaffolding import scaffold
+    from impact_review.cli.init import scaffold
 
     starters = [each.value for each in dict.fromkeys(starter or [Starter.activation])]
     scaffold(name, starters, database and database.value, as_json)

@@ -5,7 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.options import AsJson, By, Day, OptionalDay, Reason, ReviewId, parsed
+from impact_review.cli.commands.options import (
+    AsJson,
+    By,
+    Day,
+    OptionalDay,
+    Reason,
+    ReviewId,
+    parsed,
+)
 
 commands = typer.Typer()
 

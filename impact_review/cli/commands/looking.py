@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
+from impact_review.cli.commands.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
 
 commands = typer.Typer()
 
@@ -32,7 +32,7 @@ def show(review_id: ReviewId, as_json: AsJson = False) -> None:
 
     Example: impact-review show onboarding-checklist
     """
-    from impact_review.cli.showing import say_review
+    from impact_review.cli.show import say_review
 
     say_review(review_id, as_json)
 
@@ -49,6 +49,6 @@ def brief(
 
     Example: impact-review brief onboarding-checklist --day 7 --format markdown
     """
-    from impact_review.cli.showing import say_recorded_brief
+    from impact_review.cli.show import say_recorded_brief
 
     say_recorded_brief(review_id, day, revision, Format.json if as_json else format)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.acting import send
-from impact_review.cli.options import AsJson, By, Reason, Rehearsals, ReviewId
+from impact_review.cli.commands.acting import send
+from impact_review.cli.commands.options import AsJson, By, Reason, Rehearsals, ReviewId
 
 commands = typer.Typer()
 
@@ -109,7 +109,8 @@ def export(
         say_json(vars(done))
     else:
         say(f"{len(done.written)} written, {len(done.unchanged)} unchanged.")
-        say(f"The digest is {folder / DIGEST}.")
+        if DIGEST not in done.left_alone:
+            say(f"The digest is {folder / DIGEST}.")
 
 
 def _part(help: str) -> typer.models.OptionInfo:

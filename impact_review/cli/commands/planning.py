@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import (
+from impact_review.cli.commands.options import (
     AsJson,
     By,
     Day,
@@ -44,7 +44,7 @@ def check(
 
     Example: impact-review check onboarding-checklist.yaml
     """
-    from impact_review.cli.checking import check_files
+    from impact_review.cli.check import check_files
 
     if not check_files(files, offline, rehearsals, as_json):
         raise typer.Exit(1)

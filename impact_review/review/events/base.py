@@ -1,0 +1,55 @@
+"""What every event has, and the register of their stored names."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar
+from uuid import uuid4
+
+from pydantic import AwareDatetime, Field
+
+from impact_review.review.fields import (
+    Line,
+    Model,
+    Name,
+)
+
+_TYPES: dict[str, type["Event"]] = {}
+
+
+class Event(Model):
+    type: ClassVar[str]
+    # Whether people are told of it, in Slack or a file.
+    announced: ClassVar[bool] = False
+
+    sequence: int = 0
+    at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    request_id: Annotated[Line, Field(max_length=200)] = Field(default_factory=lambda: uuid4().hex)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "type" in vars(cls):
+            _TYPES[cls.type] = cls
+
+
+def commands_by_signal() -> dict[str, type["Command"]]:
+    kinds = (kind for kind in _TYPES.values() if issubclass(kind, Command))
+    return {kind.signal_name: kind for kind in kinds if "signal_name" in vars(kind)}
+
+
+def event_type(name: str) -> type[Event] | None:
+    return _TYPES.get(name)
+
+
+class Command(Event):
+    """What a person asked for."""
+
+    # Its name as a Temporal signal and on the command line.
+    signal_name: ClassVar[str]
+    open_to_anyone: ClassVar[bool] = False
+
+    by: Name
+    via: Annotated[Line, Field(max_length=40)] = "signal"
+    # A queued command is recorded late, but its "now" is when it was sent.
+    sent_at: AwareDatetime | None = None
+    # From a Slack form: the sender's member id, and the sequence number of the brief they read.
+    slack_member: Name | None = None
+    brief: int | None = None

@@ -1,0 +1,137 @@
+"""What a review does by itself: it is pinned, measured and chased."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from impact_review.review.brief import Brief
+from impact_review.review.calendar import Occasion, Span, days
+from impact_review.review.clock import RehearsalClock
+from impact_review.review.events.base import Event
+from impact_review.review.fields import (
+    Name,
+)
+from impact_review.review.seal import SealedPlan
+
+
+class Pinned(Event):
+    type = "pinned"
+    announced = True
+
+    by: Name
+    plan: SealedPlan
+    pinned_at: AwareDatetime
+    epoch: str
+    launch: AwareDatetime | None = None
+    clock: RehearsalClock | None = None
+
+
+class FollowedUp(Event):
+    """A review that follows this one was decided, which supersedes this one's decision."""
+
+    type = "followed_up"
+
+    by: str
+    review: str
+    reason: str
+
+
+class Ask(Event):
+    """The review asking people for something. Only the latest is worth delivering."""
+
+    announced = True
+
+    # On the review's own clock.
+    due: AwareDatetime
+    days_waiting: int
+    to: tuple[str, ...]
+
+
+class Reminded(Ask):
+    type = "reminded"
+
+    escalated: bool
+    # The sequence number of the brief that it repeats.
+    brief: int
+
+
+class Nudged(Ask):
+    type = "nudged"
+
+
+class Refused(Event):
+    """A command that was not accepted. What was typed is kept."""
+
+    type = "refused"
+
+    command: str
+    why: str
+    by: str | None = None
+    sent: str = ""
+
+
+class Resumed(Event):
+    """A new Temporal run took the review over. Any older run exits at its next step."""
+
+    type = "resumed"
+
+    epoch: str
+
+
+class BaselineFrozen(Event):
+    """The baselines as read at launch. A hash of the SQL cannot see a view redefined under it."""
+
+    type = "baseline_frozen"
+
+    seal: str
+    launch: AwareDatetime
+    baselines: dict[str, float]
+
+
+class Briefed(Event):
+    type = "briefed"
+    announced = True
+
+    brief: Brief
+    launch: AwareDatetime | None
+    due: AwareDatetime
+    untouched_until: date
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        values = {each.name: each.baseline.value for each in self.brief.metrics}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def occasion(self) -> Occasion:
+        live = Span(self.brief.day_one, self.brief.day_one + days(self.brief.day))
+        return Occasion(self.brief.occasion, live, self.untouched_until, self.due)
+
+
+class Tried(Event):
+    """The weekly trial of the pinned SQL, with each metric whose query failed."""
+
+    type = "tried"
+
+    due: AwareDatetime
+    seal: str
+    faults: dict[str, str]
+
+
+class Broke(Tried):
+    """A trial that found a new fault."""
+
+    type = "query_broke"
+    announced = True
+
+
+class Postponed(Event):
+    """A reading could not be finished, and is tried again at `until`."""
+
+    type = "postponed"
+
+    task: str
+    cause: Literal["late_data", "outage", "seal"]
+    why: str
+    until: AwareDatetime
