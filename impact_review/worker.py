@@ -32,10 +32,10 @@ def build_worker(client: Client, settings: Settings) -> Worker:
         plugins=[ImpactReviewPlugin(settings)],
         # Left to itself the SDK hashes every loaded module, which can take ten seconds.
         build_id=f"impact-review-{version('impact-review')}",
-        # A review sleeps for days between steps, so keeping it in memory buys nothing.
-        max_cached_workflows=100,
+        # Enough that a morning's burst is not replayed at every step; about 40 KB each.
+        max_cached_workflows=600,
         # How long a dead worker's reviews wait for another to take them.
-        sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=5),
         graceful_shutdown_timeout=timedelta(seconds=5),
     )
 

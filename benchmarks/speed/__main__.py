@@ -1,8 +1,9 @@
-"""python -m benchmarks.speed [burst reading sleeping start-up memory]"""
+"""python -m benchmarks.speed [burst burst-charts reading sleeping start-up memory]"""
 
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import burst, reading, sleeping, start_up
@@ -26,7 +27,8 @@ def _memory(folder: Path) -> list[Row]:
 
 
 BENCHMARKS = {
-    "burst": burst.measure,
+    "burst": partial(burst.measure, charts=False),
+    "burst-charts": partial(burst.measure, charts=True),
     "reading": reading.measure,
     "sleeping": sleeping.measure,
     "start-up": start_up.measure,

@@ -16,32 +16,26 @@ from tests.support.temporal import TemporalServer
 
 REVIEWS = 500
 # Time for every review to be pinned and asleep first.
-_LEAD = timedelta(seconds=REVIEWS * 0.25 + 10)
+_LEAD = timedelta(seconds=REVIEWS * 0.2 + 10)
 
 
-def measure(folder: Path) -> list[Row]:
+def measure(folder: Path, charts: bool) -> list[Row]:
     with TemporalServer(folder) as server:
         baseline = REVIEWS / asyncio.run(_baseline(folder, server.address))
-        rows = []
-        for charts in (False, True):
-            delays = asyncio.run(_reviews(folder / f"charts-{charts}", server.address, charts))
-            rate, label = REVIEWS / max(delays), f"charts {'on' if charts else 'off'}"
-            target = ("", None) if charts else ("at least 0.6", rate >= 0.6 * baseline)
-            median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[-1]
-            rows += [
-                Row(
-                    f"{REVIEWS} reviews due at once, {label}",
-                    f"{rate:.1f} a second",
-                    f"{baseline:.1f} a second",
-                    rate / baseline,
-                    *target,
-                ),
-                Row(
-                    f"Due to delivered, {label}",
-                    f"median {median:.0f} s, 99th percentile {p99:.0f} s",
-                ),
-            ]
-    return rows
+        delays = asyncio.run(_reviews(folder / "reviews", server.address, charts))
+    rate, label = REVIEWS / max(delays), f"charts {'on' if charts else 'off'}"
+    target = ("", None) if charts else ("at least 0.6", rate >= 0.6 * baseline)
+    median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[-1]
+    return [
+        Row(
+            f"{REVIEWS} reviews due at once, {label}",
+            f"{rate:.1f} a second",
+            f"{baseline:.1f} a second",
+            rate / baseline,
+            *target,
+        ),
+        Row(f"Due to delivered, {label}", f"median {median:.0f} s, 99th percentile {p99:.0f} s"),
+    ]
 
 
 async def _baseline(folder: Path, address: str) -> float:

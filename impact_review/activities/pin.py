@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from temporalio import activity
 
 from impact_review.activities.calls import Json, next_step
-from impact_review.activities.services import Services, step
+from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
 from impact_review.ledger.database import LedgerError
 from impact_review.reading.check import check_plan
@@ -35,6 +35,7 @@ class Pin:
         except LedgerError:
             raise  # No fault of the plan's, so Temporal tries again.
         except ImpactReviewError as error:
+            log.warning("%s pin: refused. %s", activity.info().workflow_id, error)
             refusal = Outcome(id="", status="refused", message=str(error))
             return {"refusal": refusal.model_dump(), "finished": True}
 

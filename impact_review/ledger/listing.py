@@ -25,11 +25,21 @@ def list_reviews(database: Database, *, limit: int | None = None, offset: int = 
     return summaries(database, query.limit(limit).offset(offset))
 
 
-def launched_between(database: Database, start: datetime, end: datetime) -> list[Summary]:
-    query = _SUMMARIES.where(_COLUMNS.launch >= sortable(start), _COLUMNS.launch < sortable(end))
-    return summaries(
-        database, query.where(~_COLUMNS.rehearsal).order_by(_COLUMNS.launch, _COLUMNS.id)
+def launched_between(
+    database: Database, start: datetime, end: datetime, *, besides: Sequence[str], most: int
+) -> tuple[list[Summary], int]:
+    """The first few, and how many there are in all."""
+    chosen = sa.and_(
+        _COLUMNS.launch >= sortable(start),
+        _COLUMNS.launch < sortable(end),
+        _COLUMNS.id.not_in(besides),
+        ~_COLUMNS.rehearsal,
     )
+    first = summaries(database, _SUMMARIES.where(chosen).order_by(_COLUMNS.launch).limit(most))
+    if len(first) < most:
+        return first, len(first)
+    with database.reading() as connection:
+        return first, connection.execute(sa.select(sa.func.count()).where(chosen)).scalar_one()
 
 
 def waiting_on(database: Database, names: set[str]) -> list[Summary]:

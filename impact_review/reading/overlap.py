@@ -7,7 +7,7 @@ from impact_review.ledger.listing import launched_between
 from impact_review.ledger.store import Ledger
 from impact_review.review.brief import Caveat
 from impact_review.review.calendar import Occasion, Span, days, instant, local_date
-from impact_review.review.clock import rehearsal_prefix
+from impact_review.review.clock import rehearsed_id
 from impact_review.review.plan import Plan
 from impact_review.review.wording import listed, short_date, shortened
 
@@ -29,11 +29,15 @@ def overlaps(ledger: Ledger, plan: Plan, occasion: Occasion) -> list[Caveat]:
         f'"{shortened(each.text, _LONGEST_NAME)}" on {short_date(each.on)}' for each in changes
     ]
     start, end = instant(window.start, plan.zone), instant(window.end, plan.zone)
-    for other in launched_between(ledger.database, start, end):
-        # A rehearsal does not overlap the review that it rehearses.
-        if other["id"] != plan.id and not plan.id.startswith(rehearsal_prefix(other["id"])):
-            day = short_date(local_date(datetime.fromisoformat(other["launch"]), plan.zone))
-            others.append(f'the launch of "{shortened(other["title"], _LONGEST_NAME)}" on {day}')
+    # A rehearsal does not overlap the review that it rehearses.
+    itself = [plan.id, rehearsed_id(plan.id)]
+    launches, count = launched_between(
+        ledger.database, start, end, besides=itself, most=_MOST_NAMED
+    )
+    for other in launches:
+        day = short_date(local_date(datetime.fromisoformat(other["launch"]), plan.zone))
+        others.append(f'the launch of "{shortened(other["title"], _LONGEST_NAME)}" on {day}')
+    others += ["another launch"] * (count - len(launches))  # Only counted, never named.
     if not others:
         return []
     text = (

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from impact_review.ledger.listing import by_ids, unfollowed
 from impact_review.ledger.related import related_to
 from impact_review.ledger.search import recall
+from impact_review.reading.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.standing import as_a_hit
 from tests.support.ledgers import close, rehearsing
@@ -88,3 +89,11 @@ def test_a_cancelled_follow_up_does_not_count_as_one(ledger):
     assert unfollowed(ledger.database, None) == []
     ledger.apply("second", events.Cancelled(by=OWNER, reason="No time."))
     assert unfollowed(ledger.database, ["first", "second"]) == ["first"]
+
+
+def test_a_crowd_of_other_launches_is_counted_and_not_listed(ledger):
+    for number in range(9):
+        ledger.apply(f"r{number}", pinning(a_plan(id=f"r{number}")))
+    review = ledger.load("r0")
+    (caveat,) = overlaps(ledger, review.plan, review.occasions[0])
+    assert (caveat.text.count("the launch of"), "and 5 more" in caveat.text) == (3, True)
