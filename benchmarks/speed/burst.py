@@ -39,7 +39,7 @@ def measure(folder: Path, charts: bool) -> list[Row]:
 
 
 async def _baseline(folder: Path, address: str) -> float:
-    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 4
+    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 2.5
     with rig.process(["-m", "benchmarks.speed.idle_worker", address], folder, {}):
         handles = await rig.in_batches(
             lambda n: client.start_workflow(

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from temporalio import activity, workflow
 from temporalio.client import Client
+from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 
@@ -18,7 +19,9 @@ async def nothing() -> None:
 class Baseline:
     @workflow.run
     async def run(self, due: str) -> str:
-        await workflow.sleep(datetime.fromisoformat(due) - workflow.now())
+        if (left := datetime.fromisoformat(due) - workflow.now()) <= timedelta():
+            raise ApplicationError("The baseline was not asleep before it fell due")
+        await workflow.sleep(left)
         for _ in range(4):
             await workflow.execute_activity(nothing, start_to_close_timeout=timedelta(minutes=5))
         return workflow.now().isoformat()

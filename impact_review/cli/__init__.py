@@ -5,16 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from impact_review.cli.commands import (
-    acting,
-    board,
-    demo,
-    init,
-    looking,
-    operating,
-    planning,
-    remembering,
-)
+from impact_review.cli.commands import GROUPS
 from impact_review.review.errors import ImpactReviewError
 
 app = typer.Typer(
@@ -25,8 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (demo, init, planning, looking, acting, remembering, board, operating):
-    app.add_typer(group.commands)
+for group in GROUPS:
+    app.add_typer(group)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
