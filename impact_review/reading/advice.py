@@ -98,6 +98,8 @@ class _Outlook:
         if last.smallest_change is None:
             return ["There is too little history for a range, so a verdict will be unconfirmed."]
         lines = [f"The smallest change it can show is {listed(seen)}."]
+        if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
+            lines.append("A later day sees less here, as the metric has longer to wander.")
         if wanted and wanted < last.smallest_change:
             what = "limit allows" if self.history.metric.guardrail else "target is"
             lines.append(

@@ -45,6 +45,11 @@ class Scale:
         scale = scale.telling_apart(observed, result.expected)
         if result.moved in ("up", "down"):
             scale = scale.telling_apart(observed, result.reference)
+        # Whether the range reaches the target is the verdict, so that must not round away.
+        if result.change and result.reference is not None:
+            for end in (result.change.low, result.change.high):
+                reach = None if end is None else result.reference + end
+                scale = scale.telling_apart(reach, result.expected)
         # Nearly all is not all.
         return scale.telling_apart(observed, 1.0) if result.kind == "share" else scale
 

@@ -69,9 +69,10 @@ def _readable(event: Event | None) -> Event | None:
 
 def _require_standing(command: Command, review: Review) -> None:
     if not command.open_to_anyone and not {command.by, command.slack_member} & {*review.deciders}:
+        hint = " If that is you, say so with --by." if command.via == "cli" else ""
         raise RefusalError(
             f"{command.by} may not {command.signal_name.replace('-', ' ')} on {review.id}. "
-            f"Ask {listed(review.deciders, 'or')}."
+            f"Ask {listed(review.deciders, 'or')}.{hint}"
         )
     latest = review.current_brief
     if command.brief and latest and command.brief != latest.sequence and not review.ending:

@@ -91,6 +91,8 @@ class Expectation(Section):
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:
+        if self.start is not None and (self.to, self.rise, self.fall) == (None, None, None):
+            raise ValueError("it has no target yet. Fill in `to` with the level you expect.")
         if sum(form is not None for form in (self.to, self.rise, self.fall)) != 1:
             raise ValueError("it needs exactly one of to, rise and fall.")
         if self.start is not None and self.start == self.to:

@@ -6,6 +6,7 @@ import pytest
 
 from impact_review.evidence.segments import holm
 from impact_review.templates.documents import as_text
+from impact_review.templates.view import row_of
 from tests.support.plans import day
 from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady
 
@@ -142,3 +143,14 @@ def test_a_comparison_series_that_stops_leaves_the_metrics_own_figure():
         "missed_unconfirmed",
     )
     assert 'no "rest" rows' in caveats(brief)["missing_days"]
+
+
+def test_a_range_that_stops_just_short_of_the_target_does_not_seem_to_reach_it():
+    rows = steady(HISTORY, 200, 1000) + steady(WEEK, 300, 1000)
+    found = read("share", rows).metrics[0]
+    target = {"expect": {"from": 0.2, "to": 0.2 + found.change.low + 0.0001}}
+    result = read("share", rows, target).metrics[0]
+    row = row_of(result)
+    low = float(row.change.partition("(")[2].split()[0])
+    assert result.verdict == "met_unconfirmed"
+    assert 20 + low < float(row.expected.rstrip("%"))

@@ -44,7 +44,7 @@ async def test_the_whole_circle(team, cli, slack):
 
         assert (await cli("next", first, "--out", "next.yaml")).status == 0
         assert (await cli("next", first, "--out", "next.yaml")).status == 1
-        assert "exactly one of to" in (await cli("check", "next.yaml")).err
+        assert "Fill in `to`" in (await cli("check", "next.yaml")).err
         draft = Path("next.yaml").read_text()
         Path("next.yaml").write_text(draft.replace("      to:\n", "      to: 30%\n"))
         plan, earlier = load_review("next.yaml"), team.review.plan
