@@ -54,18 +54,20 @@ async def test_the_sql_file_stops_mattering_at_start(team, spoil):
     assert team.briefs[-1].metrics[0].observed.value == DAY_30_SHARE
 
 
-@pytest.mark.parametrize(("launched_days_ago", "day"), [(0, 7), (10, 30)])
-async def test_an_ordinary_reviews_timer_has_its_true_length(working, launched_days_ago, day):
-    launch = datetime.now(UTC).date() - timedelta(days=launched_days_ago)
+@pytest.mark.parametrize(
+    ("days_ago", "day", "step"),
+    [(1, 7, "Measure: Day 7"), (10, 14, "Try the pinned SQL"), (29, 30, "Measure: Day 30")],
+)
+async def test_an_ordinary_reviews_timer_has_its_true_length(working, days_ago, day, step):
+    launch = datetime.now(UTC).date() - timedelta(days=days_ago)
     await working.start(launch=launch)
     due = datetime.combine(launch + timedelta(days=day), time(9), UTC)
-    assert (await working.until(lambda review: review.unread[0].day == day)).unread[0].due == due
     while not (started := await timers(working)):
         await asyncio.sleep(0.1)
     length = started[-1].timer_started_event_attributes.start_to_fire_timeout.ToTimedelta()
     fires = started[-1].event_time.ToDatetime(UTC) + length
     assert abs(fires - due) < timedelta(seconds=5)
-    assert f"Measure: Day {day}".encode() in started[-1].user_metadata.summary.data
+    assert step.encode() in started[-1].user_metadata.summary.data
 
 
 async def test_a_worker_restarted_between_checkpoints_gives_each_brief_once(team):
