@@ -14,7 +14,7 @@ from benchmarks.faults.rig import Rig, running_rig
 from benchmarks.faults.warehouse import Warehouse, plan_for
 from impact_review import Plan
 from impact_review.ledger.store import Ledger
-from impact_review.review.start import workflow_id
+from impact_review.review.requests.start import workflow_id
 from impact_review.review.state import Review
 
 _SETTLE_SECONDS = 180

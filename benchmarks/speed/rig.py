@@ -19,8 +19,8 @@ from temporalio.client import Client
 from impact_review import Plan
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
+from impact_review.review.requests.start import Start
 from impact_review.review.seal import SealedPlan
-from impact_review.review.start import Start
 from tests.support.plans import write_table
 
 ROOT = Path(__file__).parents[2]

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from impact_review.review.agenda import AT_ONCE, Task, next_task
-from impact_review.review.fields import Model
+from impact_review.review.agenda.tasks import AT_ONCE, Task, next_task
+from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
-from impact_review.review.summary import summarise
-from impact_review.review.wording import at_time
+from impact_review.review.text.fields import Model
+from impact_review.review.text.wording import at_time
 
 Json = dict[str, Any]
 

@@ -9,9 +9,9 @@ from impact_review.activities.posting import Posting
 from impact_review.activities.services import Services, step
 from impact_review.activities.turnstile import BusyError, Turnstile
 from impact_review.review import events
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.brief import Brief
 from impact_review.review.events import Event
-from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 from impact_review.templates.documents import as_markdown
 

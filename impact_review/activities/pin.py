@@ -12,12 +12,12 @@ from impact_review.ledger.database import LedgerError
 from impact_review.reading.check import check_plan
 from impact_review.reading.fetch import Fetcher
 from impact_review.review import events
-from impact_review.review.agenda import next_task
+from impact_review.review.agenda.tasks import next_task
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import explain
-from impact_review.review.outcome import Outcome, outcome_of
+from impact_review.review.requests.outcome import Outcome, outcome_of
+from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
-from impact_review.review.start import Start, already_pinned
+from impact_review.review.text.fields import explain
 
 
 class Pin:

@@ -12,8 +12,8 @@ from impact_review.activities.charts import charts_of
 from impact_review.activities.services import Services, log
 from impact_review.ledger.related import related_to
 from impact_review.review import events
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.events import Event, Image
-from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 from impact_review.slack.faults import SlackFault
 from impact_review.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace

@@ -9,9 +9,9 @@ from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.review.debrief import start_of
 from impact_review.review.events import Amended, Debriefed
-from impact_review.review.outcome import outcome_of
-from impact_review.review.signals import read_signal
-from impact_review.review.start import Start
+from impact_review.review.requests.outcome import outcome_of
+from impact_review.review.requests.signals import read_signal
+from impact_review.review.requests.start import Start
 
 
 class Record:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.chasing import Chase
+from impact_review.review.agenda.chasing import Chase
 
 
 class Remind:

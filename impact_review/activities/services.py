@@ -18,9 +18,9 @@ from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Briefed, Delivered, Event
 from impact_review.review.receipts import Receipt
+from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
-from impact_review.review.timeline import describe
-from impact_review.review.wording import shortened
+from impact_review.review.text.wording import shortened
 from impact_review.settings import Settings
 from impact_review.slack.workspace import Workspace
 from impact_review.templates.engine import Templates

@@ -18,8 +18,8 @@ from impact_review.board.review_page import ReviewPage, chart_png
 from impact_review.ledger.store import Ledger
 from impact_review.ledger.totals import totals
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import checked_id
 from impact_review.review.state import Review
+from impact_review.review.text.fields import checked_id
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
 

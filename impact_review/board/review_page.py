@@ -13,10 +13,10 @@ from impact_review.reading.compose import Reading
 from impact_review.reading.pictures import charts_for
 from impact_review.review import events
 from impact_review.review.amendments import differences
-from impact_review.review.standing import Summary
+from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
-from impact_review.review.summary import summarise
-from impact_review.review.timeline import story
 from impact_review.templates.chart_content import ChartContent
 from impact_review.templates.view import EARLIER, BriefView, Section
 

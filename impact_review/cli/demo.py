@@ -16,13 +16,13 @@ from rich.prompt import Confirm, Prompt
 from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
 from impact_review.client import Reviews
+from impact_review.files.review_file import load_review
 from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
-from impact_review.review.loading import load_review
-from impact_review.review.outcome import Outcome
+from impact_review.review.reports.summary import in_full
+from impact_review.review.requests.outcome import Outcome
 from impact_review.review.state import Review
-from impact_review.review.summary import in_full
 from impact_review.server.connection import connect
 from impact_review.settings import Settings
 from impact_review.worker import build_worker

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import typer
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.typed import printable
+from impact_review.review.text.typed import printable
 
 if TYPE_CHECKING:
-    from impact_review.review.outcome import Outcome
+    from impact_review.review.requests.outcome import Outcome
     from impact_review.upkeep.finding import Finding
 
 _WIDEST_PAGE = 120

@@ -9,13 +9,13 @@ from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import checked_id
 from impact_review.review.figures import describe_target
-from impact_review.review.standing import standing, troubles
+from impact_review.review.reports.standing import standing, troubles
+from impact_review.review.reports.summary import in_full, summarise
+from impact_review.review.reports.timeline import schedule, story
 from impact_review.review.state import Review
-from impact_review.review.summary import in_full, summarise
-from impact_review.review.timeline import schedule, story
-from impact_review.review.wording import listed
+from impact_review.review.text.fields import checked_id
+from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 
 if TYPE_CHECKING:

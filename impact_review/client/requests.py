@@ -9,9 +9,9 @@ from impact_review.ledger.database import LedgerError
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import checked_id
-from impact_review.review.outcome import Outcome, outcome_of
-from impact_review.review.signals import read_signal
+from impact_review.review.requests.outcome import Outcome, outcome_of
+from impact_review.review.requests.signals import read_signal
+from impact_review.review.text.fields import checked_id
 from impact_review.settings import Settings
 
 

@@ -12,11 +12,11 @@ from impact_review.client.runs import PATIENCE, Runs, plain_errors
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import checked_id
-from impact_review.review.outcome import Outcome, Started
 from impact_review.review.plan import Plan
-from impact_review.review.start import Start
-from impact_review.review.typed import When
+from impact_review.review.requests.outcome import Outcome, Started
+from impact_review.review.requests.start import Start
+from impact_review.review.text.fields import checked_id
+from impact_review.review.text.typed import When
 from impact_review.settings import Settings
 
 

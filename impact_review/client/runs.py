@@ -13,8 +13,8 @@ from temporalio.service import RPCError, RPCStatusCode
 from impact_review.ledger.database import LedgerError
 from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.outcome import Outcome
-from impact_review.review.start import Start, workflow_id
+from impact_review.review.requests.outcome import Outcome
+from impact_review.review.requests.start import Start, workflow_id
 from impact_review.review.state import Review
 from impact_review.server.connection import has_live_worker
 from impact_review.settings import Settings

@@ -15,12 +15,12 @@ from impact_review.reading.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
 from impact_review.review.clock import rehearsal_prefix
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import validated
-from impact_review.review.outcome import Outcome, Started, outcome_of
 from impact_review.review.plan import Plan
+from impact_review.review.requests.outcome import Outcome, Started, outcome_of
+from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
-from impact_review.review.start import Start, already_pinned
-from impact_review.review.typed import When, parse_moment
+from impact_review.review.text.fields import validated
+from impact_review.review.text.typed import When, parse_moment
 from impact_review.settings import Settings
 
 _HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLETED)

@@ -7,7 +7,7 @@ from impact_review.evidence.result import Evidence
 from impact_review.review.brief import CaveatCode
 from impact_review.review.calendar import Span, days, first_day_with
 from impact_review.review.figures import Scale
-from impact_review.review.wording import counted, date_ranges, short_date
+from impact_review.review.text.wording import counted, date_ranges, short_date
 
 Findings = Iterator[tuple[CaveatCode, str]]
 

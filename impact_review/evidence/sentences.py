@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.figures import Scale
-from impact_review.review.wording import MOVEMENTS, counted, shortened
+from impact_review.review.text.wording import MOVEMENTS, counted, shortened
 
 _MOST_IN_A_HEADLINE = 2
 _LONGEST_TITLE = 80

@@ -11,9 +11,9 @@ from impact_review.ledger.related import what_it_shares
 from impact_review.ledger.search import store_document
 from impact_review.ledger.totals import figures_of
 from impact_review.review import events
-from impact_review.review.standing import Summary
+from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.summary import summarise, written_words
 from impact_review.review.state import Review
-from impact_review.review.summary import summarise, written_words
 
 
 def summary_of(review: Review) -> Summary:

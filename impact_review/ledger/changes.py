@@ -9,9 +9,9 @@ from impact_review.ledger import tables
 from impact_review.ledger.store import Ledger
 from impact_review.review.calendar import Span
 from impact_review.review.events import ChangeLogged
-from impact_review.review.fields import validated
-from impact_review.review.outcome import Outcome
-from impact_review.review.wording import long_date
+from impact_review.review.requests.outcome import Outcome
+from impact_review.review.text.fields import validated
+from impact_review.review.text.wording import long_date
 
 
 def log_change(ledger: Ledger, text: str, on: date | str, tags: Sequence[str], by: str) -> Outcome:

@@ -15,7 +15,7 @@ from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
-from impact_review.review.rules import judge, supersession_of
+from impact_review.review.rules.judge import judge, supersession_of
 from impact_review.review.state import Review
 
 _COLUMNS = tables.events.c

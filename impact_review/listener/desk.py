@@ -10,7 +10,7 @@ from slack_sdk.errors import SlackClientError
 
 from impact_review.client import Reviews
 from impact_review.ledger.store import Ledger
-from impact_review.review.typed import parse_name
+from impact_review.review.text.typed import parse_name
 from impact_review.settings import Settings
 from impact_review.slack.faults import SlackFault
 from impact_review.slack.workspace import Workspace

@@ -12,11 +12,11 @@ from impact_review.ledger.listing import waiting_on
 from impact_review.ledger.search import recall
 from impact_review.listener.desk import Desk
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import checked_id
-from impact_review.review.standing import as_a_hit, standing, supersession, troubles
-from impact_review.review.summary import summarise
-from impact_review.review.timeline import describe, schedule
-from impact_review.review.wording import counted
+from impact_review.review.reports.standing import as_a_hit, standing, supersession, troubles
+from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.timeline import describe, schedule
+from impact_review.review.text.fields import checked_id
+from impact_review.review.text.wording import counted
 from impact_review.templates.blocks import private_reply
 
 _HELP = (

@@ -10,7 +10,7 @@ from slack_sdk.errors import SlackClientError
 from impact_review.listener.desk import Desk, log
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.signals import read_signal
+from impact_review.review.requests.signals import read_signal
 from impact_review.templates.forms import FORMS, Form, Subject, modal
 
 _SECONDS_FOR_TEMPORAL = 45

@@ -8,9 +8,9 @@ from impact_review.ledger.listing import closed_reviews
 from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
-from impact_review.review.standing import Summary, supersession
+from impact_review.review.reports.standing import Summary, supersession
+from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
-from impact_review.review.timeline import story
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import fenced
 from impact_review.templates.view import BriefView

@@ -16,11 +16,11 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
-from impact_review.review.fields import Model
 from impact_review.review.figures import Scale, describe_target
 from impact_review.review.plan import Design, Metric, Plan
 from impact_review.review.seal import CURRENT_METHOD
-from impact_review.review.wording import listed, long_date
+from impact_review.review.text.fields import Model
+from impact_review.review.text.wording import listed, long_date
 
 _LATER_DAYS = (45, 60, 90)
 _HOLDOUT_SHARES = (0.1, 0.2, 0.5)

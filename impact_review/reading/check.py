@@ -21,7 +21,7 @@ from impact_review.review.calendar import (
 )
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Metric, Plan
-from impact_review.review.wording import long_date
+from impact_review.review.text.wording import long_date
 
 
 @dataclass(frozen=True)

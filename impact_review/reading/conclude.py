@@ -8,7 +8,7 @@ from impact_review.reading.compose import Reading
 from impact_review.reading.context import context_of
 from impact_review.reading.patience import late_data, outage
 from impact_review.review import events
-from impact_review.review.agenda import Task
+from impact_review.review.agenda.tasks import Task
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion
 from impact_review.review.debrief import brief_of

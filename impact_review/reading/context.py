@@ -12,7 +12,7 @@ from impact_review.review.amendments import differences
 from impact_review.review.brief import Brief, Caveat, Related, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
-from impact_review.review.wording import at_time, counted, listed, on_date, sentence, shortened
+from impact_review.review.text.wording import at_time, counted, listed, on_date, sentence, shortened
 
 _LONGEST_REASON = 300
 

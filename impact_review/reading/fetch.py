@@ -10,14 +10,14 @@ import pandas as pd
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.frame import daily_rows, loaded_until
 from impact_review.queries.run import Bindings, Source, Table, run_query
-from impact_review.review.agenda import Task
+from impact_review.review.agenda.tasks import Task
 from impact_review.review.amendments import altered_metrics
 from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.plan import Metric, Plan
 from impact_review.review.receipts import BadRow, Cell, Receipt
 from impact_review.review.state import Review
-from impact_review.review.typed import printable
-from impact_review.review.wording import listed
+from impact_review.review.text.typed import printable
+from impact_review.review.text.wording import listed
 
 _MOST_BAD_ROWS = 1000
 

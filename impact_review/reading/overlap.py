@@ -9,7 +9,7 @@ from impact_review.review.brief import Caveat
 from impact_review.review.calendar import Occasion, Span, days, instant, local_date
 from impact_review.review.clock import rehearsed_id
 from impact_review.review.plan import Plan
-from impact_review.review.wording import listed, short_date, shortened
+from impact_review.review.text.wording import listed, short_date, shortened
 
 _MOST_NAMED = 4
 _LONGEST_NAME = 120

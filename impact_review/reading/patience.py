@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from impact_review.reading.compose import Reading
-from impact_review.review.agenda import Task, postponements
+from impact_review.review.agenda.tasks import Task, postponements
 from impact_review.review.events import Postponed
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
-from impact_review.review.wording import short_date
+from impact_review.review.text.wording import short_date
 
 _SHORTEST_PAUSE = timedelta(seconds=1)
 _LONGEST_PAUSE = timedelta(hours=1)

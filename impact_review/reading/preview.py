@@ -16,7 +16,7 @@ from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
 from impact_review.review.seal import SealedPlan
-from impact_review.review.wording import long_date
+from impact_review.review.text.wording import long_date
 from impact_review.settings import Settings
 
 

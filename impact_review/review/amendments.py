@@ -6,7 +6,7 @@ from impact_review.review.figures import describe_target
 from impact_review.review.plan import Metric, Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.wording import shortened
+from impact_review.review.text.wording import shortened
 
 _TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness"}
 

@@ -3,9 +3,9 @@
 from datetime import date, datetime
 from typing import Literal
 
-from impact_review.review.fields import Model
 from impact_review.review.plan import Debrief, Design, Kind, Role
 from impact_review.review.targets import Direction
+from impact_review.review.text.fields import Model
 
 OccasionKind = Literal["pilot", "checkpoint", "rollback"]
 Moved = Literal["up", "down", "unclear", "no_data"]

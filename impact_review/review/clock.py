@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.fields import Model
+from impact_review.review.text.fields import Model
 
 _SECONDS_IN_A_DAY = 86_400
 

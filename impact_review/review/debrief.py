@@ -6,10 +6,10 @@ from impact_review.review import events
 from impact_review.review.brief import Brief, Remark
 from impact_review.review.calendar import Occasion, days, instant, local_date
 from impact_review.review.plan import Debrief, DebriefPlan
+from impact_review.review.requests.start import Start
 from impact_review.review.seal import SealedPlan
-from impact_review.review.start import Start
 from impact_review.review.state import Review
-from impact_review.review.wording import on_date, sentence, shortened
+from impact_review.review.text.wording import on_date, sentence, shortened
 
 
 def today_in(review: Review, debriefed: events.Debriefed) -> date:

@@ -16,11 +16,19 @@ from pydantic import (
     model_validator,
 )
 
-from impact_review.review import fields
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import AnyCase, Day, Line, OneOrMore, Person, Text, WholeNumber
-from impact_review.review.files import with_plain_spacing
 from impact_review.review.targets import Expectation, Guardrail, Section, parse_share
+from impact_review.review.text import fields
+from impact_review.review.text.fields import (
+    AnyCase,
+    Day,
+    Line,
+    OneOrMore,
+    Person,
+    Text,
+    WholeNumber,
+)
+from impact_review.review.text.spacing import with_plain_spacing
 
 Kind = Literal["share", "mean", "count", "level"]
 Role = Literal["goal", "guardrail", "watch"]

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from impact_review.review.fields import Model
+from impact_review.review.text.fields import Model
 
 Cell = str | float | None
 

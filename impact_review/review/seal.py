@@ -8,8 +8,8 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import Model, explain
 from impact_review.review.plan import DebriefPlan, Plan
+from impact_review.review.text.fields import Model, explain
 
 # Sealed with each plan, so that a better method never changes a running review.
 CURRENT_METHOD = "replay-2"

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
-from impact_review.review.fields import Model, written_as
-from impact_review.review.typed import parse_number, tidy
+from impact_review.review.text.fields import Model, written_as
+from impact_review.review.text.typed import parse_number, tidy
 
 Direction = Literal["up", "down"]
 

@@ -8,7 +8,7 @@ from statistics import fmean, quantiles
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.figures import Scale
 from impact_review.review.receipts import DayPoint, DayUse
-from impact_review.review.wording import counted, listed, long_date, shortened
+from impact_review.review.text.wording import counted, listed, long_date, shortened
 from impact_review.templates.view import row_of
 
 SET_APART: dict[DayUse, str] = {

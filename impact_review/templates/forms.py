@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from impact_review.review import events
-from impact_review.review.fields import Model
 from impact_review.review.state import Review
-from impact_review.review.wording import shortened
+from impact_review.review.text.fields import Model
+from impact_review.review.text.wording import shortened
 from impact_review.templates.blocks import Block, plain
 
 _LONGEST_ANSWER = 3000

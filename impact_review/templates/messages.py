@@ -10,8 +10,8 @@ from impact_review.review import events
 from impact_review.review.brief import Related
 from impact_review.review.events import Event, Image
 from impact_review.review.figures import describe_target
+from impact_review.review.reports.timeline import advice_after, describe, schedule
 from impact_review.review.state import Review
-from impact_review.review.timeline import advice_after, describe, schedule
 from impact_review.templates.blocks import Layout, Message
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import Trusted, for_slack

@@ -6,7 +6,7 @@ from typing import Literal
 
 from impact_review.review.brief import Brief, MetricResult, Segment
 from impact_review.review.figures import UNKNOWN, Scale
-from impact_review.review.wording import MOVEMENTS, listed
+from impact_review.review.text.wording import MOVEMENTS, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 

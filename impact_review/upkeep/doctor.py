@@ -11,8 +11,8 @@ from impact_review.ledger.listing import needing_care
 from impact_review.ledger.store import Ledger
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.standing import Summary, troubles
-from impact_review.review.wording import counted
+from impact_review.review.reports.standing import Summary, troubles
+from impact_review.review.text.wording import counted
 from impact_review.server.connection import connect, has_live_worker
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import Model
+from impact_review.review.text.fields import Model
 
 
 class Finding(Model):

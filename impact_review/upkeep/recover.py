@@ -10,8 +10,8 @@ from impact_review.client.runs import Runs, plain_errors
 from impact_review.ledger.audit import tampering
 from impact_review.ledger.listing import needing_care
 from impact_review.ledger.store import Ledger
-from impact_review.review.agenda import next_task
-from impact_review.review.start import Start
+from impact_review.review.agenda.tasks import next_task
+from impact_review.review.requests.start import Start
 from impact_review.settings import Settings
 from impact_review.upkeep.finding import Finding
 

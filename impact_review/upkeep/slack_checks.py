@@ -10,7 +10,7 @@ from slack_sdk.errors import SlackClientError
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Image
-from impact_review.review.wording import listed
+from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 from impact_review.slack.faults import fault_from
 from impact_review.slack.manifest import SCOPES

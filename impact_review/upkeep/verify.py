@@ -10,7 +10,7 @@ from impact_review.reading.compose import Reading
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Briefed
 from impact_review.review.state import Review
-from impact_review.review.wording import counted
+from impact_review.review.text.wording import counted
 from impact_review.upkeep.finding import Finding, attempt
 
 _FIGURES = {

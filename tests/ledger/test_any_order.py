@@ -9,9 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from impact_review.ledger.audit import tampering
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
-from impact_review.review.agenda import next_task
+from impact_review.review.agenda.tasks import next_task
+from impact_review.review.reports.timeline import story
 from impact_review.review.seal import SealedPlan
-from impact_review.review.timeline import story
 from tests.support.history import briefing
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, a_plan, day, pinning
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from impact_review.review import events
-from impact_review.review.outbox import Outbox
+from impact_review.review.agenda.outbox import Outbox
 from tests.support.cli import run
 from tests.support.team import eventually
 

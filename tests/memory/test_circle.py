@@ -8,7 +8,7 @@ import pytest
 
 from impact_review import Settings, load_review
 from impact_review.review import events
-from impact_review.review.outbox import Outbox
+from impact_review.review.agenda.outbox import Outbox
 from tests.support.board import served
 from tests.support.cli import run
 from tests.support.plans import OUTSIDER, OWNER, TICKETS

@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from impact_review import ImpactReviewError, load_review
-from impact_review.review.loading import review_schema
+from impact_review.files.review_file import review_schema
 from impact_review.review.seal import SealedPlan
 
 FILE = """\

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from impact_review.review import events
+from impact_review.review.requests.signals import read_signal
 from impact_review.review.seal import SealedPlan
-from impact_review.review.signals import read_signal
 from tests.support.history import pinned, played
 from tests.support.plans import INVITES, OWNER, TICKETS, a_plan
 

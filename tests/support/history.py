@@ -6,7 +6,7 @@ from impact_review.reading.compose import Reading
 from impact_review.reading.context import Context
 from impact_review.review import events
 from impact_review.review.receipts import Receipt
-from impact_review.review.rules import judge
+from impact_review.review.rules.judge import judge
 from impact_review.review.state import Review
 from tests.support.plans import pinning
 

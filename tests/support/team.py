@@ -12,7 +12,7 @@ from temporalio.client import Client
 from impact_review import Reviews, Settings
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
-from impact_review.review.outbox import Outbox
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.worker import build_worker
 from tests.support.plans import OWNER, a_plan, write_warehouse
 

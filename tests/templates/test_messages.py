@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from impact_review.review import events
-from impact_review.review.chasing import Chase
+from impact_review.review.agenda.chasing import Chase
 from impact_review.templates.documents import as_markdown, as_text
 from impact_review.templates.engine import Templates
 from impact_review.templates.messages import Composer, people_to_ping

@@ -17,7 +17,7 @@ from impact_review.ledger.database import migration_config
 from impact_review.ledger.listing import list_reviews
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
-from impact_review.review.summary import in_full
+from impact_review.review.reports.summary import in_full
 from impact_review.upkeep.verify import verify
 from tests.upgrades.record import HERE, SCENES
 

@@ -77,7 +77,7 @@ def verify(
     """
     from impact_review.cli.output import progress, say_findings
     from impact_review.ledger.store import Ledger
-    from impact_review.review.fields import checked_id
+    from impact_review.review.text.fields import checked_id
     from impact_review.settings import Settings
     from impact_review.upkeep.verify import verify
 

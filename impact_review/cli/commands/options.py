@@ -48,7 +48,7 @@ FormatOption = Annotated[
 
 
 def _day(text: str) -> int:
-    from impact_review.review.typed import parse_whole_number
+    from impact_review.review.text.typed import parse_whole_number
 
     return parsed("--day", parse_whole_number, text)
 

@@ -24,7 +24,7 @@ def next_(
     from impact_review.cli.output import say, say_json, write_new_file
     from impact_review.ledger.store import Ledger
     from impact_review.memory.follow_up import draft_follow_up
-    from impact_review.review.fields import checked_id
+    from impact_review.review.text.fields import checked_id
     from impact_review.settings import Settings
 
     ledger = Ledger(Settings().ledger_url)
@@ -51,7 +51,7 @@ def recall(
     from impact_review.cli.output import say, say_json
     from impact_review.ledger import search
     from impact_review.ledger.database import Database
-    from impact_review.review.standing import as_a_hit
+    from impact_review.review.reports.standing import as_a_hit
     from impact_review.settings import Settings
 
     database = Database(Settings().ledger_url)

@@ -6,11 +6,7 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.fields import (
-    Line,
-    Model,
-    Name,
-)
+from impact_review.review.text.fields import Line, Model, Name
 
 _TYPES: dict[str, type["Event"]] = {}
 

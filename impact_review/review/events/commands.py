@@ -9,7 +9,9 @@ from pydantic import AwareDatetime, Field
 from impact_review.review.brief import OccasionKind
 from impact_review.review.calendar import instant
 from impact_review.review.events.base import Command, Event
-from impact_review.review.fields import (
+from impact_review.review.plan import DayNumber
+from impact_review.review.seal import SealedPlan
+from impact_review.review.text.fields import (
     AnyCase,
     Day,
     Line,
@@ -21,8 +23,6 @@ from impact_review.review.fields import (
     WholeNumber,
     Word,
 )
-from impact_review.review.plan import DayNumber
-from impact_review.review.seal import SealedPlan
 
 Choice = Literal["keep", "iterate", "reconsider"]
 

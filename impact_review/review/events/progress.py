@@ -9,10 +9,8 @@ from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.events.base import Event
-from impact_review.review.fields import (
-    Name,
-)
 from impact_review.review.seal import SealedPlan
+from impact_review.review.text.fields import Name
 
 
 class Pinned(Event):

@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from impact_review.review.document import Document, Location, UnreadableError, read_document
+from impact_review.files.decoding import read_text
+from impact_review.files.document import Document, Location, UnreadableError, read_document
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import explain
-from impact_review.review.files import read_text
 from impact_review.review.plan import MAX_METRICS, Control, Metric, Pilot, Plan, Question
 from impact_review.review.seal import oversize
 from impact_review.review.targets import Expectation, Guardrail
+from impact_review.review.text.fields import explain
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "metrics": Metric,

@@ -20,9 +20,9 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from impact_review.review import typed
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.files import with_unix_line_ends
+from impact_review.review.text import typed
+from impact_review.review.text.spacing import with_unix_line_ends
 
 MAX_TEXT = 10_000
 

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from impact_review.review.wording import at_time, counted, long_date, shortened
+from impact_review.review.text.wording import at_time, counted, long_date, shortened
 
 Summary = dict[str, Any]
 

@@ -8,9 +8,9 @@ from pydantic import AwareDatetime, Field
 from impact_review.review import events
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.fields import Model, Name, ReviewId
 from impact_review.review.seal import SealedPlan
-from impact_review.review.wording import shortened
+from impact_review.review.text.fields import Model, Name, ReviewId
+from impact_review.review.text.wording import shortened
 
 
 def workflow_id(review_id: str) -> str:

@@ -5,10 +5,10 @@ from typing import Literal
 from impact_review.review import events
 from impact_review.review.brief import Related
 from impact_review.review.events import Event
-from impact_review.review.fields import Model
+from impact_review.review.reports.timeline import advice_after, describe, schedule
 from impact_review.review.state import Review
-from impact_review.review.timeline import advice_after, describe, schedule
-from impact_review.review.wording import sentence
+from impact_review.review.text.fields import Model
+from impact_review.review.text.wording import sentence
 
 
 class Outcome(Model):

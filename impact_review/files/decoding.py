@@ -1,10 +1,11 @@
-"""The one place where users' files are read: review files, SQL files and the settings."""
+"""From a file's bytes to its text."""
 
 import codecs
 import re
 from pathlib import Path
 
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.text.spacing import with_unix_line_ends
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -19,11 +20,6 @@ _MARKS = (
 _CODE_FENCE = re.compile(r"(\n*)```\w* *\n(.*\n)```", re.DOTALL)
 # A line's indentation, and the spaces around its key.
 _LAYOUT = re.compile(r"^[ \xa0-]*+(?:\w++[ \xa0]*+[:=][ \xa0]*+)?", re.MULTILINE)
-_SQL_PIECE = re.compile(
-    r"""(?P<quoted>'[^']*'?|"[^"]*"?|\$(?P<tag>\w{0,63})\$.*?(?:\$(?P=tag)\$|\Z)|/\*.*?(?:\*/|\Z))"""
-    r"|--[^\n]*\n?|[ \t\xa0]+\n?",
-    re.DOTALL,
-)
 
 
 def read_text(path: Path) -> str:
@@ -50,22 +46,6 @@ def _as_before_pasting(text: str) -> str:
     if fenced := _CODE_FENCE.fullmatch(text.rstrip()):
         text = f"{fenced[1]}\n{fenced[2]}"
     return _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), text)
-
-
-def with_plain_spacing(sql: str) -> str:
-    """Without trailing or no-break spaces, which editors add and drop. Quoted text is kept."""
-
-    def plain(piece: re.Match[str]) -> str:
-        if piece["quoted"]:
-            return piece[0]
-        text = piece[0].replace("\xa0", " ")
-        return text.rstrip(" \t\n") + "\n" if text.endswith("\n") else text
-
-    return _SQL_PIECE.sub(plain, with_unix_line_ends(sql)).strip()
-
-
-def with_unix_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode(content: bytes) -> str | None:

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from impact_review.review import events
-from impact_review.review.agenda import next_reading, postponements
+from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.tasks import next_reading, postponements
 from impact_review.review.calendar import local_date
-from impact_review.review.outbox import Outbox
 from impact_review.review.plan import Debrief
-from impact_review.review.standing import as_of
+from impact_review.review.reports.standing import as_of
+from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
-from impact_review.review.timeline import describe
 
 _DECISION_FIELDS = {"decision", "reason", "by", "at", "via", "consulted", "surprise", "next"}
 _WRITTEN_FIELDS = {"text", "reason", "surprise", "next", "assumption", "change", "signal"}

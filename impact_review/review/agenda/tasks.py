@@ -1,4 +1,4 @@
-"""What a review does next, and when."""
+"""Everything that a review has to do, and which is due first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,10 +7,10 @@ from itertools import count
 from typing import Literal
 
 from impact_review.review import events
+from impact_review.review.agenda.chasing import Chase
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import Occasion, local_date, reading_time
-from impact_review.review.chasing import Chase
-from impact_review.review.outbox import Outbox
 from impact_review.review.state import Review
 
 AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)

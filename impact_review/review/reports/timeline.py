@@ -8,7 +8,7 @@ from impact_review.review.amendments import differences
 from impact_review.review.brief import occasion_label
 from impact_review.review.events import Event
 from impact_review.review.state import Review
-from impact_review.review.wording import at_time, counted, listed, long_date, on_date, sentence
+from impact_review.review.text.wording import at_time, counted, listed, long_date, on_date, sentence
 
 
 def describe(event: Event, review: Review) -> str | None:

@@ -1,0 +1,1 @@
+"""A review as `list`, `show`, the log and Slack tell it."""

@@ -1,0 +1,1 @@
+"""What a review is sent through Temporal, and what it answers."""

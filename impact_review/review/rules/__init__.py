@@ -1,0 +1,1 @@
+"""The rules: given a review and a proposed event, what, if anything, happens."""

@@ -1,0 +1,84 @@
+"""Which of a worker's events still stand. It may have run twice, or been overtaken."""
+
+from functools import singledispatch
+
+from impact_review.review import events
+from impact_review.review.agenda.chasing import Chase
+from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.tasks import next_trial
+from impact_review.review.events import Event
+from impact_review.review.state import Review
+
+
+@singledispatch
+def accept(event: Event, review: Review) -> Event | None:
+    """None when it is a repeat, or out of date."""
+    return event
+
+
+@accept.register
+def _pin(event: events.Pinned, review: Review) -> Event | None:
+    return None if review.events else event
+
+
+@accept.register
+def _resume(event: events.Resumed, review: Review) -> Event | None:
+    known = [review.pin.epoch, *(each.epoch for each in review.all(events.Resumed))]
+    return None if event.epoch in known else event
+
+
+@accept.register
+def _freeze(event: events.BaselineFrozen, review: Review) -> Event | None:
+    current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
+    return event if current and not review.frozen and not review.ending else None
+
+
+@accept.register
+def _trial(event: events.Tried, review: Review) -> Event | None:
+    trial = next_trial(review)
+    current = trial and trial.occasion and trial.occasion.due == event.due
+    return event if current and event.seal == review.sealed.seal else None
+
+
+@accept.register
+def _brief(event: events.Briefed, review: Review) -> Event | None:
+    """Dropped if the plan or the launch changed while the queries ran, or if it is a repeat."""
+    brief = event.brief
+    if review.ending or brief.seal != review.sealed.seal or event.launch != review.launch:
+        return None
+    wanted = [
+        (each.kind, each.day, review.next_revision(each), review.asks_for_decision(each))
+        for each in review.unread[:1]
+    ]
+    return (
+        event
+        if (brief.occasion, brief.day, brief.revision, brief.decision_needed) in wanted
+        else None
+    )
+
+
+@accept.register
+def _ask(event: events.Ask, review: Review) -> Event | None:
+    return event if event.due == Chase(review).next_due() else None
+
+
+@accept.register
+def _delivery(event: events.Delivery, review: Review) -> Event | None:
+    outbox = Outbox(review)
+    # A reminder that was posted and then overtaken is still recorded, so it can be edited.
+    owed = outbox.undelivered if isinstance(event, events.Delivered) else outbox.pending
+    if event.message not in [each.sequence for each in owed]:
+        return None
+    latest = outbox.attempts[-1] if outbox.attempts else None
+    someone_is_posting = isinstance(latest, events.Claimed) and latest.until > event.at
+    if isinstance(event, events.Claimed) and (
+        someone_is_posting or event.follows != len(outbox.attempts)
+    ):
+        return None
+    return event
+
+
+@accept.register
+def _log_change(event: events.ChangeLogged, review: Review) -> Event | None:
+    said = [(each.text, each.tags) for each in review.all(events.ChangeLogged)]
+    return None if (event.text, event.tags) in said else event
