@@ -7,6 +7,7 @@ attempt that finds a claim unsettled looks for the message in Slack before it po
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from impact_review.activities.charts import charts_of
 from impact_review.activities.services import Services, log
@@ -21,6 +22,7 @@ from impact_review.templates.blocks import Message
 from impact_review.templates.messages import Composer, people_to_ping
 
 _MOST_CHARTS = 8
+_SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Decided)
 
 
 @dataclass
@@ -40,17 +42,22 @@ class Posting:
             self.fault, result = fault, self._failure(fault)
         return self.services.apply(self.review.id, result).review if result else self.review
 
+    @cached_property
+    def _outbox(self) -> Outbox:
+        """As it stood before this attempt's own claim."""
+        return Outbox(self.review)
+
     @property
     def _key(self) -> str:
         return f"{self.review.id}/{self.event.sequence}/{self.event.at:%Y%m%d%H%M%S%f}"
 
     @property
     def _thread(self) -> str | None:
-        opener = Outbox(self.review).thread
+        opener = self._outbox.thread
         return opener.ts if opener else None
 
     def _find(self) -> events.Delivered | None:
-        if not (claims := Outbox(self.review).open_claims):
+        if not (claims := self._outbox.open_claims):
             return None
         channel, self.images = claims[-1].channel, claims[-1].images
         ts = self.slack.find(channel, key=self._key, thread=self._thread, since=claims[0].at)
@@ -81,13 +88,11 @@ class Posting:
             text=message.text,
             blocks=message.blocks,
             thread=self._thread,
-            broadcast=isinstance(
-                self.event, events.Briefed | events.Ask | events.Broke | events.Decided
-            ),
+            broadcast=isinstance(self.event, _SHOWN_IN_THE_CHANNEL),
         )
 
     def _channel(self) -> str:
-        if opener := Outbox(self.review).thread:
+        if opener := self._outbox.thread:
             return opener.to
         if name := self.review.plan.channel or self.services.settings.channel:
             return self.slack.channel_id(name)
@@ -112,14 +117,12 @@ class Posting:
     def _upload_charts(self) -> dict[str, Image]:
         if not isinstance(self.event, events.Briefed):
             return {}
-        claims = (each for each in Outbox(self.review).attempts if isinstance(each, events.Claimed))
+        claims = (each for each in self._outbox.attempts if isinstance(each, events.Claimed))
         if uploaded := next((each.images for each in claims if each.images), None):
             return uploaded
-        images = {}
+        charts, images = charts_of(self.services, self.review, self.event, _MOST_CHARTS), {}
         try:
-            for name, chart in charts_of(
-                self.services, self.review, self.event, _MOST_CHARTS
-            ).items():
+            for name, chart in charts.items():
                 file_id = self.slack.upload(chart.png, "chart.png", chart.alt_text)
                 images[name] = Image(file_id=file_id, alt_text=chart.alt_text)
         except SlackFault as fault:
@@ -128,9 +131,8 @@ class Posting:
 
     def _take_the_buttons_away(self) -> None:
         """Editing a message twice does no harm, so this needs no claim."""
-        outbox = Outbox(self.review)
         for event in [*self.review.briefs, *self.review.all(events.Reminded)]:
-            if (sent := outbox.delivery_of(event)) and sent.ts:
+            if (sent := self._outbox.delivery_of(event)) and sent.ts:
                 message = self._composer(event).message(sent.images)
                 try:
                     self.slack.update(sent.to, sent.ts, text=message.text, blocks=message.blocks)
@@ -147,7 +149,7 @@ class Posting:
             channel=channel,
             until=until,
             images=self.images,
-            follows=len(Outbox(self.review).attempts),
+            follows=len(self._outbox.attempts),
         )
         applied = self.services.apply(self.review.id, claim)
         self.review, self.claim = applied.review, claim if applied.event else None
@@ -158,7 +160,7 @@ class Posting:
 
     def _failure(self, fault: SlackFault) -> events.Undelivered:
         asked = fault.retry_after
-        pause = Outbox(self.review).next_pause if asked is None else timedelta(seconds=asked)
+        pause = self._outbox.next_pause if asked is None else timedelta(seconds=asked)
         may_have_posted = self.claim is not None and fault.kind == "uncertain"
         if may_have_posted:
             pause = max(pause, self.services.settings.slack_timeout)

@@ -3,9 +3,9 @@
 import re
 from datetime import date
 
-from impact_review.ledger.totals import expected_change
 from impact_review.review.brief import Change, MetricResult
 from impact_review.review.figures import UNKNOWN, Scale, describe_target
+from impact_review.review.reports.score import expected_change
 from impact_review.review.reports.standing import Summary, next_due, supersession, troubles
 from impact_review.review.text.wording import at_time, counted, long_date
 from impact_review.templates.view import row_of

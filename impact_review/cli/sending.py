@@ -9,6 +9,7 @@ from temporalio.client import Client
 from impact_review.cli.output import finish, progress
 from impact_review.client import Reviews
 from impact_review.client.requests import Request
+from impact_review.client.runs import Runs
 from impact_review.ledger.store import Ledger
 from impact_review.server.connection import connect
 from impact_review.settings import Settings
@@ -33,7 +34,9 @@ def with_temporal(doing: str, act: Callable[[Client, Settings], Awaitable[T]]) -
 def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
     settings = Settings()
     request = Request.of(review_id, signal, fields, settings, via="cli")
-    if outcome := request.apply_if_closed(Ledger(settings.ledger_url)):
-        finish(outcome, as_json)
-    doing = f"Waiting for a worker to record it for {review_id}"
-    finish(with_reviews(doing, lambda reviews: reviews.send(review_id, signal, **fields)), as_json)
+    ledger = Ledger(settings.ledger_url)
+    outcome = request.apply_if_closed(ledger) or with_temporal(
+        f"Waiting for a worker to record it for {review_id}",
+        lambda client, _: request.send(Runs(client, settings, ledger)),
+    )
+    finish(outcome, as_json)

@@ -1,16 +1,19 @@
 """A command on its way to a review."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, Self
 from uuid import uuid4
 
+from impact_review.client.runs import Runs, plain_errors
 from impact_review.ledger.database import LedgerError
-from impact_review.ledger.store import Ledger
+from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import read_signal
+from impact_review.review.requests.start import Start
 from impact_review.review.text.fields import checked_id
 from impact_review.settings import Settings
 
@@ -18,6 +21,7 @@ from impact_review.settings import Settings
 @dataclass(frozen=True)
 class Request:
     review_id: str
+    signal: str
     payload: dict[str, Any]
     command: events.Command
 
@@ -35,7 +39,15 @@ class Request:
         command = read_signal(signal, payload, payload["request_id"])
         if isinstance(command, events.Refused):
             raise ImpactReviewError(f"{signal}: {command.why}")
-        return cls(checked_id(review_id), payload, command)
+        return cls(checked_id(review_id), signal, payload, command)
+
+    async def send(self, runs: Runs) -> Outcome:
+        with plain_errors():
+            if not await runs.signal(self.review_id, self.signal, self.payload):
+                if outcome := await asyncio.to_thread(self.apply_if_closed, runs.ledger):
+                    return outcome
+                await self._carry_in_a_new_run(runs)
+        return await runs.outcome(self.review_id, self.payload["request_id"])
 
     def apply_if_closed(self, ledger: Ledger) -> Outcome | None:
         """A closed review needs no Temporal, unless the command has a timer to start."""
@@ -47,3 +59,13 @@ class Request:
             return None
         applied = ledger.apply(self.review_id, self.command)
         return outcome_of(applied.event, applied.review)
+
+    async def _carry_in_a_new_run(self, runs: Runs) -> None:
+        """The review's own run is closed or lost."""
+        if not (
+            await runs.in_ledger(self.review_id)
+            or await runs.describe(self.review_id)
+            or await runs.worker_is_live()
+        ):
+            raise UnknownReviewError(self.review_id)
+        await runs.start(Start(id=self.review_id), (self.signal, self.payload))

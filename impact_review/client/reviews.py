@@ -10,11 +10,10 @@ from temporalio.client import Client
 from impact_review.client.requests import Request
 from impact_review.client.runs import PATIENCE, Runs, plain_errors
 from impact_review.ledger.changes import log_change
-from impact_review.ledger.store import Ledger, UnknownReviewError
+from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
-from impact_review.review.requests.start import Start
 from impact_review.review.text.fields import checked_id
 from impact_review.review.text.typed import When
 from impact_review.settings import Settings
@@ -166,18 +165,5 @@ class Reviews:
 
     async def send(self, review_id: str, signal: str, /, **fields: Any) -> Outcome:
         """Sends any command by its signal's name. A repeated `request_id` changes nothing."""
-        request, runs = Request.of(review_id, signal, fields, self._settings, self._via), self._runs
-        review_id, payload = request.review_id, request.payload
-        with plain_errors():
-            if not await runs.signal(review_id, signal, payload):
-                if outcome := await asyncio.to_thread(request.apply_if_closed, runs.ledger):
-                    return outcome
-                if not (
-                    await runs.in_ledger(review_id)
-                    or await runs.describe(review_id)
-                    or await runs.worker_is_live()
-                ):
-                    raise UnknownReviewError(review_id)
-                # The run is closed or lost, so a new one carries the command to the ledger.
-                await runs.start(Start(id=review_id), (signal, payload))
-        return await runs.outcome(review_id, payload["request_id"])
+        request = Request.of(review_id, signal, fields, self._settings, self._via)
+        return await request.send(self._runs)

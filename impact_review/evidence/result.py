@@ -101,11 +101,8 @@ class Evidence:
 
     @property
     def _plausible(self) -> tuple[float, float] | None:
-        metric, reference, change = (
-            self.daily.metric,
-            self._estimate.reference,
-            self._estimate.change,
-        )
+        metric = self.daily.metric
+        reference, change = self._estimate.reference, self._estimate.change
         if metric.guardrail and metric.kind == "count" and self._observed == 0:
             return (0, 0)  # Nothing happened, so no ceiling can have been passed.
         if reference is None or change is None or change.low is None or change.high is None:

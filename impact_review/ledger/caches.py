@@ -8,12 +8,17 @@ import sqlalchemy as sa
 from impact_review.ledger import tables
 from impact_review.ledger.listing import sortable
 from impact_review.ledger.related import what_it_shares
-from impact_review.ledger.search import store_document
-from impact_review.ledger.totals import figures_of
 from impact_review.review import events
+from impact_review.review.reports.score import score_of
 from impact_review.review.reports.standing import Summary
 from impact_review.review.reports.summary import summarise, written_words
 from impact_review.review.state import Review
+
+_LONGEST_BODY = 100_000
+# PostgreSQL keeps its own index up to date.
+_INDEX_IN_SQLITE = sa.text(
+    "REPLACE INTO impact_review_search (rowid, title, body) VALUES (:number, :title, :body)"
+)
 
 
 def summary_of(review: Review) -> Summary:
@@ -27,8 +32,7 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
     if not connection.execute(update, row).rowcount:
         connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
     if wholly or isinstance(latest, events.Pinned | events.Command):
-        body = "\n".join(written_words(review))
-        store_document(connection, review.id, review.rehearsal, review.plan.title, body)
+        _store_document(connection, review)
     if review.ending and (wholly or latest is review.ending):
         _store_links(connection, review, review.ending.at)
 
@@ -51,8 +55,19 @@ def _row(review: Review) -> dict[str, object]:
         "next_due": summary["next_due"] and sortable(datetime.fromisoformat(summary["next_due"])),
         "ended_at": review.ending and sortable(review.ending.at),
         "summary": json.dumps(summary),
-        **figures_of(review),
+        **score_of(review),
     }
+
+
+def _store_document(connection: sa.Connection, review: Review) -> None:
+    documents = tables.documents
+    text = {"title": review.plan.title, "body": "\n".join(written_words(review))[:_LONGEST_BODY]}
+    update = sa.update(documents).where(documents.c.review == review.id)
+    insert = sa.insert(documents).values(review=review.id, rehearsal=review.rehearsal)
+    number = connection.scalar(update.returning(documents.c.number), text)
+    number = number or connection.scalar(insert.returning(documents.c.number), text)
+    if connection.dialect.name == "sqlite":
+        connection.execute(_INDEX_IN_SQLITE, {"number": number, **text})
 
 
 def _store_links(connection: sa.Connection, review: Review, ended: datetime) -> None:

@@ -13,7 +13,6 @@ from impact_review.review.text.wording import shortened
 # Ranking costs time for every match, so a word that is everywhere is ranked among the newest.
 MOST_RANKED = 500
 _MOST_WORDS = 20
-_LONGEST_BODY = 100_000
 # PostgreSQL leaves such words out by itself, and SQLite does not.
 _COMMON_WORDS = re.compile(
     "a|about|an|and|are|as|at|be|by|did|do|for|from|how|in|is|it|not|of|on|or|that|the|to|was|we|"
@@ -78,21 +77,6 @@ def with_excerpts(database: Database, ids: list[str], text: str) -> list[Summary
         )
         excerpts = {row.review: _excerpt(row.body, words) for row in rows}
     return [each | {"excerpt": excerpts[each["id"]]} for each in by_ids(database, ids)]
-
-
-def store_document(
-    connection: sa.Connection, review: str, rehearsal: bool, title: str, body: str
-) -> None:
-    documents, text = tables.documents, {"title": title, "body": body[:_LONGEST_BODY]}
-    update = sa.update(documents).where(documents.c.review == review)
-    insert = sa.insert(documents).values(review=review, rehearsal=rehearsal)
-    number = connection.scalar(update.returning(documents.c.number), text)
-    number = number or connection.scalar(insert.returning(documents.c.number), text)
-    if connection.dialect.name == "sqlite":
-        replace = (
-            "REPLACE INTO impact_review_search (rowid, title, body) VALUES (:n, :title, :body)"
-        )
-        connection.execute(sa.text(replace), {"n": number, **text})
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The team's totals, and the figures that each review adds to them. None is about a person."""
+"""The team's totals. None is about a person."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,8 +9,6 @@ import sqlalchemy as sa
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.review.brief import MetricResult
-from impact_review.review.figures import equal
-from impact_review.review.state import Review
 
 _MOST_GOALS = 20
 _COLUMNS = tables.reviews.c
@@ -45,30 +43,6 @@ class Totals:
         return self.statuses["decided"] + self.statuses["awaiting_decision"]
 
 
-def figures_of(review: Review) -> dict[str, object]:
-    """The cache's columns. Each is None unless the review was asked for a decision and got one."""
-    decision = None if review.debrief else review.decision
-    asks = [
-        each.at
-        for each in review.briefs
-        if each.brief.decision_needed and each.launch == review.launch
-    ]
-    goal = _goal(review) if decision and asks else None
-    return {
-        "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
-        "verdict": goal and goal.verdict,
-        "share_of_expected": goal and _share_of_expected(goal),
-        "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
-    }
-
-
-def expected_change(goal: MetricResult) -> float | None:
-    """From the same reference as the observed change, so that the two can be compared."""
-    if goal.expected is None or goal.reference is None:
-        return None
-    return 0.0 if equal(goal.expected, goal.reference) else goal.expected - goal.reference
-
-
 def totals(database: Database, *, rehearsals: bool) -> Totals:
     if not database.exists():
         return Totals(Counter(), Counter(), Counter())
@@ -85,21 +59,6 @@ def totals(database: Database, *, rehearsals: bool) -> Totals:
             share_of_expected=_median(connection, _COLUMNS.share_of_expected, counted, compared),
             newest_goals=_newest_goals(connection, counted),
         )
-
-
-def _goal(review: Review) -> MetricResult | None:
-    """As first pinned where the brief has that, so that lowering a target flatters no total."""
-    assert review.current_brief
-    brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
-    return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)
-
-
-def _share_of_expected(goal: MetricResult) -> float | None:
-    expected = expected_change(goal)
-    # A target that the reference had already reached asks for no change to take a share of.
-    if not expected or goal.change is None or (expected > 0) != (goal.good_direction == "up"):
-        return None
-    return goal.change.estimate / expected
 
 
 def _groups(connection: sa.Connection, rehearsals: bool) -> list[Any]:

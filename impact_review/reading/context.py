@@ -12,9 +12,15 @@ from impact_review.review.amendments import differences
 from impact_review.review.brief import Brief, Caveat, Related, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
-from impact_review.review.text.wording import at_time, counted, listed, on_date, sentence, shortened
-
-_LONGEST_REASON = 300
+from impact_review.review.text.wording import (
+    LONGEST_REASON,
+    at_time,
+    counted,
+    listed,
+    on_date,
+    sentence,
+    shortened,
+)
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ def _changes_of_course(review: Review, occasion: Occasion) -> Iterator[Caveat]:
 def _who_and_why(
     event: events.Amended | events.Launched | events.RereadAsked | events.RolledBack,
 ) -> str:
-    return sentence(f"{event.by}: {shortened(event.reason or '', _LONGEST_REASON)}")
+    return sentence(f"{event.by}: {shortened(event.reason or '', LONGEST_REASON)}")
 
 
 def _remarks(written: Sequence[events.EarlyRead | events.Noted]) -> tuple[Remark, ...]:

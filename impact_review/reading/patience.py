@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from impact_review.reading.compose import Reading
+from impact_review.review.agenda.pauses import LONGEST_PAUSE, SHORTEST_PAUSE, pause_after
 from impact_review.review.agenda.tasks import Task, postponements
 from impact_review.review.events import Postponed
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.review.text.wording import short_date
-
-_SHORTEST_PAUSE = timedelta(seconds=1)
-_LONGEST_PAUSE = timedelta(hours=1)
 
 
 def outage(
@@ -23,8 +21,7 @@ def outage(
     deadline = (earlier[0].at if earlier else now) + patience
     if not failures or now >= deadline:
         return None
-    pause = min(_SHORTEST_PAUSE * (1 << min(len(earlier), 20)), _LONGEST_PAUSE)
-    until = min(now + pause, deadline)
+    until = min(now + pause_after(len(earlier)), deadline)
     return Postponed(task=task.key, cause="outage", why=str(failures[0]), until=until)
 
 
@@ -34,7 +31,7 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
     late = [each.daily for each in reading.evidence if each.daily.is_late]
     if not late or now >= deadline or reading.occasion.kind == "rollback":
         return None
-    an_hour = review.real_time(due + _LONGEST_PAUSE) - review.real_time(due)
+    an_hour = review.real_time(due + LONGEST_PAUSE) - review.real_time(due)
     last = short_date(late[0].complete_until - timedelta(days=1))
     own_rows = late[0].complete_until < late[0].span.end
     gap = (
@@ -46,7 +43,7 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
         task=task.key,
         cause="late_data",
         why=f"{late[0].metric.label} {gap}.",
-        until=min(now + max(an_hour, _SHORTEST_PAUSE), deadline),
+        until=min(now + max(an_hour, SHORTEST_PAUSE), deadline),
     )
 
 
@@ -56,4 +53,4 @@ def seal_mismatch(review: Review, task: Task, workflows_seal: str) -> Postponed:
         f"(seal {workflows_seal[:8]}), and no amendment explains it. Restore the ledger from a "
         "backup."
     )
-    return Postponed(task=task.key, cause="seal", why=why, until=datetime.now(UTC) + _LONGEST_PAUSE)
+    return Postponed(task=task.key, cause="seal", why=why, until=datetime.now(UTC) + LONGEST_PAUSE)

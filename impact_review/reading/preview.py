@@ -34,16 +34,12 @@ def preview(
 
 
 def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
-    provenance, plan = (
-        "Not pinned: this is a preview, and the plan can still be changed.",
-        reading.sealed.plan,
-    )
+    plan = reading.sealed.plan
+    provenance = "Not pinned: this is a preview, and the plan can still be changed."
     try:
         ledger = Ledger(settings.ledger_url)
-        caveats, related = (
-            overlaps(ledger, plan, reading.occasion),
-            related_to(ledger.database, plan),
-        )
+        caveats = overlaps(ledger, plan, reading.occasion)
+        related = related_to(ledger.database, plan)
     except LedgerError:
         caveats, related = [], ()
         provenance += " The ledger was out of reach, so other changes were not looked for."

@@ -45,10 +45,8 @@ def start_of(review: Review, debriefed: events.Debriefed) -> Start:
 def brief_of(review: Review, occasion: Occasion) -> Brief:
     debrief, pin = review.debrief, review.pin
     assert debrief
-    signal, written = (
-        sentence(shortened(debrief.signal, 300)),
-        on_date(pin.pinned_at, review.plan.zone),
-    )
+    signal = sentence(shortened(debrief.signal, 300))
+    written = on_date(pin.pinned_at, review.plan.zone)
     return Brief(
         review=review.id,
         title=review.plan.title,

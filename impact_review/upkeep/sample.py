@@ -27,10 +27,8 @@ _PLAN = {
 
 def sample_brief() -> tuple[Review, dict[str, Chart]]:
     plan, now, chance = Plan.model_validate(_PLAN), datetime.now(UTC), random.Random(1)
-    sealed, occasion = (
-        SealedPlan.of(plan),
-        Occasion.checkpoint(plan, instant(_LAUNCH, plan.zone), 7),
-    )
+    sealed = SealedPlan.of(plan)
+    occasion = Occasion.checkpoint(plan, instant(_LAUNCH, plan.zone), 7)
     rows: list[list[Cell]] = [
         [str(day), round(chance.gauss(100 if day < _LAUNCH else 125, 10))]
         for day in occasion.windows(plan, plan.primary).queried.dates()

@@ -1,4 +1,3 @@
-import asyncio
 import subprocess
 import sys
 from pathlib import Path
@@ -21,11 +20,10 @@ def warehouse(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def cli(team, monkeypatch):
-    for name, value in team.env.items():
-        monkeypatch.setenv(name, value)
+def cli(cli, team):
+    """With the team's review file in the working folder."""
     write_review(id=team.id, launch=None)
-    return lambda *arguments: asyncio.to_thread(run, *arguments)
+    return cli
 
 
 def test_help_loads_nothing_heavy():

@@ -4,13 +4,10 @@ import asyncio
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-import pytest
-
 from impact_review import Settings, load_review
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from tests.support.board import served
-from tests.support.cli import run
 from tests.support.plans import OUTSIDER, OWNER, TICKETS
 from tests.support.team import eventually
 
@@ -21,13 +18,6 @@ DEBRIEF = {
     "change": "Support sees each design first.",
     "signal": "No launch doubles contacts.",
 }
-
-
-@pytest.fixture
-def cli(team, monkeypatch):
-    for name, value in team.env.items():
-        monkeypatch.setenv(name, value)
-    return lambda *arguments: asyncio.to_thread(run, *arguments)
 
 
 async def test_the_whole_circle(team, cli, slack):

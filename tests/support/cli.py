@@ -1,5 +1,6 @@
 """The command line, called in this process."""
 
+import asyncio
 import io
 import json
 from contextlib import redirect_stderr, redirect_stdout
@@ -31,3 +32,11 @@ def run(*arguments):
     with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stopped:
         main([str(argument) for argument in arguments])
     return Result(stopped.value.code, out.getvalue(), err.getvalue())
+
+
+@pytest.fixture
+def cli(team, monkeypatch):
+    """The team's command line. On a thread, as commands start an event loop of their own."""
+    for name, value in team.env.items():
+        monkeypatch.setenv(name, value)
+    return lambda *arguments: asyncio.to_thread(run, *arguments)

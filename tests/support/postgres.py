@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -12,6 +11,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 
 from impact_review.databases import parse_url
+from impact_review.server.process import free_port
 
 ADMIN_URL_VARIABLE = "IMPACT_REVIEW_TEST_POSTGRES"
 
@@ -122,10 +122,13 @@ class PostgresServer:
             raise RuntimeError(f"{program} failed: {result.stderr}{details}")
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def sleeping_queries(url):
+    """How many sessions of this database are inside `pg_sleep`."""
+    with create_engine(_parse(url), poolclass=NullPool).connect() as connection:
+        return connection.exec_driver_sql(
+            "SELECT count(*) FROM pg_stat_activity "
+            "WHERE wait_event = 'PgSleep' AND datname = current_database()"
+        ).scalar()
 
 
 def _is_root():

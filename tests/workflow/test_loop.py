@@ -5,14 +5,13 @@ from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 from ruamel.yaml import YAML
 from temporalio.client import WorkflowExecutionStatus
 
 from impact_review import ImpactReviewError, load_review
-from impact_review.databases import parse_url
 from impact_review.review import events
 from tests.support.plans import INVITES, OWNER, TICKETS, plan_fields, run_sql
+from tests.support.postgres import sleeping_queries
 from tests.support.team import eventually
 
 DAY_30_SHARE = (7 * 300 + 23 * 220) / 30_000
@@ -159,19 +158,12 @@ async def test_cancelling_a_review_stops_its_query_on_the_server(team, postgres_
     sleeps_after_launch = """SELECT DATE '2026-03-01' AS day, 1 AS value
         FROM pg_sleep(CASE WHEN :end > DATE '2026-03-06' THEN 170 ELSE 0 END)"""
     team.configure(sources={"warehouse": postgres_url})
-    engine = sa.create_engine(parse_url(postgres_url, "test"), poolclass=sa.NullPool)
-
-    def sleeping():
-        with engine.connect() as connection:
-            asleep = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-            return connection.scalar(sa.text(f"{asleep} AND datname = current_database()"))
-
     metric = {"name": "slow", "kind": "count", "sql": sleeps_after_launch, "expect": {"rise": 1}}
     async with team.working():
         await team.start(metrics=[metric])
-        await eventually(sleeping)
+        await eventually(lambda: sleeping_queries(postgres_url))
         assert (await team.reviews.cancel(team.id, "Too slow.")).changed
-        await eventually(lambda: not sleeping())
+        await eventually(lambda: not sleeping_queries(postgres_url))
     assert team.briefs == []
 
 

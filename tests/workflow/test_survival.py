@@ -11,19 +11,18 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 import pytest
-import sqlalchemy as sa
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import Client
 from temporalio.worker import Replayer, Worker
 
 from impact_review import ImpactReviewError, ImpactReviewPlugin
-from impact_review.databases import parse_url
 from impact_review.review import events
 from impact_review.server.process import free_port
 from impact_review.upkeep.recover import recover
 from tests.support.cli import run
 from tests.support.plans import HEAD, INVITES, OWNER, TICKETS, run_sql
+from tests.support.postgres import sleeping_queries
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
 
@@ -110,13 +109,6 @@ async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_
         FROM pg_sleep(CASE WHEN :end = DATE '2026-03-12' THEN 170 ELSE 0 END)"""
     slow = {"name": "slow", "kind": "count", "source": "slow", "sql": sql, "expect": {"rise": 1}}
     team.configure(sources=team.settings.source_urls | {"slow": postgres_url}, queries_per_source=2)
-    engine = sa.create_engine(parse_url(postgres_url, "test"), poolclass=sa.NullPool)
-
-    def running():
-        with engine.connect() as connection:
-            asleep = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-            return connection.scalar(sa.text(f"{asleep} AND datname = current_database()"))
-
     plugins = [ImpactReviewPlugin(team.settings)]
     async with Worker(
         team.client, task_queue=team.id, plugins=plugins, max_concurrent_activities=5
@@ -129,10 +121,10 @@ async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_
             await team.client.get_workflow_handle(f"{team.handle.id}-{number}").signal(
                 "launch", {"by": OWNER, "at": "2026-03-05"}
             )
-        await eventually(lambda: running() == 2)
+        await eventually(lambda: sleeping_queries(postgres_url) == 2)
         await team.start()
         await team.until_asked()
-        assert running() == 2
+        assert sleeping_queries(postgres_url) == 2
 
 
 async def test_a_workers_process_reports_metrics_keeps_secrets_and_stops_cleanly(

@@ -5,14 +5,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from impact_review.review import events
+from impact_review.review.agenda.pauses import pause_after
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 
 # A closed review's run stays only to deliver; it does not stay for ever.
 KEEP_TRYING_AFTER_CLOSING = timedelta(days=7)
-
-_FIRST_PAUSE = timedelta(seconds=1)
-_LONGEST_PAUSE = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Outbox:
 
     @property
     def next_pause(self) -> timedelta:
-        return min(_FIRST_PAUSE * (1 << min(len(self.failures), 20)), _LONGEST_PAUSE)
+        return pause_after(len(self.failures))
 
     @property
     def open_claims(self) -> list[events.Claimed]:

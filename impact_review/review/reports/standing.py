@@ -4,14 +4,13 @@ from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from impact_review.review.text.wording import at_time, counted, long_date, shortened
+from impact_review.review.text.wording import LONGEST_REASON, at_time, counted, long_date, shortened
 
 Summary = dict[str, Any]
 
 # Time enough for the queries to run.
 GRACE = timedelta(minutes=30)
 
-_LONGEST_REASON = 300
 _ENDINGS = {"keep": "kept", "iterate": "iterated", "reconsider": "reconsidered", None: "cancelled"}
 
 
@@ -61,7 +60,7 @@ def supersession(summary: Summary) -> str:
     if not (later := summary["superseded"]):
         return ""
     how = "as mistaken" if later["mistaken"] else f"by {later['follow_up'] or 'a later choice'}"
-    return f'Superseded {how}: "{shortened(later["reason"], _LONGEST_REASON)}"'
+    return f'Superseded {how}: "{shortened(later["reason"], LONGEST_REASON)}"'
 
 
 def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
@@ -69,7 +68,7 @@ def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
     name = f"{summary['id']} (a rehearsal)" if summary["rehearsal"] else summary["id"]
     if not (ending := summary["decision"] or summary["cancelled"]):
         return f"{name} is not decided yet."
-    reason = ending["reason"] if whole else shortened(ending["reason"], _LONGEST_REASON)
+    reason = ending["reason"] if whole else shortened(ending["reason"], LONGEST_REASON)
     how, when = _ENDINGS[ending.get("decision")], long_date(date.fromisoformat(summary["date"]))
     return f'{name} was {how} on {when}: "{reason}" {supersession(summary)}'.strip()
 

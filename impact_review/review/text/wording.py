@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 # Never "no effect": a range that holds zero holds other changes too.
 MOVEMENTS = {"up": "rose", "down": "fell", "unclear": "no clear change"}
+# Where a reason is quoted inside another sentence.
+LONGEST_REASON = 300
 
 
 def listed(items: Iterable[str], joiner: str = "and", most: int = 6) -> str:
