@@ -9,7 +9,7 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 from impact_review.review.errors import ImpactReviewError
 
 _REDACTED = "***"
-_EXTRAS = ((r"psycopg\b|pq wrapper", "postgres"), ("pymysql", "mysql"), ("duckdb", "duckdb"))
+_DRIVERS = {r"psycopg\b|pq wrapper": "psycopg[binary]", "pymysql": "pymysql", "duckdb": "duckdb"}
 
 # Drivers give a failed connection no error code, so their wording is all there is to go by.
 # The first match wins: libpq lists every address it tried, and an answer from the server on one
@@ -90,9 +90,9 @@ def connection_fault(error: BaseException) -> str:
 
 
 def _missing_driver(error: BaseException) -> str:
-    for pattern, extra in _EXTRAS:
+    for pattern, driver in _DRIVERS.items():
         if re.search(pattern, f"{error} {getattr(error, 'name', '')}"):
-            return f'the driver is missing (pip install "impact-review[{extra}]")'
+            return f'the driver is missing (pip install "{driver}")'
     return "the driver is missing (install the one that the URL names)"
 
 

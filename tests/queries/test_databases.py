@@ -39,7 +39,7 @@ def test_a_bad_url_is_refused_without_quoting_it(url, advice):
     [
         (OSError("failed to resolve host 'hunter'"), "the host is unknown"),
         (OperationalError("", (), OSError("hunter: timeout expired")), "timed out"),
-        (ModuleNotFoundError("No module named 'psycopg'"), "impact-review[postgres]"),
+        (ModuleNotFoundError("No module named 'psycopg'"), 'pip install "psycopg[binary]"'),
         (NoSuchModuleError("Can't load plugin: hunter"), "the driver is missing"),
         (FileNotFoundError("hunter"), "the file is missing"),
         (OperationalError("", (), KeyError("hunter")), "KeyError"),
