@@ -17,8 +17,9 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from impact_review.review import events
+from impact_review.server.process import free_port
 from tests.support.plans import OWNER
-from tests.support.postgres import PostgresServer, find_binaries, free_port
+from tests.support.postgres import PostgresServer, find_binaries
 from tests.support.team import Team
 
 ROOT = Path(__file__).parents[1]

@@ -6,17 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from impact_review.files.decoding import read_text
 from impact_review.files.document import Document, Location, UnreadableError, read_document
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import MAX_METRICS, Control, Metric, Pilot, Plan, Question
 from impact_review.review.seal import oversize
+from impact_review.review.section import Section
 from impact_review.review.targets import Expectation, Guardrail
 from impact_review.review.text.fields import explain
 
-_SECTIONS: dict[str, type[BaseModel]] = {
+_SECTIONS: dict[str, type[Section]] = {
     "metrics": Metric,
     "expect": Expectation,
     "guardrail": Guardrail,
@@ -104,4 +105,4 @@ def _validate(document: Document) -> Plan | None:
 def _keys_beside(location: Location) -> list[str]:
     parents = [part for part in location[:-1] if isinstance(part, str)]
     section = _SECTIONS.get(parents[-1], Plan) if parents else Plan
-    return [field.alias or name for name, field in section.model_fields.items()]
+    return section.written_keys()

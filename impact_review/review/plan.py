@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from datetime import time, timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.targets import Expectation, Guardrail, Section, parse_share
+from impact_review.review.section import Conflict, Entries, Section
+from impact_review.review.targets import Expectation, Guardrail, parse_share
 from impact_review.review.text import fields
 from impact_review.review.text.fields import (
     AnyCase,
@@ -92,18 +93,23 @@ class Metric(Section):
         model = Expectation if info.field_name == "expect" else Guardrail
         return model.model_validate(target, context={"kind": info.data["kind"]})
 
-    @model_validator(mode="after")
-    def _parts_fit(self) -> Self:
-        if not self.sql and not self.query:
-            raise ValueError(f"{self.name} has no SQL. Add `query: FILE` or `sql:`.")
-        if self.expect and self.guardrail:
-            raise ValueError(f"{self.name} has both expect and guardrail. Make it two metrics.")
-        if self.design == "holdout" and not self.is_ratio:
+    @field_validator("control")
+    @classmethod
+    def _has_units_to_count(cls, control: Control | None, info: ValidationInfo) -> Control | None:
+        if control and control.randomized and info.data.get("kind") in ("count", "level"):
             raise ValueError(
-                f"{self.name} has a holdout, which needs units to count. Make it a share or a "
-                "mean whose denominator is the randomized units."
+                "a holdout needs units to count. Make the metric a share or a mean whose "
+                "denominator is the randomized units."
             )
-        return self
+        return control
+
+    @classmethod
+    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
+        name = _name_in(written, "name") or "this metric"
+        if not (str(written.get("sql") or "").strip() or written.get("query")):
+            yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
+        if written.get("expect") and written.get("guardrail"):
+            yield (), f"{name} has both expect and guardrail. Make it two metrics."
 
     @property
     def label(self) -> str:
@@ -192,38 +198,14 @@ class Plan(Section):
     def _in_order(cls, days: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(sorted(set(days)))
 
-    @field_validator("params")
     @classmethod
-    def _can_be_bound(cls, params: dict[str, object]) -> dict[str, object]:
-        for name in params:
-            if name in BUILT_IN_PARAMETERS:
-                raise ValueError(f":{name} is set by the review itself. Choose another name.")
-            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-                raise ValueError(f'"{name}" cannot be bound. Use letters, digits and underscores.')
-        return params
-
-    @field_validator("metrics")
-    @classmethod
-    def _have_a_goal(cls, metrics: tuple[Metric, ...]) -> tuple[Metric, ...]:
-        names = [metric.name for metric in metrics]
-        if len(names) > MAX_METRICS:
-            raise ValueError(f"there are {len(names)}; the limit is {MAX_METRICS}. Remove some.")
-        if repeated := {name for name in names if names.count(name) > 1}:
-            raise ValueError(f"two are named {min(repeated)}. Rename one.")
-        if not any(metric.expect for metric in metrics):
-            raise ValueError("none has a goal. Give one an expectation, such as `expect: {to: 5}`.")
-        return metrics
-
-    @field_validator("questions")
-    @classmethod
-    def _name_known_metrics(
-        cls, questions: tuple[Question, ...], info: ValidationInfo
-    ) -> tuple[Question, ...]:
-        names = [metric.name for metric in info.data.get("metrics", ())]
-        for question in questions:
-            if names and question.metric not in (None, *names):
-                raise ValueError(f"no metric is named {question.metric}. Use {' or '.join(names)}.")
-        return questions
+    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
+        for name in written["params"] if isinstance(written.get("params"), dict) else ():
+            if problem := _unbindable(str(name)):
+                yield ("params",), problem
+        if isinstance(metrics := written.get("metrics"), list | tuple):
+            questions = Question.entries(written.get("questions"))
+            yield from _among_metrics(Metric.entries(metrics), questions)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -260,6 +242,36 @@ class Plan(Section):
                 "channel": self.channel or channel,
             }
         )
+
+
+def _name_in(written: Mapping[str, Any], key: str) -> str:
+    return fields.one_line(name)[:120] if isinstance(name := written.get(key), str) else ""
+
+
+def _unbindable(name: str) -> str | None:
+    if name in BUILT_IN_PARAMETERS:
+        return f":{name} is set by the review itself. Choose another name."
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return f'"{name}" cannot be bound. Use letters, digits and underscores.'
+    return None
+
+
+def _among_metrics(metrics: Entries, questions: Entries) -> Iterator[Conflict]:
+    if len(metrics) > MAX_METRICS:
+        yield ("metrics",), f"there are {len(metrics)}; the limit is {MAX_METRICS}. Remove some."
+        return
+    if not any(metric.get("expect") for metric in metrics.values()):
+        yield ("metrics",), "none has a goal. Give one an expectation, such as `expect: {to: 5}`."
+    names: list[str] = []
+    for at, metric in metrics.items():
+        if (name := _name_in(metric, "name")) in names:
+            yield ("metrics", at, "name"), f"two are named {name}. Rename one."
+        elif name:
+            names.append(name)
+    for at, question in questions.items():
+        if names and (name := _name_in(question, "metric")) and name not in names:
+            mend = f"Use {' or '.join(names)}."
+            yield ("questions", at, "metric"), f"no metric is named {name}. {mend}"
 
 
 class Debrief(Section):

@@ -1,23 +1,19 @@
 """What a metric is expected to do: a goal to reach, or a guardrail to stay within."""
 
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from impact_review.review.text.fields import Model, written_as
+from impact_review.review.section import Conflict, Section
+from impact_review.review.text.fields import written_as
 from impact_review.review.text.typed import parse_number, tidy
 
 Direction = Literal["up", "down"]
 
 _PERCENT = r"(?:%|per ?cent)"
 _POINTS = r"(?:pp|p\.p\.|pts?|(?:percentage )?points?)"
-
-
-class Section(Model):
-    """A part of the review file."""
-
-    model_config = ConfigDict(extra="forbid", validate_by_name=True, serialize_by_alias=True)
 
 
 class Movement(Section):
@@ -89,12 +85,16 @@ class Expectation(Section):
     rise: Move | None = None
     fall: Move | None = None
 
+    @classmethod
+    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
+        forms = _count_given(written, "to", "rise", "fall")
+        if not forms and _count_given(written, "from", "start"):
+            yield (), "it has no target yet. Fill in `to` with the level you expect."
+        elif forms != 1:
+            yield (), "it needs exactly one of to, rise and fall."
+
     @model_validator(mode="after")
-    def _says_one_thing(self) -> Self:
-        if self.start is not None and (self.to, self.rise, self.fall) == (None, None, None):
-            raise ValueError("it has no target yet. Fill in `to` with the level you expect.")
-        if sum(form is not None for form in (self.to, self.rise, self.fall)) != 1:
-            raise ValueError("it needs exactly one of to, rise and fall.")
+    def _asks_for_a_change(self) -> Self:
         if self.start is not None and self.start == self.to:
             raise ValueError("from and to are the same. To hold a level, use a guardrail.")
         if (move := self.rise or self.fall) and not move.amount:
@@ -125,13 +125,10 @@ class Guardrail(Section):
     rises_at_most: Move | None = None
     falls_at_most: Move | None = None
 
-    @model_validator(mode="after")
-    def _says_one_thing(self) -> Self:
-        if sum(limit is not None for _, limit in self) != 1:
-            raise ValueError(
-                "it needs exactly one of at_most, at_least, rises_at_most and falls_at_most."
-            )
-        return self
+    @classmethod
+    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
+        if _count_given(written, *cls.model_fields) != 1:
+            yield (), "it needs exactly one of at_most, at_least, rises_at_most and falls_at_most."
 
     def good_direction(self, baseline: float | None) -> Direction:
         return "down" if self.at_most is not None or self.rises_at_most else "up"
@@ -140,6 +137,10 @@ class Guardrail(Section):
         if self.rises_at_most or self.falls_at_most:
             return _moved(reference, self.rises_at_most, self.falls_at_most)
         return self.at_least if self.at_most is None else self.at_most
+
+
+def _count_given(written: Mapping[str, Any], *keys: str) -> int:
+    return sum(written.get(key) is not None for key in keys)
 
 
 def _moved(reference: float | None, up: Movement | None, down: Movement | None) -> float | None:

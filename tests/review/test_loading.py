@@ -98,7 +98,7 @@ def test_words_are_not_mistaken_for_booleans_and_case_is_ignored():
 @pytest.mark.parametrize(
     ("old", "new", "line", "says"),
     [
-        ("expect:", "gaurdrail:", 9, "Did you mean guardrail?"),
+        ("    kind", "    gaurdrail: {at_most: 1}\n    kind", 7, "Did you mean guardrail?"),
         ("source: warehouse", "title: Again", 4, "appears twice"),
         ("    kind", "\tkind", 7, "tab"),
         ("to: 25%", "to: 25", 9, "Write 25% or 0.25"),
@@ -131,6 +131,55 @@ def test_every_mistake_is_reported_at_once():
     text = FILE.replace("owner", "onwer").replace("25%", "25").replace("invites.sql", "no.sql")
     lines = refusal(f"{text}timezone: CST\n").splitlines()
     assert [int(line.split(":")[1]) for line in lines] == [1, 3, 8, 9, 10]
+
+
+@pytest.mark.parametrize(
+    ("key", "misspelt"), [("expect", "expcet"), ("query", "qurey"), ("to", "too")]
+)
+def test_a_misspelt_key_is_one_mistake(key, misspelt):
+    (line,) = refusal(FILE.replace(f"{key}:", f"{misspelt}:")).splitlines()
+    assert line.endswith(f"Did you mean {key}?")
+
+
+def test_a_bad_value_does_not_hide_a_mistake_between_keys():
+    lines = refusal(f"""{FILE.replace("to: 25%", "to: 25, rise: 5pp")}\
+  - name: invites
+    kind: count
+    matures_after: soon
+    control: {{variant: held, randomized: true, share: 10%}}
+    expect: {{rise: 1}}
+    guardrail: {{at_most: lots, at_least: 1}}
+questions:
+  - {{text: Why, metric: invite}}
+  - {{text: How, metric: tickets}}
+params: {{start: 1, 2nd: 2}}
+""").splitlines()
+    expected = [
+        (9, "Write 25% or 0.25"),
+        (9, "exactly one of to"),
+        (10, "two are named invites"),
+        (10, "both expect and guardrail"),
+        (10, "has no SQL"),
+        (12, '"soon" is not a number'),
+        (13, "a holdout needs units"),
+        (15, '"lots" is not a number'),
+        (15, "exactly one of at_most"),
+        (17, "no metric is named invite."),
+        (18, "no metric is named tickets."),
+        (19, '"2nd" cannot be bound'),
+        (19, "set by the review itself"),
+    ]
+    assert len(lines) == len(expected)
+    for number, says in expected:
+        assert any(each.startswith(f"checklist.yaml:{number}:") and says in each for each in lines)
+
+
+@pytest.mark.parametrize("key", ["metrics", "questions", "params"])
+@pytest.mark.parametrize("shape", ["[[a]]", "{a: [b]}", "[{name: [a], metric: {b: c}, sql: [d]}]"])
+def test_a_value_of_the_wrong_shape_is_refused_with_its_line(key, shape):
+    text = FILE.partition("metrics:")[0] if key == "metrics" else FILE
+    line = text.count("\n") + 1
+    assert f"checklist.yaml:{line}: {key}" in refusal(f"{text}{key}: {shape}\n")
 
 
 @pytest.mark.parametrize("text", ["", "just words", "- a list"])

@@ -38,9 +38,17 @@ def written_as(*json_types: str) -> WithJsonSchema:
     return WithJsonSchema({"type": list(json_types) if json_types[1:] else json_types[0]})
 
 
+def _cleaned(text: str) -> str:
+    text = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text)))
+    return "\n".join(line.rstrip() for line in text.replace("\xa0", " ").strip().split("\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(_cleaned(text).split())
+
+
 def _paragraphs(text: str) -> str:
-    cleaned = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text)))
-    cleaned = "\n".join(line.rstrip() for line in cleaned.replace("\xa0", " ").strip().split("\n"))
+    cleaned = _cleaned(text)
     if not cleaned:
         raise ValueError("it is empty. Write something.")
     if len(cleaned) > MAX_TEXT:  # Normalising can lengthen it.
@@ -93,7 +101,7 @@ AnyCase = BeforeValidator(lambda word: typed.tidy(word).lower() if isinstance(wo
 OneOrMore = BeforeValidator(_as_list)
 
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_paragraphs)]
-Line = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]
+Line = Annotated[Text, AfterValidator(one_line)]
 Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
 SourceName = Annotated[Word, AfterValidator(_source_name)]
 ReviewId = Annotated[str, BeforeValidator(_scalar(parse_id)), written_as("string", "integer")]
@@ -138,13 +146,17 @@ _PLAIN_WORDS = {
 }
 
 
+def nearest(key: str, known: Iterable[str]) -> str | None:
+    return next(iter(get_close_matches(key.lower(), known, n=1)), None)
+
+
 def explain(error: ErrorDetails, known_keys: Iterable[str] = ()) -> str:
     """One of pydantic's errors as the field, the cause and the mend."""
     path = [str(part) for part in error["loc"] if not isinstance(part, int)]
     if error["type"] == "extra_forbidden":
         known = sorted(known_keys)
-        near = get_close_matches(path[-1].lower(), known, n=1)
-        mend = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(known)}."
+        near = nearest(path[-1], known)
+        mend = f"Did you mean {near}?" if near else f"The keys here are {', '.join(known)}."
         cause = f"there is no such key. {mend}"
     elif words := _PLAIN_WORDS.get(error["type"]):
         cause = words.format(input=str(error["input"])[:80], **error.get("ctx", {}))
