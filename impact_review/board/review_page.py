@@ -1,6 +1,5 @@
 """Everything on one review's page."""
 
-import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -19,9 +18,6 @@ from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
 from impact_review.templates.chart_content import ChartContent
 from impact_review.templates.view import EARLIER, BriefView, Section
-
-# Matplotlib is not safe to draw with from two threads, and a browser asks for charts together.
-_DRAWING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -94,6 +90,5 @@ def chart_png(ledger: Ledger, review: Review, sequence: int, place: int) -> byte
     if briefed is None:
         return None
     reading = Reading.recorded(review, briefed, ledger)
-    with _DRAWING:
-        charts = charts_for(reading, briefed.brief, slice(place, place + 1))
+    charts = charts_for(reading, briefed.brief, slice(place, place + 1))
     return next((chart.png for chart in charts.values()), None)

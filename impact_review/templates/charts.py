@@ -1,11 +1,15 @@
 """One chart for each metric, legible on a phone."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.receipts import DayPoint
 from impact_review.templates.chart_content import ChartContent
+
+# Matplotlib is not safe to draw with from two threads, and is no quicker for it.
+_DRAWING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -22,4 +26,5 @@ def draw_chart(result: MetricResult, points: Sequence[DayPoint], brief: Brief) -
     # Matplotlib takes seconds to import, which only those who draw should wait for.
     from impact_review.templates.chart_layout import as_png, lay_out
 
-    return Chart(as_png(lay_out(content)), content.alt_text)
+    with _DRAWING:
+        return Chart(as_png(lay_out(content)), content.alt_text)
