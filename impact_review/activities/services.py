@@ -52,10 +52,7 @@ class Services:
 
     @cached_property
     def slack(self) -> Workspace | None:
-        if (token := self.settings.slack_bot_token) is None:
-            return None
-        timeout = self.settings.slack_timeout.total_seconds()
-        return Workspace(token.get_secret_value(), self.settings.slack_api_url, timeout)
+        return Workspace.of(self.settings)
 
     @asynccontextmanager
     async def sources(self, names: Iterable[str], *, patient: bool = False) -> AsyncIterator[None]:

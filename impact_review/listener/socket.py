@@ -30,11 +30,10 @@ _LONGEST_PAUSE_SECONDS = 300
 @asynccontextmanager
 async def listening(client: Client, settings: Settings) -> AsyncIterator[None]:
     """Does nothing without both tokens. A fault in Slack never stops the worker."""
-    if not (settings.slack_bot_token and settings.slack_app_token):
+    slack = Workspace.of(settings)
+    if not (slack and settings.slack_app_token):
         yield
         return
-    timeout = settings.slack_timeout.total_seconds()
-    slack = Workspace(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, timeout)
     desk = Desk(settings, slack, Reviews(client, settings, via="slack"))
     token = settings.slack_app_token.get_secret_value().strip()
     handler = SocketModeHandler(_app(desk), token, web_client=slack.client, concurrency=_THREADS)

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from http.client import HTTPException
-from typing import Any
+from typing import Any, Self
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 from slack_sdk.web import SlackResponse
 
+from impact_review.settings import Settings
 from impact_review.slack.faults import SlackFault, fault, fault_from, header, missing_scope
 from impact_review.slack.keys import blocks_with_key, carries_key, metadata_for
 
@@ -56,6 +57,14 @@ class Workspace:
         self._identity: Identity | None = None
         self._channel_ids: dict[str, str] = {}
         self._member_ids: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self | None:
+        """None when the settings have no bot token."""
+        if (token := settings.slack_bot_token) is None:
+            return None
+        timeout = settings.slack_timeout.total_seconds()
+        return cls(token.get_secret_value(), settings.slack_api_url, timeout)
 
     def identity(self) -> Identity:
         if self._identity is None:

@@ -23,14 +23,12 @@ _READ_BACK_TRIES = 10
 
 
 def check_slack(settings: Settings, channels: list[str], post: bool) -> Iterator[Finding]:
-    if settings.slack_bot_token is None:
+    if (slack := Workspace.of(settings)) is None:
         detail = f"No SLACK_BOT_TOKEN is set, so briefs go to {settings.home / 'briefs'}."
         yield Finding(
             name="Slack", ok=not post, detail=f"{detail} Set one to post." if post else detail
         )
         return
-    timeout = settings.slack_timeout.total_seconds()
-    slack = Workspace(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, timeout)
     yield (token := attempt("Slack token", lambda: f"A bot in {slack.identity().team}."))
     if not token.ok:
         return
