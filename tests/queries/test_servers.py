@@ -107,8 +107,8 @@ def test_a_silent_server_times_out_the_connection(scheme):
 @pytest.mark.parametrize(
     ("extra", "driver"), [("postgres", "psycopg"), ("mysql", "pymysql"), ("duckdb", "duckdb")]
 )
-def test_a_missing_driver_names_the_extra(monkeypatch, extra, driver):
+def test_a_missing_driver_says_what_to_install(monkeypatch, extra, driver):
     monkeypatch.delitem(sys.modules, f"impact_review.queries.{extra}", raising=False)
     monkeypatch.setitem(sys.modules, driver, None)
-    with pytest.raises(SourceUnreachable, match=rf"impact-review\[{extra}\]"):
+    with pytest.raises(SourceUnreachable, match=f'pip install "{driver}'):
         rows(Source("warehouse", f"{extra}://127.0.0.1:{free_port()}/app"), "SELECT 1")

@@ -20,6 +20,7 @@ metrics:
     query: invites.sql
     expect: {from: 20%, to: 25%}
 """
+SECOND_METRIC = "  - name: tickets\n    kind: count\n    query: invites.sql\n"
 SQL = "-- café\nSELECT day, numerator, denominator\nFROM invites\n"
 
 
@@ -98,7 +99,7 @@ def test_words_are_not_mistaken_for_booleans_and_case_is_ignored():
 @pytest.mark.parametrize(
     ("old", "new", "line", "says"),
     [
-        ("    kind", "    gaurdrail: {at_most: 1}\n    kind", 7, "Did you mean guardrail?"),
+        ("25%}\n", f"25%}}\n{SECOND_METRIC}    gaurdrail: 1", 13, "Did you mean guardrail?"),
         ("source: warehouse", "title: Again", 4, "appears twice"),
         ("    kind", "\tkind", 7, "tab"),
         ("to: 25%", "to: 25", 9, "Write 25% or 0.25"),
