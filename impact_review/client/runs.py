@@ -1,7 +1,7 @@
 """Talking to a review's Temporal run, whether or not any worker is there to answer."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -22,6 +22,7 @@ from impact_review.settings import Settings
 PATIENCE = timedelta(seconds=15)
 
 _POLL_SECONDS = 0.1
+_SECONDS_BEFORE_ASKING_AGAIN = 2
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,7 @@ class Runs:
         """Raises TimeoutError with no worker: Temporal itself would hang for half a minute."""
         handle = self.client.get_workflow_handle(workflow_id(review_id))
         async with asyncio.timeout(self.patience.total_seconds()):
-            while True:
-                # As a run closes or a worker is replaced, a query can fail and then succeed.
-                with suppress(RPCError, WorkflowQueryFailedError):
-                    return await handle.query(name, args=args)
-                await asyncio.sleep(_POLL_SECONDS)
+            return await _first_answer(lambda: handle.query(name, args=args))
 
     async def outcome(
         self, review_id: str, request_id: str, longer: timedelta = timedelta()
@@ -90,6 +87,29 @@ class Runs:
                     await asyncio.sleep(_POLL_SECONDS)
         message = "Temporal has it, but no worker has answered. It is taken when one runs."
         return Outcome(id=review_id, status="queued", message=message)
+
+
+async def _first_answer(ask: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    """As a run closes or a worker is replaced, a query can fail, or lag far behind a later one.
+
+    So it is asked again, without giving up on a worker that is only slow.
+    """
+    asked: set[asyncio.Task[Any]] = set()
+    try:
+        while True:
+            asked.add(asyncio.create_task(ask()))
+            done, asked = await asyncio.wait(
+                asked, timeout=_SECONDS_BEFORE_ASKING_AGAIN, return_when=asyncio.FIRST_COMPLETED
+            )
+            for answer in await asyncio.gather(*done, return_exceptions=True):
+                if not isinstance(answer, BaseException):
+                    return answer
+                if not isinstance(answer, RPCError | WorkflowQueryFailedError):
+                    raise answer
+            await asyncio.sleep(_POLL_SECONDS)
+    finally:
+        for each in asked:
+            each.cancel()
 
 
 @contextmanager

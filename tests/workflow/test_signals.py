@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 from temporalio.api.common.v1 import Payload
-from temporalio.client import WorkflowFailureError
+from temporalio.client import Client, Interceptor, OutboundInterceptor, WorkflowFailureError
 from temporalio.common import RawValue
 
-from impact_review import ImpactReviewError
+from impact_review import ImpactReviewError, Reviews
 from impact_review.review import events
 from tests.support.plans import OUTSIDER, OWNER, REVIEWER
 
@@ -130,3 +130,23 @@ async def test_a_malformed_start_fails_at_once_and_names_the_field(working, argu
         )
     assert names in str(failed.value.cause)
     assert working.ledger.find(working.id) is None
+
+
+async def test_an_outcome_is_reported_though_the_first_query_for_it_is_lost(working):
+    lost = []
+
+    class LosesAQuery(OutboundInterceptor):
+        async def query_workflow(self, input):
+            if not lost:
+                lost.append(input.query)
+                await asyncio.Future()
+            return await super().query_workflow(input)
+
+    class Unlucky(Interceptor):
+        def intercept_client(self, next):
+            return LosesAQuery(next)
+
+    await working.start(launch=None)
+    client = Client(working.client.service_client, interceptors=[Unlucky()])
+    outcome = await Reviews(client, working.settings).note(working.id, "Heard.")
+    assert (outcome.status, lost) == ("recorded", ["outcome"])
