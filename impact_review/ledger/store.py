@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from impact_review.ledger import caches, tables
 from impact_review.ledger.database import Database, LedgerError
-from impact_review.review import events
+from impact_review.review import debrief, events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
@@ -89,6 +89,8 @@ class Ledger:
         if (event := judge(review, proposed.model_copy(update=place))) is None:
             return Applied(review, None)
         event = event.model_copy(update=place)
+        if isinstance(event, events.Debriefed):
+            event = self._pin_debrief(connection, review, event)
         review = review.after(event)
         head = _append(connection, review_id, event, receipts, head)
         if not isinstance(event, events.ChangeLogged):
@@ -96,6 +98,20 @@ class Ledger:
         if isinstance(event, events.Decided) and review.plan.follows not in (None, review.id):
             self._supersede(connection, str(review.plan.follows), review)
         return Applied(review, event)
+
+    def _pin_debrief(
+        self, connection: sa.Connection, review: Review, debriefed: events.Debriefed
+    ) -> events.Debriefed:
+        """Under a free id and in the same transaction, so `recover` finds it if no run starts."""
+        for debrief_id in debrief.possible_ids(review):
+            self.database.lock(connection, debrief_id)
+            if not _load(connection, debrief_id)[0].events:
+                break
+        debriefed = debriefed.model_copy(update={"debrief_id": debrief_id})
+        start = debrief.start_of(review, debriefed)
+        assert start.plan
+        self._apply(connection, debrief_id, start.pinning(start.plan, debriefed.at, epoch=""), ())
+        return debriefed
 
     def _supersede(self, connection: sa.Connection, earlier_id: str, follow_up: Review) -> None:
         """In the decision's own transaction, so that no crash leaves both looking current."""

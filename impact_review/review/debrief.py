@@ -1,6 +1,8 @@
 """A debrief is a review with no metrics, so it is waited for, chased and decided like any other."""
 
+from collections.abc import Iterator
 from datetime import date
+from itertools import count
 
 from impact_review.review import events
 from impact_review.review.brief import Brief, Remark
@@ -16,6 +18,10 @@ def today_in(review: Review, debriefed: events.Debriefed) -> date:
     """A rehearsal's debrief carries on from its last reading, on the same fast clock."""
     rehearsed = review.rehearsal and review.occasions
     return local_date(review.occasions[-1].due if rehearsed else debriefed.at, review.plan.zone)
+
+
+def possible_ids(review: Review) -> Iterator[str]:
+    return (f"{review.id[:85]}-debrief-{number}" for number in count(1))
 
 
 def start_of(review: Review, debriefed: events.Debriefed) -> Start:

@@ -7,7 +7,10 @@ from pathlib import Path
 from impact_review import Settings, load_review
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.reports.timeline import story
+from impact_review.upkeep.recover import recover
 from tests.support.board import served
+from tests.support.ledgers import close
 from tests.support.plans import OUTSIDER, OWNER, TICKETS
 from tests.support.team import eventually
 
@@ -86,6 +89,23 @@ async def test_a_debrief_sleeps_until_its_review_date(working, cli):
         working.id,
     }
     assert (await cli("verify")).status == 0
+
+
+async def test_a_debrief_takes_a_free_id_and_is_recovered_if_its_run_never_starts(working):
+    close(working.ledger, working.id)
+    taken = close(working.ledger, f"{working.id}-debrief-1")
+    asked = events.Debriefed(by=OWNER, review_on=datetime.now(UTC).date() + timedelta(9), **DEBRIEF)
+    debriefed = working.ledger.apply(working.id, asked).event
+    assert debriefed.debrief_id == f"{working.id}-debrief-2"
+    assert working.ledger.apply(working.id, asked).event == debriefed
+    assert working.ledger.load(taken.id) == taken
+
+    working.id = debriefed.debrief_id
+    assert working.id in [each.name for each in await recover(working.client, working.settings)]
+    review = await working.until(lambda review: review.all(events.Delivered))
+    assert review.debrief.change == DEBRIEF["change"]
+    assert (await working.reviews.status(working.id))["next_step"] == "Bring the debrief back"
+    assert not any("took the review over" in text for _, text in story(review))
 
 
 async def test_a_debrief_comes_back_with_the_same_buttons_and_chasing(team, slack, cli):

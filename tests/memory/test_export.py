@@ -8,7 +8,6 @@ from markdown_it import MarkdownIt
 from impact_review import Settings
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
-from impact_review.review.debrief import start_of
 from tests.support.cli import run
 from tests.support.ledgers import close, rehearsing
 from tests.support.plans import INVITES, OWNER, a_plan, pinning
@@ -88,12 +87,12 @@ def test_a_debrief_closed_before_its_date_keeps_its_parts_and_is_labelled(ledger
     parts = {name: f"The {name}." for name in ("surprise", "assumption", "change", "signal")}
     close(ledger, "launch")
     asked = events.Debriefed(by=OWNER, review_on=datetime.now(UTC).date() + timedelta(9), **parts)
-    applied = ledger.apply("launch", asked)
-    start = start_of(applied.review, applied.event)
-    ledger.apply(start.id, start.pinning(start.plan, datetime.now(UTC), "run"))
-    moved = ledger.apply(start.id, events.Launched(by="anyone", when="2030-01-01", reason="Later."))
+    debrief_id = ledger.apply("launch", asked).event.debrief_id
+    moved = ledger.apply(
+        debrief_id, events.Launched(by="anyone", when="2030-01-01", reason="Later.")
+    )
     assert "is a debrief" in moved.event.why
-    ledger.apply(start.id, events.Decided(by=OWNER, decision="reconsider", reason="No need."))
+    ledger.apply(debrief_id, events.Decided(by=OWNER, decision="reconsider", reason="No need."))
     run("export", "out")
-    assert all(text in Path(f"out/declined/{start.id}.md").read_text() for text in parts.values())
+    assert all(text in Path(f"out/declined/{debrief_id}.md").read_text() for text in parts.values())
     assert "How we work: The change." in Path("out/_digest.md").read_text()

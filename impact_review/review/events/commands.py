@@ -164,7 +164,7 @@ class Debriefed(Command):
     change: Text
     signal: Text
     review_on: Day
-    # Set by the rules: the id under which it comes back.
+    # Set by the ledger: the id under which it comes back.
     debrief_id: str | None = None
 
 

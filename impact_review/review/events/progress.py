@@ -20,6 +20,7 @@ class Pinned(Event):
     by: Name
     plan: SealedPlan
     pinned_at: AwareDatetime
+    # The run that pinned it. Empty for a debrief, which is pinned before it has one.
     epoch: str
     launch: AwareDatetime | None = None
     clock: RehearsalClock | None = None

@@ -94,7 +94,7 @@ def _progress(event: Event, review: Review) -> str | None:
             return f"Waiting to measure: {event.why}"
         case events.Undelivered():
             return f"Not delivered: {event.why}"
-        case events.Resumed():
+        case events.Resumed() if review.up_to(event.sequence - 1).epoch:
             return "A new Temporal run took the review over."
     return None
 

@@ -137,8 +137,7 @@ def _debrief(command: events.Debriefed, review: Review) -> Event:
         raise RefusalError(
             f"The review date {command.review_on} is not in the two years from {today}. Check it."
         )
-    number = len(review.all(events.Debriefed)) + 1
-    return command.model_copy(update={"debrief_id": f"{review.id[:85]}-debrief-{number}"})
+    return command
 
 
 def _require_open(review: Review) -> None:
