@@ -32,8 +32,8 @@ def build_worker(client: Client, settings: Settings) -> Worker:
         plugins=[ImpactReviewPlugin(settings)],
         # Left to itself the SDK hashes every loaded module, which can take ten seconds.
         build_id=f"impact-review-{version('impact-review')}",
-        # Enough that a morning's burst is not replayed at every step.
-        max_cached_workflows=600,
+        # Each costs about 135 KB even while it sleeps. A larger burst replays some of its steps.
+        max_cached_workflows=300,
         # How long a dead worker's reviews wait for another to take them.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=5),
         graceful_shutdown_timeout=timedelta(seconds=5),

@@ -1,4 +1,4 @@
-"""python -m benchmarks.speed [burst burst-charts reading sleeping start-up memory]"""
+"""python -m benchmarks.speed [burst burst-charts reading sleeping start-up lookups]"""
 
 import os
 import sys
@@ -6,25 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import burst, reading, sleeping, start_up
-from benchmarks.speed.rig import Row
-
-
-def _memory(folder: Path) -> list[Row]:
-    from benchmarks.memory import measure
-
-    return [
-        Row(
-            f"{name}, 10,000 reviews",
-            f"{large:.1f} ms",
-            f"{small:.1f} ms with 1,000",
-            large / small,
-            "at most 3, and under 300 ms",
-            large <= 3 * small and large < 300,
-        )
-        for name, small, large in measure()
-    ]
-
+from benchmarks.speed import burst, lookups, reading, sleeping, start_up
 
 BENCHMARKS = {
     "burst": partial(burst.measure, charts=False),
@@ -32,15 +14,17 @@ BENCHMARKS = {
     "reading": reading.measure,
     "sleeping": sleeping.measure,
     "start-up": start_up.measure,
-    "memory": _memory,
+    "lookups": lookups.measure,
 }
+# What is measured must find no real token, ledger or server, and runs from compiled bytecode, as
+# an installed package does.
+_NOT_INHERITED = ("IMPACT_REVIEW_", "SLACK_", "TEMPORAL_", "PYTHONDONTWRITEBYTECODE")
 
 
 def main(names: list[str]) -> int:
-    # The workers must find no real token, ledger or server.
-    for name in [
-        each for each in os.environ if each.startswith(("IMPACT_REVIEW_", "SLACK_", "TEMPORAL_"))
-    ]:
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
+    for name in [each for each in os.environ if each.startswith(_NOT_INHERITED)]:
         del os.environ[name]
     print("| Work | Measured | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     missed = False

@@ -1,6 +1,5 @@
 """How long the quick commands take, as whole processes."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -26,12 +25,9 @@ def measure(folder: Path) -> list[Row]:
 
 
 def _compare(folder: Path, command: str, modules: str) -> Row:
-    # Both sides run from compiled bytecode, as an installed package does.
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-
     def timed(*arguments: str) -> float:
         began = time.perf_counter()
-        subprocess.run(arguments, cwd=folder, env=env, check=True, capture_output=True)
+        subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
         return (time.perf_counter() - began) * 1000
 
     pairs = [

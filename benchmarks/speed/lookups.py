@@ -1,11 +1,9 @@
-"""Times recall, `list` and the board's pages at two sizes: python -m benchmarks.memory"""
+"""Recall, `list` and the board's pages, with 1,000 reviews and with 10,000."""
 
 import io
 import os
 import random
 import statistics
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stdout
@@ -17,6 +15,7 @@ from unittest.mock import patch
 import httpx
 from pydantic import SecretStr
 
+from benchmarks.speed.rig import Row
 from impact_review.cli.listing import say_reviews
 from impact_review.ledger.search import recall
 from impact_review.ledger.store import Ledger
@@ -27,9 +26,7 @@ from tests.support.board import asked, decided, rows, served, write
 from tests.support.history import pinned, played
 from tests.support.plans import OWNER
 
-SIZES = (1_000, 10_000)
-LIMIT_MS, LIMIT_RATIO = 300, 3
-
+_SIZES = (1_000, 10_000)
 _REPEATS = 11
 _COMMON = ("onboarding", "pricing", "search", "checkout", "invite", "export", "mobile", "trial")
 _WORDS = [f"{start}{number}" for start in ("flow", "step", "plan") for number in range(700)]
@@ -44,18 +41,28 @@ _PAGES = {
 }
 
 
-def measure() -> list[tuple[str, float, float]]:
-    """Each name, with its median milliseconds at 1,000 reviews and at 10,000."""
+def measure(folder: Path) -> list[Row]:
     originals = list(_originals())
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+    with ExitStack() as stack:
         sized = []
-        for size in SIZES:
-            url = f"sqlite:///{Path(folder) / f'{size}.db'}"
+        for size in _SIZES:
+            url = f"sqlite:///{folder / f'{size}.db'}"
             ledger = _filled(Ledger(url), originals, size)
             stack.callback(ledger.database.close)
             settings = Settings.model_construct(ledger=SecretStr(url))
             sized.append(_tasks(ledger, url, stack.enter_context(served(settings))))
-        return [(name, *_medians(sized[0][name], sized[1][name])) for name in sized[0]]
+        return [_row(name, *_medians(sized[0][name], sized[1][name])) for name in sized[0]]
+
+
+def _row(name: str, small: float, large: float) -> Row:
+    return Row(
+        f"{name}, 10,000 reviews",
+        f"{large:.1f} ms",
+        f"{small:.1f} ms with 1,000",
+        large / small,
+        "at most 3, and under 300 ms",
+        large <= 3 * small and large < 300,
+    )
 
 
 def _originals() -> Iterator[Review]:
@@ -131,17 +138,3 @@ def _milliseconds(task: Callable[[], object]) -> float:
     started = time.perf_counter()
     task()
     return (time.perf_counter() - started) * 1000
-
-
-def main() -> None:
-    print("| What | ms at 1,000 | ms at 10,000 | Ratio | Target |\n|---|--:|--:|--:|---|")
-    met = []
-    for name, small, large in measure():
-        met.append(large < LIMIT_MS and large <= LIMIT_RATIO * small)
-        outcome = "met" if met[-1] else "missed"
-        print(f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f} | {outcome} |")
-    sys.exit(0 if all(met) else 1)
-
-
-if __name__ == "__main__":
-    main()
