@@ -116,6 +116,19 @@ def keep(path, text):
         path.write_text(text)
 
 
+def as_sql(ledger):
+    """Not `iterdump`, whose dump of a full-text index cannot be loaded again."""
+    own = "sql IS NOT NULL AND name NOT GLOB 'impact_review_search_*'"
+    for kind, name, sql in ledger.execute(f"SELECT type, name, sql FROM sqlite_master WHERE {own}"):
+        yield f"{sql};"
+        if kind == "table":
+            columns = [row[1] for row in ledger.execute(f"PRAGMA table_info({name})")]
+            columns += ["rowid"] * ("VIRTUAL" in sql)
+            quoted = ", ".join(f"quote({column})" for column in columns)
+            for row in ledger.execute(f"SELECT {quoted} FROM {name}"):
+                yield f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({', '.join(row)});"
+
+
 async def record(scene, client, slack, folder):
     team = Team(client, folder)
     team.id = scene.__name__.replace("_", "-")
@@ -127,7 +140,7 @@ async def record(scene, client, slack, folder):
     keep(HERE / f"histories/{scene.__name__}.json", json.dumps(json.loads(history.to_json())))
     if scene in (decided_after_everything, waiting_to_remind):
         with closing(sqlite3.connect(team.settings.home / "ledger.db")) as ledger:
-            keep(HERE / f"ledgers/{FORMAT}-{team.id}.sql", "\n".join(ledger.iterdump()))
+            keep(HERE / f"ledgers/{FORMAT}-{team.id}.sql", "\n".join(as_sql(ledger)))
         shown = in_full(team.review, team.review.events[-1].at)
         keep(HERE / f"ledgers/{FORMAT}-{team.id}.json", json.dumps(shown))
 

@@ -13,8 +13,10 @@ from temporalio.worker import Replayer
 
 from impact_review import ImpactReviewPlugin
 from impact_review.databases import parse_url
-from impact_review.ledger.database import migration_config
+from impact_review.ledger import tables
+from impact_review.ledger.database import FORMAT, migration_config
 from impact_review.ledger.listing import list_reviews
+from impact_review.ledger.search import recall
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.reports.summary import in_full
@@ -42,11 +44,12 @@ def restored(dump, postgres_url):
     )
     with old.connect() as source, new.begin() as target:
         command.upgrade(migration_config(target), dump.name[:4])
-        for name in ("impact_review_events", "impact_review_reviews"):
-            rows = source.execute(sa.Table(name, sa.MetaData(), autoload_with=source).select())
-            target.execute(
-                sa.Table(name, sa.MetaData(), autoload_with=target).insert(), [*rows.mappings()]
+        for name in tables.metadata.tables.keys() & sa.inspect(source).get_table_names():
+            read, written = (
+                sa.Table(name, sa.MetaData(), autoload_with=each) for each in (source, target)
             )
+            for row in source.execute(read.select()).mappings():
+                target.execute(written.insert(), dict(row))
     return postgres_url
 
 
@@ -74,8 +77,9 @@ def test_a_recorded_ledger_opens_whole_verifies_and_takes_more(dump, database, r
         ledger.apply(review.id, events.Noted(by="anyone", text="Years later.")).event.type
         == "noted"
     )
+    assert [each["id"] for each in recall(ledger.database, "years")] == [review.id]
     assert {each.ok for each in verify(ledger, None)} == {True}
 
 
-def test_the_first_format_is_among_them():
-    assert LEDGERS[0].name.startswith("0001-")
+def test_every_format_is_among_them():
+    assert {int(each.name[:4]) for each in LEDGERS} == set(range(1, int(FORMAT) + 1))
