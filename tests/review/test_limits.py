@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_limit_is_refused_by_name(says, files):
         lambda text: text.replace("More workspaces", "More\xa0workspaces").replace(
             "day, ", "day,\xa0"
         ),
+        lambda text: unicodedata.normalize("NFD", text),
         str.rstrip,
     ],
 )
@@ -72,8 +74,8 @@ def test_pasting_changes_neither_plan_nor_seal(pasted):
     assert seal(load(pasted(FILE), pasted(SQL))) == seal(load())
 
 
-def test_spaces_inside_quoted_sql_are_kept():
-    sql = "SELECT 'a\xa0b  \nc', $x$ d  \n$x$ -- it's\nFROM t"
+def test_spaces_and_accents_inside_quoted_sql_are_kept():
+    sql = "SELECT 'a\xa0b  \ne\u0301', $x$ d  \n$x$ -- it's\nFROM t"
     assert load(sql=sql).primary.sql == sql
 
 

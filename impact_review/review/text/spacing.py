@@ -1,6 +1,7 @@
-"""White space that editors change without being asked."""
+"""What editors change without being asked: line ends, spaces, and how an accent is stored."""
 
 import re
+import unicodedata
 
 _SQL_PIECE = re.compile(
     r"""(?P<quoted>'[^']*'?|"[^"]*"?|\$(?P<tag>\w{0,63})\$.*?(?:\$(?P=tag)\$|\Z)|/\*.*?(?:\*/|\Z))"""
@@ -10,12 +11,12 @@ _SQL_PIECE = re.compile(
 
 
 def with_plain_spacing(sql: str) -> str:
-    """Without trailing or no-break spaces, which editors add and drop. Quoted text is kept."""
+    """Only spaces and `--` comments change. Quoted text is kept, as the database compares it."""
 
     def plain(piece: re.Match[str]) -> str:
         if piece["quoted"]:
             return piece[0]
-        text = piece[0].replace("\xa0", " ")
+        text = unicodedata.normalize("NFC", piece[0]).replace("\xa0", " ")
         return text.rstrip(" \t\n") + "\n" if text.endswith("\n") else text
 
     return _SQL_PIECE.sub(plain, with_unix_line_ends(sql)).strip()
