@@ -1,8 +1,8 @@
 """The charts that go out with a brief."""
 
 from impact_review.activities.services import Services, log
+from impact_review.reading.charts import charts_for
 from impact_review.reading.compose import Reading
-from impact_review.reading.pictures import charts_for
 from impact_review.review.events import Briefed
 from impact_review.review.state import Review
 from impact_review.templates.charts import Chart

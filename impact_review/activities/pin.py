@@ -28,9 +28,7 @@ class Pin:
     async def run(self, call: Json) -> Json:
         try:
             start = _read_start(call["start"], str(activity.info().workflow_id))
-            plans = [start.plan.plan] if start.plan and not start.checked else []
-            to_try = (plan.source_of(metric) for plan in plans for metric in plan.metrics)
-            async with self._services.sources(to_try, patient=True):
+            async with self._services.sources(_sources_to_try(start), patient=True):
                 return await self._services.in_thread(self._pin, start, call)
         except LedgerError:
             raise  # No fault of the plan's, so Temporal tries again.
@@ -50,6 +48,7 @@ class Pin:
         if start.plan and start.plan.seal not in review.seals:
             raise already_pinned(start.id)
         is_new = review.pin.epoch == epoch
+        # A recovered run, or a debrief's first, takes over what the ledger already has.
         if not is_new and (not review.ending or next_task(review)):
             review = self._services.apply(start.id, events.Resumed(epoch=epoch)).review
         outcome = outcome_of(review.pin if is_new else None, review)
@@ -60,6 +59,12 @@ class Pin:
         plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
         fetcher = Fetcher(settings.source_urls, settings.query_timeout)
         check_plan(plan, fetcher, dry_run=not dry_run_done)
+
+
+def _sources_to_try(start: Start) -> list[str]:
+    if start.plan is None or start.checked:
+        return []
+    return [start.plan.plan.source_of(metric) for metric in start.plan.plan.metrics]
 
 
 def _read_start(payload: object, workflow_id: str) -> Start:

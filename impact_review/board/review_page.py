@@ -8,8 +8,8 @@ from impact_review.evidence.points import day_points
 from impact_review.ledger.browsing import follow_ups
 from impact_review.ledger.listing import by_ids
 from impact_review.ledger.store import Ledger
+from impact_review.reading.charts import charts_for
 from impact_review.reading.compose import Reading
-from impact_review.reading.pictures import charts_for
 from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.reports.standing import Summary

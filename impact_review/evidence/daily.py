@@ -11,9 +11,7 @@ from impact_review.evidence.gaps import implausibly_empty
 from impact_review.evidence.series import Flags, Series, day_offsets
 from impact_review.review.calendar import Span, Windows, days, local_date
 from impact_review.review.plan import Metric, Plan
-from impact_review.review.receipts import Receipt
-
-NO_VARIANT = "(none)"
+from impact_review.review.receipts import NO_LABEL, Receipt
 
 # Rows that stop this few days short are more likely late than left out on purpose.
 _USUAL_DELAY_DAYS = 3
@@ -72,7 +70,7 @@ class Daily:
         treated = self._rows_of_the_launch(frame)
         if self.metric.design == "holdout" and len(frame):
             # Before launch everyone is baseline. After it, a unit with no variant is in no arm.
-            assigned = ~in_control & (frame["variant"] != NO_VARIANT).to_numpy()
+            assigned = ~in_control & (frame["variant"] != NO_LABEL).to_numpy()
             treated = frame[assigned | (frame["day"] < pd.Timestamp(self.windows.live.start))]
         known = (
             self._comparison.usable if self._comparison else np.full(len(usable), in_control.any())

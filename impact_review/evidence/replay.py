@@ -9,6 +9,12 @@ from impact_review.evidence.contrast import Contrast, Link, contrast
 from impact_review.evidence.daily import Arms
 from impact_review.review.calendar import Windows
 
+_MOST_BASELINE_WEEKS = 4
+# The days beyond a week over which drift's variance doubles.
+_DAYS_TO_DOUBLE_DRIFT = 46
+# Overlapping replays are far from independent, so only this much history counts as one.
+_DAYS_TO_A_DEGREE_OF_FREEDOM = 28
+
 
 @dataclass(frozen=True)
 class Uncertainty:
@@ -37,15 +43,15 @@ def replay(
     series = arms.treated
     history = series.cut(windows.history)
     starts = np.arange(history.start + 7, history.stop - 6)
-    weeks_before = np.minimum((starts - history.start) // 7, 4)
+    weeks_before = np.minimum((starts - history.start) // 7, _MOST_BASELINE_WEEKS)
     placebos = net_contrast(arms, link, (starts - 7 * weeks_before, starts), (starts, starts + 7))
     valid = np.isfinite(placebos.shift + placebos.sampling_variance)
     if not valid.any():
         return None
     # Not centred, so steady growth counts as ordinary movement.
     drift = np.mean(placebos.shift[valid] ** 2) - np.mean(placebos.sampling_variance[valid])
-    horizon = 1 + (series.days_in(windows.observed) - 7) / 46
+    horizon = 1 + (series.days_in(windows.observed) - 7) / _DAYS_TO_DOUBLE_DRIFT
     return Uncertainty(
         standard_error=float(np.sqrt(sampling_variance + horizon * max(float(drift), 0))),
-        degrees_of_freedom=1 + series.days_in(windows.history) / 28,
+        degrees_of_freedom=1 + series.days_in(windows.history) / _DAYS_TO_A_DEGREE_OF_FREEDOM,
     )

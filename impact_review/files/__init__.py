@@ -1,1 +1,1 @@
-"""The one place where users' files are read: review files, SQL files and the settings."""
+"""The one place where review files, SQL files and the settings are read."""

@@ -11,11 +11,12 @@ import pandas as pd
 
 from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.queries.moments import assume_utc, read_moment, start_of_day
-from impact_review.queries.numbers import BadNumbers, Kind, quoted, read_numbers
+from impact_review.queries.numbers import BadNumbers, quoted, read_numbers
 from impact_review.queries.run import Bindings, Table
+from impact_review.review.plan import Kind
+from impact_review.review.receipts import NO_LABEL
 
 MAX_SEGMENTS = 200
-NO_LABEL = "(none)"
 
 _LABELS = ("segment", "variant")
 _READY_MADE = {"rate", "ratio", "share", "percent", "pct", "avg", "average", "mean", "value"}
@@ -80,7 +81,8 @@ def loaded_until(table: Table, timezone: str) -> datetime:
         shape = f"{len(table.rows)} row(s) of {len(table.columns)} column(s)"
         raise QueryRefused(f"The freshness query returned {shape}. {advice}")
     if not table.rows or table.rows[0][0] is None:
-        raise QueryFailed(f"The freshness query returned {'NULL' if table.rows else 'no rows'}.")
+        nothing = "NULL" if table.rows else "no rows"
+        raise QueryFailed(f"The freshness query returned {nothing}. {advice}")
     moment = read_moment(table.rows[0][0])
     # The first and last years are placeholders, and overflow when their zone is changed.
     if moment is None or not date.min.year < moment.year < date.max.year:

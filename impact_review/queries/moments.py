@@ -1,8 +1,10 @@
 """Dates and instants, in the forms that databases hand them over."""
 
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
+
+from impact_review.review.calendar import instant
 
 
 def read_moment(value: object) -> date | datetime | None:
@@ -24,4 +26,4 @@ def assume_utc(moment: datetime) -> datetime:
 
 def start_of_day(day: date, timezone: str) -> datetime:
     """The instant, in UTC, at which `day` begins in `timezone`."""
-    return datetime.combine(day, time.min, ZoneInfo(timezone)).astimezone(UTC)
+    return instant(day, ZoneInfo(timezone))

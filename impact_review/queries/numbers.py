@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Literal
 
-Kind = Literal["share", "mean", "count", "level"]
+from impact_review.review.plan import Kind
 
 # Single-precision columns, and sums rounded to cents, land a little under the exact bound.
 _RELATIVE_ROUNDING = 1e-3

@@ -178,7 +178,7 @@ def _cancelled(source: Source) -> QueryCancelled:
 def _timed_out(timeout: timedelta) -> QueryFailed:
     return QueryFailed(
         f"The query timed out after {timeout.total_seconds():g} s and was stopped. "
-        "Filter it by :start and :end, or raise the time limit."
+        "Filter it by :start and :end, or raise `query_timeout` in the settings."
     )
 
 

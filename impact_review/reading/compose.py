@@ -13,7 +13,7 @@ from impact_review.evidence.result import Evidence
 from impact_review.evidence.rival_causes import rival_causes, touches_year_end
 from impact_review.ledger.store import Ledger
 from impact_review.reading.context import Context
-from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, SinceLast
+from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, MetricResult, SinceLast
 from impact_review.review.calendar import Occasion
 from impact_review.review.events import Briefed
 from impact_review.review.receipts import Receipt
@@ -62,11 +62,8 @@ class Reading:
         ]
 
     def brief(self, context: Context) -> Brief:
-        plan, earlier = self.sealed.plan, context.previous
-        results = {each.result.name: each.result for each in self.evidence}
-        metrics = tuple(results.values())
+        plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
         caveats = [*context.caveats, *self._caveats()]
-        changes = sentences.changes_since(earlier, metrics, context.redefined) if earlier else ()
         return Brief(
             review=plan.id,
             title=plan.title,
@@ -80,16 +77,8 @@ class Reading:
             metrics=metrics,
             originals=tuple(each.result for each in self.originals),
             caveats=tuple(sorted(caveats, key=lambda each: get_args(CaveatCode).index(each.code))),
-            questions=tuple(
-                Answer(
-                    question=each.text,
-                    answer=each.metric and sentences.answer(results[each.metric]),
-                )
-                for each in plan.questions
-            ),
-            since_last=SinceLast(label=earlier.label, changes=changes)
-            if earlier and changes
-            else None,
+            questions=self._answers(),
+            since_last=_since_last(context, metrics),
             early_reads=context.early_reads,
             related=context.related,
             notes=context.notes,
@@ -99,6 +88,15 @@ class Reading:
             provenance=context.provenance,
             rehearsal=context.rehearsal,
             measured_at=max(receipt.ran_at for receipt in self.receipts),
+        )
+
+    def _answers(self) -> tuple[Answer, ...]:
+        results = {each.result.name: each.result for each in self.evidence}
+        return tuple(
+            Answer(
+                question=each.text, answer=each.metric and sentences.answer(results[each.metric])
+            )
+            for each in self.sealed.plan.questions
         )
 
     def _caveats(self) -> Iterator[Caveat]:
@@ -115,3 +113,10 @@ class Reading:
                 "move more than the range allows for."
             )
             yield Caveat(code="year_end", metric=None, text=text)
+
+
+def _since_last(context: Context, metrics: Sequence[MetricResult]) -> SinceLast | None:
+    if (earlier := context.previous) is None:
+        return None
+    changes = sentences.changes_since(earlier, metrics, context.redefined)
+    return SinceLast(label=earlier.label, changes=changes) if changes else None

@@ -6,7 +6,7 @@ from datetime import timedelta
 from impact_review.ledger.store import Ledger
 from impact_review.reading.compose import Reading
 from impact_review.reading.context import context_of
-from impact_review.reading.patience import late_data, outage
+from impact_review.reading.postponing import late_data, outage
 from impact_review.review import events
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.brief import Brief

@@ -6,6 +6,8 @@ from typing import Literal
 from impact_review.review.text.fields import Model
 
 Cell = str | float | None
+# Stands in the rows for a segment or a variant that is NULL.
+NO_LABEL = "(none)"
 
 
 class BadRow(Model):

@@ -3,9 +3,9 @@
 import random
 from datetime import UTC, date, datetime
 
+from impact_review.reading.charts import charts_for
 from impact_review.reading.compose import Reading
 from impact_review.reading.context import Context
-from impact_review.reading.pictures import charts_for
 from impact_review.review import events
 from impact_review.review.calendar import Occasion, instant
 from impact_review.review.plan import Plan

@@ -104,7 +104,10 @@ def _decide(command: events.Decided, review: Review) -> Event:
 def _snooze(command: events.Snoozed, review: Review) -> Event:
     _require_open(review)
     if review.unread or not review.decision_asked:
-        raise RefusalError(f"{review.id} is not waiting for a decision, so it sends no reminders.")
+        raise RefusalError(
+            f"{review.id} is not waiting for a decision, so it sends no reminders. Snooze it once "
+            "its last brief has come."
+        )
     if len(review.all(events.Snoozed)) >= MOST_SNOOZES:
         raise RefusalError(
             f"{review.id} has had its {MOST_SNOOZES} snoozes. Decide, hand it over, or book a "

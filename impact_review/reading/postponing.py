@@ -11,6 +11,8 @@ from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.review.text.wording import short_date
 
+_BETWEEN_LOOKS_FOR_DATA = timedelta(hours=1)
+
 
 def outage(
     review: Review, task: Task, receipts: Sequence[Receipt], patience: timedelta
@@ -31,7 +33,7 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
     late = [each.daily for each in reading.evidence if each.daily.is_late]
     if not late or now >= deadline or reading.occasion.kind == "rollback":
         return None
-    an_hour = review.real_time(due + LONGEST_PAUSE) - review.real_time(due)
+    pause = review.real_time(due + _BETWEEN_LOOKS_FOR_DATA) - review.real_time(due)
     last = short_date(late[0].complete_until - timedelta(days=1))
     own_rows = late[0].complete_until < late[0].span.end
     gap = (
@@ -43,7 +45,7 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
         task=task.key,
         cause="late_data",
         why=f"{late[0].metric.label} {gap}.",
-        until=min(now + max(an_hour, SHORTEST_PAUSE), deadline),
+        until=min(now + max(pause, SHORTEST_PAUSE), deadline),
     )
 
 
