@@ -7,7 +7,6 @@ attempt that finds a claim unsettled looks for the message in Slack before it po
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 
 from impact_review.activities.charts import charts_of
 from impact_review.activities.services import Services, log
@@ -35,17 +34,16 @@ class Posting:
     fault: SlackFault | None = None
     images: dict[str, Image] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # As it stands before this attempt's own claim.
+        self._outbox = Outbox(self.review)
+
     def attempt(self) -> Review:
         try:
             result: events.Delivery | None = self._find() or self._post()
         except SlackFault as fault:
             self.fault, result = fault, self._failure(fault)
         return self.services.apply(self.review.id, result).review if result else self.review
-
-    @cached_property
-    def _outbox(self) -> Outbox:
-        """As it stood before this attempt's own claim."""
-        return Outbox(self.review)
 
     @property
     def _key(self) -> str:
@@ -133,15 +131,23 @@ class Posting:
         """Editing a message twice does no harm, so this needs no claim."""
         for event in [*self.review.briefs, *self.review.all(events.Reminded)]:
             if (sent := self._outbox.delivery_of(event)) and sent.ts:
-                message = self._composer(event).message(sent.images)
-                try:
-                    self.slack.update(sent.to, sent.ts, text=message.text, blocks=message.blocks)
-                except SlackFault as fault:
-                    if fault.kind != "rejected":
-                        raise
+                whole = self._composer(event).message(sent.images)
+                if not any(self._edit(sent.to, sent.ts, form) for form in (whole, whole.bare())):
+                    log.warning("%s deliver: a message keeps its buttons.", self.review.id)
+
+    def _edit(self, channel: str, ts: str, message: Message) -> bool:
+        """False if Slack will never take this edit."""
+        try:
+            self.slack.update(channel, ts, text=message.text, blocks=message.blocks)
+        except SlackFault as fault:
+            if fault.kind != "rejected":
+                raise
+            return False
+        return True
 
     def _claim(self, channel: str) -> bool:
-        # It outlasts the calls, and leaves time for the message to show in Slack's history.
+        # One time-out for the post, and one for it to show in Slack's history. Any post before it
+        # was rejected, which is taken to be quick.
         scan = timedelta(seconds=sum(PAUSES_FOR_THE_SCAN) if self.images else 0)
         until = datetime.now(UTC) + scan + 2 * self.services.settings.slack_timeout
         claim = events.Claimed(

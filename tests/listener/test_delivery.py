@@ -140,3 +140,15 @@ async def test_a_message_that_slack_rejects_goes_plainly_with_its_buttons(team, 
         await team.reviews.launch(team.id, "2026-03-05")
         await team.until_asked()
     assert [block["type"] for block in slack.messages[-1]["blocks"]] == ["section", "actions"]
+
+
+async def test_a_brief_loses_its_buttons_though_slack_rejects_the_whole_edit(team, slack):
+    team.use_slack(slack, slack_app_token=None)
+    async with team.working():
+        await team.start(checkpoints=[7])
+        await team.until_asked()
+        slack.fail_next("chat.update", "msg_blocks_too_long")
+        await team.reviews.decide(team.id, "keep", "It works.")
+        await team.handle.result()
+    (brief,) = filter(is_brief, slack.messages)
+    assert [block["type"] for block in brief["blocks"]] == ["section"]
