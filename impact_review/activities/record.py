@@ -7,7 +7,6 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.debrief import start_of
 from impact_review.review.events import Amended, Debriefed
 from impact_review.review.requests.outcome import outcome_of
 from impact_review.review.requests.signals import read_signal
@@ -31,13 +30,14 @@ class Record:
         answer = next_step(review, call.epoch) | {"outcome": outcome_of(event, review).model_dump()}
         if isinstance(event, Amended):
             answer["amended_seal"] = event.plan.seal
-        if isinstance(event, Debriefed):
-            await _start_run(start_of(review.up_to(event.sequence), event))
+        if isinstance(event, Debriefed) and event.debrief_id:
+            debrief = await services.in_thread(services.ledger.load, event.debrief_id)
+            await _start_run(Start.taking_over(debrief))
         return answer
 
 
 async def _start_run(start: Start) -> None:
-    """A retry of this activity gets the same event from the ledger, and so the same start."""
+    """This activity may be a retry."""
     with suppress(WorkflowAlreadyStartedError):
         await activity.client().start_workflow(
             **start.arguments(),

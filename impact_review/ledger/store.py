@@ -108,9 +108,7 @@ class Ledger:
             if not _load(connection, debrief_id)[0].events:
                 break
         debriefed = debriefed.model_copy(update={"debrief_id": debrief_id})
-        start = debrief.start_of(review, debriefed)
-        assert start.plan
-        self._apply(connection, debrief_id, start.pinning(start.plan, debriefed.at, epoch=""), ())
+        self._apply(connection, debrief_id, debrief.pinning(review, debriefed), ())
         return debriefed
 
     def _supersede(self, connection: sa.Connection, earlier_id: str, follow_up: Review) -> None:

@@ -24,7 +24,7 @@ def possible_ids(review: Review) -> Iterator[str]:
     return (f"{review.id[:85]}-debrief-{number}" for number in count(1))
 
 
-def start_of(review: Review, debriefed: events.Debriefed) -> Start:
+def pinning(review: Review, debriefed: events.Debriefed) -> events.Pinned:
     assert debriefed.debrief_id
     plan, clock = review.plan, review.pin.clock
     # Checkpoint N is due N days after day 1, so this makes it due on the review date.
@@ -38,14 +38,13 @@ def start_of(review: Review, debriefed: events.Debriefed) -> Start:
         debrief=Debrief(about=review.id, **debriefed.model_dump(include={*Debrief.model_fields})),
         **plan.model_dump(include={"reviewers", "escalate_to", "channel", "timezone", "read_at"}),
     )
-    return Start(
+    start = Start(
         id=debrief_plan.id,
-        plan=SealedPlan.of(debrief_plan),
         by=debriefed.by,
         launch=instant(first, plan.zone),
         seconds_per_day=clock.seconds_per_day if clock else None,
-        checked=True,
     )
+    return start.pinning(SealedPlan.of(debrief_plan), debriefed.at, epoch="")
 
 
 def brief_of(review: Review, occasion: Occasion) -> Brief:

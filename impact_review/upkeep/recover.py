@@ -48,7 +48,7 @@ async def _restart(runs: Runs, review_id: str) -> Finding | None:
     if review.ending and next_task(review) is None:
         return None
     with suppress(WorkflowAlreadyStartedError):
-        await runs.start(Start(id=review_id, plan=review.sealed))
+        await runs.start(Start.taking_over(review))
     return Finding(
         name=review_id, ok=True, detail="Restarted. A worker carries on from the ledger."
     )

@@ -29,8 +29,7 @@ def reviews():
     event = events.Debriefed(
         by=OWNER, at=second.decision.at, review_on=date(2026, 6, 1), debrief_id="lesson", **lesson
     )
-    start = debrief.start_of(second, event)
-    pin = pinned().pin.model_copy(update={"plan": start.plan, "launch": start.launch})
+    pin = debrief.pinning(second, event).model_copy(update={"sequence": 1})
     rehearsed = decided(asked(300, id="rehearsed"), "keep", 50)
     clock = RehearsalClock(started=pin.pinned_at, starts_from=pin.pinned_at, seconds_per_day=1)
     fast = rehearsed.pin.model_copy(update={"clock": clock})

@@ -1,7 +1,7 @@
 """The workflow's input."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic import AwareDatetime, Field
 
@@ -9,6 +9,7 @@ from impact_review.review import events
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
 from impact_review.review.text.fields import Model, Name, ReviewId
 from impact_review.review.text.wording import shortened
 
@@ -34,6 +35,11 @@ class Start(Model):
     seconds_per_day: float | None = Field(None, ge=0.001, le=86_400)
     # Whether the sender could reach the sources, and has done the dry run.
     checked: bool = False
+
+    @classmethod
+    def taking_over(cls, review: Review) -> Self:
+        """With the ledger's plan, so that the run has a copy of its own."""
+        return cls(id=review.id, plan=review.sealed)
 
     @property
     def workflow_id(self) -> str:
