@@ -158,10 +158,10 @@ class Reviews:
                 raise ImpactReviewError(
                     f'Temporal has no run of "{review_id}". `impact-review show` reads the ledger.'
                 )
-        try:
-            return dict(await self._runs.query(review_id, "status"))
-        except TimeoutError:
-            raise ImpactReviewError(f"No worker answered for {review_id}. Start one.") from None
+            try:
+                return dict(await self._runs.query(review_id, "status"))
+            except TimeoutError:
+                raise ImpactReviewError(f"No worker answered for {review_id}. Start one.") from None
 
     async def send(self, review_id: str, signal: str, /, **fields: Any) -> Outcome:
         """Sends any command by its signal's name. A repeated `request_id` changes nothing."""

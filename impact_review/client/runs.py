@@ -104,12 +104,18 @@ async def _first_answer(ask: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
             for answer in await asyncio.gather(*done, return_exceptions=True):
                 if not isinstance(answer, BaseException):
                     return answer
-                if not isinstance(answer, RPCError | WorkflowQueryFailedError):
+                if not _may_pass(answer):
                     raise answer
             await asyncio.sleep(_POLL_SECONDS)
     finally:
         for each in asked:
             each.cancel()
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, RPCError):
+        return error.status not in (RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.UNAUTHENTICATED)
+    return isinstance(error, WorkflowQueryFailedError)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import pytest
 from temporalio.api.common.v1 import Payload
 from temporalio.client import Client, Interceptor, OutboundInterceptor, WorkflowFailureError
 from temporalio.common import RawValue
+from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review import ImpactReviewError, Reviews
 from impact_review.review import events
@@ -132,21 +133,33 @@ async def test_a_malformed_start_fails_at_once_and_names_the_field(working, argu
     assert working.ledger.find(working.id) is None
 
 
-async def test_an_outcome_is_reported_though_the_first_query_for_it_is_lost(working):
-    lost = []
+def with_a_first_query_that(happens, team):
+    """The team's client, with something put before its first query."""
+    waiting = [happens]
 
-    class LosesAQuery(OutboundInterceptor):
+    class Queries(OutboundInterceptor):
         async def query_workflow(self, input):
-            if not lost:
-                lost.append(input.query)
-                await asyncio.Future()
+            if waiting:
+                await waiting.pop()()
             return await super().query_workflow(input)
 
     class Unlucky(Interceptor):
         def intercept_client(self, next):
-            return LosesAQuery(next)
+            return Queries(next)
+
+    return Reviews(Client(team.client.service_client, interceptors=[Unlucky()]), team.settings)
+
+
+async def test_an_outcome_is_reported_though_the_first_query_for_it_is_lost(working):
+    await working.start(launch=None)
+    reviews = with_a_first_query_that(asyncio.Event().wait, working)
+    assert (await reviews.note(working.id, "Heard.")).status == "recorded"
+
+
+async def test_a_query_that_is_not_permitted_is_not_blamed_on_the_worker(working):
+    async def is_denied():
+        raise RPCError("Request unauthorized", RPCStatusCode.PERMISSION_DENIED, b"")
 
     await working.start(launch=None)
-    client = Client(working.client.service_client, interceptors=[Unlucky()])
-    outcome = await Reviews(client, working.settings).note(working.id, "Heard.")
-    assert (outcome.status, lost) == ("recorded", ["outcome"])
+    with pytest.raises(ImpactReviewError, match="Request unauthorized"):
+        await with_a_first_query_that(is_denied, working).status(working.id)
