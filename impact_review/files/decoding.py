@@ -6,6 +6,7 @@ from pathlib import Path
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.text.spacing import with_unix_line_ends
+from impact_review.review.text.typed import printable
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -30,6 +31,11 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise ImpactReviewError(
             f"{path} cannot be read: {error.strerror}. Check the path."
+        ) from None
+    except ValueError:
+        raise ImpactReviewError(
+            f"{printable(str(path))} cannot be read: its name holds a NUL, which is what a "
+            "backslash and a zero make in double quotes. Write it with forward slashes."
         ) from None
     if len(content) > MAX_FILE_BYTES:
         raise ImpactReviewError(

@@ -14,7 +14,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import MAX_METRICS, Control, Metric, Pilot, Plan, Question
 from impact_review.review.seal import oversize
 from impact_review.review.section import Section
-from impact_review.review.targets import Expectation, Guardrail
+from impact_review.review.targets import Expectation, Guardrail, Movement
 from impact_review.review.text.fields import explain
 
 _SECTIONS: dict[str, type[Section]] = {
@@ -24,6 +24,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "control": Control,
     "questions": Question,
     "pilot": Pilot,
+    **dict.fromkeys(("rise", "fall", "rises_at_most", "falls_at_most"), Movement),
 }
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping
-from datetime import time, timedelta
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date, time, timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -59,13 +59,16 @@ class Control(Section):
 
     variant: Line = Field(description="Their value in the `variant` column.")
     randomized: bool = Field(False, description="True for a holdout; else a comparison series.")
-    share: Share | None = Field(None, description="A holdout's share of all units.")
+    share: Share | None = Field(
+        None, description="A holdout's share of all units.", validate_default=True
+    )
 
-    @model_validator(mode="after")
-    def _split_can_be_checked(self) -> Self:
-        if self.randomized and not (self.share and self.share < 1):
+    @field_validator("share")
+    @classmethod
+    def _split_can_be_checked(cls, share: float | None, info: ValidationInfo) -> float | None:
+        if info.data.get("randomized") and not (share and share < 1):
             raise ValueError("a holdout needs its share of units, such as `share: 10%`.")
-        return self
+        return share
 
 
 class Metric(Section):
@@ -106,7 +109,8 @@ class Metric(Section):
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
         name = _name_in(written, "name") or "this metric"
-        if not (str(written.get("sql") or "").strip() or written.get("query")):
+        filled = {key: value for key, value in written.items() if str(value).strip()}
+        if cls.lacks(filled, "sql", "query"):
             yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
         if written.get("expect") and written.get("guardrail"):
             yield (), f"{name} has both expect and guardrail. Make it two metrics."
@@ -153,11 +157,13 @@ class Pilot(Section):
     start: Day = Field(description="Its first day.")
     end: Day = Field(description="Its last day.")
 
-    @model_validator(mode="after")
-    def _runs_forwards(self) -> Self:
-        if not 0 <= (self.end - self.start).days < LAST_POSSIBLE_DAY:
-            raise ValueError(f"it cannot run from {self.start} to {self.end}. Check both dates.")
-        return self
+    @field_validator("end")
+    @classmethod
+    def _runs_forwards(cls, end: date, info: ValidationInfo) -> date:
+        start = info.data.get("start", end)
+        if not 0 <= (end - start).days < LAST_POSSIBLE_DAY:
+            raise ValueError(f"it cannot run from {start} to {end}. Check both dates.")
+        return end
 
 
 class Plan(Section):
@@ -181,8 +187,8 @@ class Plan(Section):
     exclude_days: Annotated[tuple[Day, ...], Field(max_length=1000)] = ()
     baseline_days: Annotated[int, Field(ge=1, le=365), WholeNumber] = 28
     history_days: Annotated[int, Field(ge=1, le=1100), WholeNumber] = 182
-    params: dict[str, bool | int | float | str] = Field({}, description="More bound values.")
-    metrics: tuple[Metric, ...]
+    params: dict[str, fields.Scalar] = Field({}, description="More bound values.")
+    metrics: Annotated[tuple[Metric, ...], fields.InAList]
     questions: Annotated[tuple[Question, ...], Field(max_length=30)] = ()
     tags: Annotated[tuple[fields.Word, ...], OneOrMore, Field(max_length=50)] = ()
     links: Annotated[tuple[Line, ...], Field(max_length=50)] = ()
@@ -202,10 +208,9 @@ class Plan(Section):
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
         for name in written["params"] if isinstance(written.get("params"), dict) else ():
             if problem := _unbindable(str(name)):
-                yield ("params",), problem
+                yield ("params", name), problem
         if isinstance(metrics := written.get("metrics"), list | tuple):
-            questions = Question.entries(written.get("questions"))
-            yield from _among_metrics(Metric.entries(metrics), questions)
+            yield from _among_metrics(metrics, Question.entries(written.get("questions")))
 
     @property
     def zone(self) -> ZoneInfo:
@@ -256,20 +261,27 @@ def _unbindable(name: str) -> str | None:
     return None
 
 
-def _among_metrics(metrics: Entries, questions: Entries) -> Iterator[Conflict]:
-    if len(metrics) > MAX_METRICS:
-        yield ("metrics",), f"there are {len(metrics)}; the limit is {MAX_METRICS}. Remove some."
+def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Conflict]:
+    if len(written) > MAX_METRICS:
+        yield ("metrics",), f"there are {len(written)}; the limit is {MAX_METRICS}. Remove some."
         return
-    if not any(metric.get("expect") for metric in metrics.values()):
-        yield ("metrics",), "none has a goal. Give one an expectation, such as `expect: {to: 5}`."
-    names: list[str] = []
-    for at, metric in metrics.items():
-        if (name := _name_in(metric, "name")) in names:
+    metrics = Metric.entries(written)
+    names = {at: name for at, metric in metrics.items() if (name := _name_in(metric, "name"))}
+    for at, name in names.items():
+        if any(name == other for earlier, other in names.items() if earlier < at):
             yield ("metrics", at, "name"), f"two are named {name}. Rename one."
-        elif name:
-            names.append(name)
+    # What is absent cannot be told while a metric, or its name, is unreadable.
+    if len(metrics) == len(written) and all(
+        Metric.lacks(each, "expect") for each in metrics.values()
+    ):
+        yield ("metrics",), "none has a goal. Give one an expectation, such as `expect: {to: 5}`."
+    if names and len(names) == len(written):
+        yield from _about_no_metric(questions, list(dict.fromkeys(names.values())))
+
+
+def _about_no_metric(questions: Entries, names: list[str]) -> Iterator[Conflict]:
     for at, question in questions.items():
-        if names and (name := _name_in(question, "metric")) and name not in names:
+        if (name := _name_in(question, "metric")) and name not in names:
             mend = f"Use {' or '.join(names)}."
             yield ("questions", at, "metric"), f"no metric is named {name}. {mend}"
 

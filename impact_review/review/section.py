@@ -17,7 +17,7 @@ Entries = dict[int, Mapping[str, Any]]
 class Section(Model):
     """A part of the review file."""
 
-    model_config = ConfigDict(extra="forbid", validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
 
     @classmethod
     def written_keys(cls) -> list[str]:
@@ -27,16 +27,13 @@ class Section(Model):
     def entries(cls, written: object) -> Entries:
         """Those in a list. Anything else that was written there has an error of its own."""
         listed = enumerate(written if isinstance(written, list | tuple) else ())
-        return {
-            at: cls._as_meant(dict(each)) for at, each in listed if isinstance(each, dict | cls)
-        }
+        return {at: dict(each) for at, each in listed if isinstance(each, dict | cls)}
 
     @classmethod
-    def _as_meant(cls, written: Mapping[str, Any]) -> dict[str, Any]:
-        """A misspelt key is one mistake, so it is not also counted as absent."""
-        known = cls.written_keys()
-        strays = (key for key in written if key not in known)
-        return {nearest(str(key), known) or key: written[key] for key in strays} | dict(written)
+    def lacks(cls, written: Mapping[str, Any], *keys: str) -> bool:
+        """All of them. A misspelt key is one mistake, so it does not also count as absent."""
+        known, given = cls.written_keys(), (key for key in written if written[key] is not None)
+        return not any((key if key in known else nearest(str(key), known)) in keys for key in given)
 
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
@@ -47,7 +44,7 @@ class Section(Model):
     @classmethod
     def _report_everything(cls, written: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         """By itself pydantic compares keys only once each is valid, so a file would take turns."""
-        found = cls._conflicts(cls._as_meant(written)) if isinstance(written, dict) else ()
+        found = cls._conflicts(written) if isinstance(written, dict) else ()
         errors = [
             InitErrorDetails(type="value_error", loc=keys, input=written, ctx={"error": text})
             for keys, text in found

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from impact_review.review.section import Conflict, Section
 from impact_review.review.text.fields import written_as
@@ -87,19 +87,25 @@ class Expectation(Section):
 
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
-        forms = _count_given(written, "to", "rise", "fall")
-        if not forms and _count_given(written, "from", "start"):
+        no_target = cls.lacks(written, "to", "rise", "fall")
+        if no_target and not cls.lacks(written, "from"):
             yield (), "it has no target yet. Fill in `to` with the level you expect."
-        elif forms != 1:
+        elif no_target or _count_given(written, "to", "rise", "fall") > 1:
             yield (), "it needs exactly one of to, rise and fall."
 
-    @model_validator(mode="after")
-    def _asks_for_a_change(self) -> Self:
-        if self.start is not None and self.start == self.to:
+    @field_validator("to")
+    @classmethod
+    def _is_another_level(cls, to: float | None, info: ValidationInfo) -> float | None:
+        if to is not None and to == info.data.get("start"):
             raise ValueError("from and to are the same. To hold a level, use a guardrail.")
-        if (move := self.rise or self.fall) and not move.amount:
+        return to
+
+    @field_validator("rise", "fall")
+    @classmethod
+    def _is_some_change(cls, move: Movement | None) -> Movement | None:
+        if move and not move.amount:
             raise ValueError("a change of zero is no goal. To hold a level, use a guardrail.")
-        return self
+        return move
 
     def good_direction(self, baseline: float | None) -> Direction | None:
         if self.to is None:
@@ -127,7 +133,7 @@ class Guardrail(Section):
 
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
-        if _count_given(written, *cls.model_fields) != 1:
+        if cls.lacks(written, *cls.model_fields) or _count_given(written, *cls.model_fields) > 1:
             yield (), "it needs exactly one of at_most, at_least, rises_at_most and falls_at_most."
 
     def good_direction(self, baseline: float | None) -> Direction:

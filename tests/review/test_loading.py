@@ -142,6 +142,23 @@ def test_a_misspelt_key_is_one_mistake(key, misspelt):
     assert line.endswith(f"Did you mean {key}?")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("    kind", "    guardrail_note: Ask support.\n    kind", "no such key"),
+        ("to: 25%", "to: 25%, risk: high", "no such key"),
+        ("from: 20%, to: 25%", "to: ", "exactly one"),
+        ("from: 20%", "start: 20%", "no such key"),
+        ("source: warehouse", "params: {plans: [a, b]}", "a single value"),
+        ("invites.sql", '"sql\\01_invites.sql"', "forward slashes"),
+        (FILE.partition("metrics:")[2], " [invites]", "a set of keys"),
+    ],
+)
+def test_one_mistake_gives_one_line(old, new, says):
+    (line,) = refusal(FILE.replace(old, new)).splitlines()
+    assert says in line
+
+
 def test_a_bad_value_does_not_hide_a_mistake_between_keys():
     lines = refusal(f"""{FILE.replace("to: 25%", "to: 25, rise: 5pp")}\
   - name: invites
@@ -154,6 +171,7 @@ questions:
   - {{text: Why, metric: invite}}
   - {{text: How, metric: tickets}}
 params: {{start: 1, 2nd: 2}}
+pilot: {{start: 2026-03-05, end: 2026-03-01, people: 40}}
 """).splitlines()
     expected = [
         (9, "Write 25% or 0.25"),
@@ -169,6 +187,8 @@ params: {{start: 1, 2nd: 2}}
         (18, "no metric is named tickets."),
         (19, '"2nd" cannot be bound'),
         (19, "set by the review itself"),
+        (20, "cannot run from 2026-03-05 to 2026-03-01"),
+        (20, "no such key"),
     ]
     assert len(lines) == len(expected)
     for number, says in expected:

@@ -97,9 +97,24 @@ def _scalar(parse: Callable[[Any], object]) -> Callable[[object], object]:
     return parse_one
 
 
+def _in_a_list(value: object) -> object:
+    """Not any iterable, as rules that span the entries look at them first."""
+    if not isinstance(value, list | tuple):
+        raise ValueError(_PLAIN_WORDS["tuple_type"])
+    return value
+
+
+def _one_value(value: object) -> object:
+    if not isinstance(value, bool | int | float | str):
+        raise ValueError("it takes a single value. Give just one.")
+    return value
+
+
+InAList = BeforeValidator(_in_a_list)
 AnyCase = BeforeValidator(lambda word: typed.tidy(word).lower() if isinstance(word, str) else word)
 OneOrMore = BeforeValidator(_as_list)
 
+Scalar = Annotated[bool | int | float | str, BeforeValidator(_one_value)]
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_paragraphs)]
 Line = Annotated[Text, AfterValidator(one_line)]
 Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
