@@ -47,6 +47,8 @@ def _goal(result: MetricResult) -> str:
             return f"{opening}, meeting {expected}, but with no clear improvement."
         case "met":
             return f"{opening}, meeting {expected}."
+        case "met_unconfirmed" if result.moved == result.good_direction:
+            return f"{opening}, a clear improvement. Too uncertain to confirm {expected}."
         case "met_unconfirmed":
             return f"{opening}. Too uncertain to confirm {expected}."
         case "missed_unconfirmed":

@@ -72,6 +72,9 @@ def _read_sql_files(document: Document, folder: Path) -> None:
             continue
         if "query" in metric and "sql" in metric:
             document.complain(("metrics", at, "sql"), "sql: query is given too. Keep one.")
+        elif re.fullmatch(r"(?i)\S+\.sql", str(metric.get("sql"))):
+            mend = "it takes the SQL itself. Put the path of a file under `query:`."
+            document.complain(("metrics", at, "sql"), f"sql: {mend}")
         elif isinstance(metric.get("query"), str):
             metric["sql"] = _read_sql(folder, metric["query"], ("metrics", at, "query"), document)
         if str(metric.get("freshness")).lower().endswith(".sql"):

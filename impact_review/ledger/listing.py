@@ -25,6 +25,13 @@ def list_reviews(database: Database, *, limit: int | None = None, offset: int = 
     return summaries(database, query.limit(limit).offset(offset))
 
 
+def review_ids(database: Database) -> list[str]:
+    if not database.exists():
+        return []
+    with database.reading() as connection:
+        return list(connection.scalars(sa.select(_COLUMNS.id).order_by(_COLUMNS.id)))
+
+
 def launched_between(
     database: Database, start: datetime, end: datetime, *, besides: Sequence[str], most: int
 ) -> tuple[list[Summary], int]:

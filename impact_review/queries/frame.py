@@ -45,6 +45,7 @@ class _Layout:
     day: int
     labels: dict[str, int]
     numbers: dict[str, int]
+    ignored: list[str]
 
 
 def daily_rows(
@@ -62,7 +63,7 @@ def daily_rows(
         elif bindings.start <= day < bindings.end:
             key = (day, tuple(_read_label(row[at]) for at in layout.labels.values()))
             if key in rows:
-                bad.append(_bad_row(key, layout, "the day appears more than once"))
+                bad.append(_bad_row(key, layout, _repeat_problem(layout)))
             try:
                 rows[key] = read_numbers({n: row[at] for n, at in layout.numbers.items()}, kind)
             except BadNumbers as problem:
@@ -110,6 +111,7 @@ def _find_columns(columns: Sequence[str], kind: Kind, needs: Collection[str]) ->
         day=returned.index("day"),
         labels={name: returned.index(name) for name in _LABELS if name in returned},
         numbers={name: returned.index(name) for name in numbers},
+        ignored=[name for name in returned if name not in ("day", *_LABELS, *numbers)],
     )
 
 
@@ -138,6 +140,13 @@ def _read_day(cell: object, zone: ZoneInfo) -> date | None:
 
 def _day_problem(cell: object) -> str:
     return "the day is NULL" if cell is None else f"the day ({quoted(cell)}) is not a date"
+
+
+def _repeat_problem(layout: _Layout) -> str:
+    if layout.ignored and "segment" not in layout.labels:
+        hint = f"if {quoted(layout.ignored[0])} splits it, name that column `segment`"
+        return f"the day appears more than once ({hint})"
+    return "the day appears more than once"
 
 
 def _read_label(cell: object) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,8 +14,8 @@ from sqlglot.optimizer.scope import traverse_scope
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.repeatability import repeatability_warnings
 from impact_review.queries.tokens import TokenizedSql, tokenize
-
-BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
+from impact_review.review.plan import BUILT_IN_PARAMETERS
+from impact_review.review.text.wording import listed
 
 # The parser recurses about 25 frames a level, of the 1,000 that Python allows.
 MAX_NESTING = 24
@@ -69,7 +69,8 @@ def _inspect(sql: str, dialect: str, params: frozenset[str]) -> Statement:
         query = _only_query(_parse(tokenized, dialect))
         _refuse_side_effects(query)
         _refuse_unknown_parameters(tokenized, query, params)
-        return Statement(_tables(query), repeatability_warnings(tokenized, dialect), dialect)
+        warnings = (*repeatability_warnings(tokenized, dialect), *_averaged_numerator(query))
+        return Statement(_tables(query), warnings, dialect)
     except RecursionError:
         # CASE and NOT nest without brackets, so counting those does not catch everything.
         raise QueryRefused(_TOO_DEEP) from None
@@ -148,11 +149,25 @@ def _refuse_side_effects(query: exp.Query) -> None:
 def _refuse_unknown_parameters(sql: TokenizedSql, query: exp.Query, params: frozenset[str]) -> None:
     known = [*BUILT_IN_PARAMETERS, *sorted(params.difference(BUILT_IN_PARAMETERS))]
     advice = f"Use {', '.join(f':{name}' for name in known)}, or define another under `params`."
-    for parameter in sql.parameters:
-        if parameter.name not in known:
-            raise QueryRefused(f"The SQL uses an unknown parameter, :{parameter.name}. {advice}")
+    if unknown := {f":{each.name}": None for each in sql.parameters if each.name not in known}:
+        what = "unknown parameters" if len(unknown) > 1 else "an unknown parameter"
+        raise QueryRefused(f"The SQL uses {what}, {listed(unknown)}. {advice}")
     if query.find(exp.Placeholder, exp.Parameter):
         raise QueryRefused(f"The SQL has a parameter that is not written as :name. {advice}")
+
+
+def _averaged_numerator(query: exp.Query) -> Iterator[str]:
+    """Its rows would look sound, and the figure would then follow the number of units."""
+    for column in query.selects:
+        if (
+            column.alias.lower() == "numerator"
+            and column.find(exp.Avg)
+            and not column.find(exp.Mul)
+        ):
+            yield (
+                "The numerator is an average, which will be divided by the denominator again. "
+                "Return the day's sum, as in `sum(amount) AS numerator`."
+            )
 
 
 def _tables(query: exp.Query) -> frozenset[str]:

@@ -96,7 +96,7 @@ class _Outlook:
         seen = [self._describe(each) for each in self.checkpoints]
         last, wanted = self.checkpoints[-1], self._wanted
         if last.smallest_change is None:
-            return ["There is too little history for a range, so a verdict will be unconfirmed."]
+            return ["Its history shows too little for a range, so a verdict will be unconfirmed."]
         lines = [f"The smallest change it can show is {listed(seen)}."]
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")

@@ -33,22 +33,20 @@ class Checked:
 
 def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
     """Raises ImpactReviewError with every reason not to pin the plan."""
-    problems = _calendar_problems(plan)
+    unknown = _unknown_sources(plan, fetcher) if dry_run else []
+    problems = [*_calendar_problems(plan), *unknown]
     try:
         warnings = inspect_plan(plan, fetcher)
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
+    if unknown:
+        raise ImpactReviewError("\n".join(problems))
     histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
-        elif not history.receipt.rows:
-            warnings.append(f"{history.metric.name}: the query returned no rows before launch.")
-        elif history.metric.kind == "level" and "segment" in history.receipt.columns:
-            warnings.append(
-                f"{history.metric.name}: a level's segments are added up, which suits revenue "
-                "but not a percentile."
-            )
+        elif doubt := _data_doubt(history):
+            warnings.append(f"{history.metric.name}: {doubt}")
     if problems:
         raise ImpactReviewError("\n".join(problems))
     return Checked(tuple(warnings), tuple(histories))
@@ -74,6 +72,16 @@ def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
 
 def _named(metric: Metric) -> str:
     return f"{metric.name} ({metric.query})" if metric.query else metric.name
+
+
+def _unknown_sources(plan: Plan, fetcher: Fetcher) -> list[str]:
+    problems = []
+    for metric in plan.metrics:
+        try:
+            fetcher.source(plan.source_of(metric))
+        except ImpactReviewError as error:
+            problems.append(str(error))
+    return list(dict.fromkeys(problems))
 
 
 def _calendar_problems(plan: Plan) -> list[str]:
@@ -115,6 +123,16 @@ def _data_problem(history: Daily) -> str | None:
         return f"{where} {first.problem}{more}. Mend the query or the data."
     if expect and expect.good_direction(history.baseline) is None:
         return "it has no baseline, so `to` does not say which way is good. Add `from`."
+    return None
+
+
+def _data_doubt(history: Daily) -> str | None:
+    if not history.receipt.rows:
+        return "the query returned no rows before launch."
+    if history.baseline == 0:
+        return "its baseline is zero. Unless the launch brings something new, check its filters."
+    if history.metric.kind == "level" and "segment" in history.receipt.columns:
+        return "a level's segments are added up, which suits revenue but not a percentile."
     return None
 
 

@@ -14,6 +14,7 @@ Direction = Literal["up", "down"]
 
 _PERCENT = r"(?:%|per ?cent)"
 _POINTS = r"(?:pp|p\.p\.|pts?|(?:percentage )?points?)"
+_AS_A_CHANGE = {"at_most": "rises_at_most", "at_least": "falls_at_most"}
 
 
 class Movement(Section):
@@ -45,9 +46,10 @@ def _level(value: object, info: ValidationInfo) -> float:
     if _of_a_share(info):
         return parse_share(value)
     if "%" in str(value):
+        change = _AS_A_CHANGE.get(str(info.field_name), "rise")
         raise ValueError(
             f"{value} is a percentage, but this metric is not a share. Give a number in its own "
-            "units, or state a change such as `rise: 10%`."
+            f"units, or state a change such as `{change}: 10%`."
         )
     return float(parse_number(value))
 

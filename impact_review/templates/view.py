@@ -6,7 +6,7 @@ from typing import Literal
 
 from impact_review.review.brief import Brief, MetricResult, Segment
 from impact_review.review.figures import UNKNOWN, Scale
-from impact_review.review.text.wording import MOVEMENTS, listed
+from impact_review.review.text.wording import MOVEMENTS, counted, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
@@ -67,6 +67,7 @@ class BriefView:
         brief, since = self.brief, self.brief.since_last
         parts = brief.debrief.model_dump(exclude={"about", "signal"}) if brief.debrief else {}
         found = {
+            "Measured from": _about_each(brief, _basis),
             **{name.capitalize(): [text] for name, text in parts.items()},
             f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
             "Early read": [f'"{each.text}" ({each.by})' for each in brief.early_reads],
@@ -79,7 +80,6 @@ class BriefView:
             "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
             "By week": _about_each(brief, _weeks),
             "By segment": _about_each(brief, _segments),
-            "Measured from": _about_each(brief, _basis),
         }
         return [Section(heading, lines) for heading, lines in found.items() if lines]
 
@@ -143,7 +143,7 @@ def _segments(result: MetricResult, scale: Scale) -> str:
         return ""
     clear = [describe(each) for each in result.segments if each.moved in ("up", "down")]
     found = listed(clear, most=_MOST_SEGMENTS) or "no clear change in any one"
-    return f"of {len(result.segments)}, {found}; exploratory"
+    return f"{found}; exploratory, among {counted(len(result.segments), 'segment')}"
 
 
 def _basis(result: MetricResult, scale: Scale) -> str:

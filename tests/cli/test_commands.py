@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from ruamel.yaml import YAML
 
 from tests.support.cli import run
 from tests.support.plans import INVITES, OUTSIDER, TICKETS, plan_fields, run_sql, write_warehouse
+
+BY_PLATFORM = "SELECT * FROM invites, (SELECT 'ios' AS platform UNION SELECT 'web')"
 
 
 def write_review(**changes):
@@ -49,6 +52,8 @@ def test_check_shows_the_baseline(warehouse):
         ({"sql": "SELECT * FROM absent"}, "no such table"),
         ({"sql": "SELECT day, 2 AS numerator, 1 AS denominator FROM invites"}, "above its denom"),
         ({"sql": "SELECT * FROM invites WHERE 0", "expect": {"to": "25%"}}, "Add `from`"),
+        ({"sql": "SELECT :start_date, :end_date"}, "parameters, :start_date and :end_date"),
+        ({"sql": BY_PLATFORM}, 'if "platform" splits it, name that column `segment`'),
         ({"source": "replica"}, 'No source is named "replica"'),
         ({"matures_after": 30}, "`checkpoints: [7, 37]`"),
     ],
@@ -59,6 +64,34 @@ def test_check_refuses_what_could_not_be_read(warehouse, metric, says):
     assert (result.status, result.out) == (1, "")
     assert result.err.startswith("review.yaml: ")
     assert says in result.err
+
+
+def test_check_names_an_unknown_source_once_and_beside_a_mistake_in_the_sql(warehouse):
+    write_review(source="replica", metrics=[INVITES, TICKETS | {"sql": "DELETE FROM tickets"}])
+    source, sql = run("check", "review.yaml").err.splitlines()
+    assert 'No source is named "replica"' in source
+    assert "not a SELECT" in sql
+
+
+@pytest.mark.parametrize(
+    ("numerator", "warning"),
+    [
+        ("round(avg(numerator), 2)", "The numerator is an average"),
+        ("0", "its baseline is zero"),
+        ("avg(numerator) * count(*)", None),
+        ("sum(numerator)", None),
+    ],
+)
+def test_check_warns_of_a_numerator_that_is_probably_a_slip(warehouse, numerator, warning):
+    sql = f"SELECT day, {numerator} AS numerator, count(*) AS denominator FROM invites GROUP BY 1"
+    write_review(metrics=[{"name": "it", "kind": "mean", "sql": sql, "expect": {"rise": 1}}])
+    (report,) = run("check", "review.yaml", "--json").json
+    assert [warning in each for each in report["warnings"]] == ([True] if warning else [])
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert run("--version").out == f"impact-review {project['version']}\n"
 
 
 def test_an_offline_check_needs_no_database_and_warns_of_the_clock():

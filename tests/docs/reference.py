@@ -18,7 +18,8 @@ OPENING = """\
 `make docs` writes this page from each command's `--help`.
 
 Every command that prints a result takes `--json`. Errors go to stderr. Dates and numbers in options
-are read as in a review file. `impact-review --install-completion` sets up shell completion.
+are read as in a review file. `impact-review --install-completion` sets up shell completion, which
+knows the commands, their options and the reviews' ids. `--version` gives the release.
 
 | Exit status | Meaning |
 |---|---|

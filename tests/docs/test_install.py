@@ -11,7 +11,10 @@ import sys
 import time
 from pathlib import Path
 
+from impact_review import Settings
+from impact_review.ledger.store import Ledger
 from tests.docs.test_examples import blocks
+from tests.support.ledgers import close
 
 INSTALLED = Path(os.getenv("IMPACT_REVIEW_TEST_BIN") or Path(sys.executable).parent)
 
@@ -60,13 +63,21 @@ def test_the_readmes_first_review_ends_in_a_decision(temporal_binary):
     assert json.loads(command("show", review["id"], "--json"))["status"] == "decided"
 
 
-def test_the_shell_completes_commands():
+def completions(typed):
     asking = {
         "_IMPACT_REVIEW_COMPLETE": "complete_bash",
-        "COMP_WORDS": "impact-review rec",
-        "COMP_CWORD": "1",
+        "COMP_WORDS": f"impact-review {typed}",
+        "COMP_CWORD": str(len(typed.split())),
     }
-    assert command(env=os.environ | asking).split() == ["recall", "recover"]
+    return command(env=os.environ | asking).split()
+
+
+def test_the_shell_completes_commands_and_ids():
+    assert completions("rec") == ["recall", "recover"]
+    assert completions("show on") == []
+    for review_id in ("onboarding", "pricing"):
+        close(Ledger(Settings().ledger_url), review_id)
+    assert completions("show on") == ["onboarding"]
 
 
 def test_the_package_ships_its_types_and_every_template():

@@ -219,3 +219,10 @@ def test_one_late_day_is_not_mistaken_for_a_maturing_one():
 def test_a_fall_that_is_still_above_the_target_is_called_a_fall():
     brief = read("share", steady(HISTORY, 4000, 10_000) + steady(WEEK, 3000, 10_000), TO_25)
     assert "It fell, yet still meets the 25% expected." in brief.headline
+
+
+def test_a_clear_rise_is_said_though_its_target_is_too_close_to_confirm():
+    rows = steady(HISTORY, 200, 1000) + steady(WEEK, 302, 1000)
+    assert read("share", rows, {"expect": {"to": "30%"}}).headline == (
+        "It: 30.2% (20.0% before), a clear improvement. Too uncertain to confirm the 30% expected."
+    )

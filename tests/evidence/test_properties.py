@@ -94,6 +94,8 @@ def test_no_sentence_contradicts_the_verdict(rows, target):
             assert result.verdict in verdicts
     said = f"{row.outcome} {brief.questions[0].answer}"
     assert ("rose" in said, "fell" in said) == (result.moved == "up", result.moved == "down")
+    if result.role == "goal" and result.verdict == "met_unconfirmed":
+        assert ("a clear improvement" in brief.headline) == (result.moved == result.good_direction)
     assert "no effect" not in as_text(brief).lower()
     json.dumps(brief.model_dump(mode="json"), allow_nan=False)
 

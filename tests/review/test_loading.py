@@ -149,6 +149,8 @@ def test_a_misspelt_key_is_one_mistake(key, misspelt):
         ("to: 25%", "to: 25%, risk: high", "no such key"),
         ("from: 20%, to: 25%", "to: ", "exactly one"),
         ("from: 20%", "start: 20%", "no such key"),
+        ("query:", "sql:", "under `query:`"),
+        ("25%}\n", f"25%}}\n{SECOND_METRIC}    guardrail: {{at_most: 5%}}", "`rises_at_most: 10%`"),
         ("source: warehouse", "params: {plans: [a, b]}", "a single value"),
         ("invites.sql", '"sql\\01_invites.sql"', "forward slashes"),
         (FILE.partition("metrics:")[2], " [invites]", "a set of keys"),

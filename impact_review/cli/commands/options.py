@@ -7,6 +7,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from impact_review.review.errors import ImpactReviewError
+
 T = TypeVar("T")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -16,7 +18,6 @@ By = Annotated[
         metavar="PERSON", help="Who is acting. Default: the settings, then git's user.email."
     ),
 ]
-ReviewId = Annotated[str, typer.Argument(metavar="ID", help="The review's id.")]
 ReviewFile = Annotated[Path, typer.Argument(metavar="FILE", help="A review file.")]
 Rehearsals = Annotated[bool, typer.Option("--rehearsals", help="Count rehearsals too.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the record.")]
@@ -56,4 +57,20 @@ def _day(text: str) -> int:
 Day = Annotated[int, typer.Option(metavar="N", parser=_day, help="A number of days since launch.")]
 OptionalDay = Annotated[
     int | None, typer.Option(metavar="N", parser=_day, help="Default: the latest brief.")
+]
+
+
+def _known_ids() -> list[str]:
+    from impact_review.ledger.database import Database
+    from impact_review.ledger.listing import review_ids
+    from impact_review.settings import Settings
+
+    try:
+        return review_ids(Database(Settings().ledger_url))
+    except ImpactReviewError:
+        return []  # A shell has nowhere to show it, and the command itself will.
+
+
+ReviewId = Annotated[
+    str, typer.Argument(metavar="ID", help="The review's id.", autocompletion=_known_ids)
 ]

@@ -34,7 +34,8 @@ def next_(
     if as_json:
         say_json({"id": draft_id, "file": out and str(out), "text": text})
     else:
-        say(f"Wrote {out}. Write its expectation, then check and start it." if out else text)
+        wrote = f"Wrote {draft_id} to {out}. Write its expectation, then check and start it."
+        say(wrote if out else text)
 
 
 @commands.command()
