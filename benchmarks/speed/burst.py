@@ -15,8 +15,8 @@ from tests.support.plans import a_plan
 from tests.support.temporal import TemporalServer
 
 REVIEWS = 500
-# Time for every review to be pinned and asleep first.
-_LEAD = timedelta(seconds=REVIEWS * 0.2 + 10)
+# For every review to be pinned and asleep first. It is four times what two quiet cores need.
+_LEAD = timedelta(seconds=REVIEWS * 0.44)
 
 
 def measure(folder: Path, charts: bool) -> list[Row]:
@@ -39,7 +39,7 @@ def measure(folder: Path, charts: bool) -> list[Row]:
 
 
 async def _baseline(folder: Path, address: str) -> float:
-    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 2.5
+    client, due = await Client.connect(address), datetime.now(UTC) + _LEAD / 3
     with rig.process(["-m", "benchmarks.speed.idle_worker", address], folder, {}):
         handles = await rig.in_batches(
             lambda n: client.start_workflow(
@@ -59,9 +59,7 @@ async def _reviews(folder: Path, address: str, charts: bool) -> list[float]:
     plans = [a_plan(id=f"{folder.name}-{n}", **timing) for n in range(REVIEWS)]
     with rig.worker(folder, address, rig.daily_warehouse(folder.parent), charts) as (_, database):
         await rig.start_all(client, folder.name, plans)
-        await rig.until_recorded(database, "baseline_frozen", REVIEWS)
-        if datetime.now(UTC) > due:
-            raise TimeoutError("The reviews were not all asleep before they fell due")
+        await rig.until_recorded(database, "baseline_frozen", REVIEWS, by=due)
         await rig.until_recorded(database, "delivered", 2 * REVIEWS)
     ledger = Ledger(f"sqlite:///{folder / 'ledger.db'}")
     deliveries = [ledger.load(plan.id).last(events.Delivered) for plan in plans]

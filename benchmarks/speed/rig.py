@@ -5,7 +5,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from impact_review.review.seal import SealedPlan
 from tests.support.plans import write_table
 
 ROOT = Path(__file__).parents[2]
-_LONGEST_WAIT_SECONDS = 900
+_LONGEST_WAIT = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -91,16 +90,19 @@ async def in_batches(send: Callable[..., Awaitable[object]], items: list) -> lis
     return results
 
 
-async def until_recorded(ledger: Database, kind: str, count: int, every: float = 1.0) -> None:
+async def until_recorded(
+    ledger: Database, kind: str, count: int, by: datetime | None = None
+) -> None:
     query = sa.select(sa.func.count()).where(tables.events.c.type == kind)
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-    while time.monotonic() < deadline:
+    deadline, found = by or datetime.now(UTC) + _LONGEST_WAIT, 0
+    while datetime.now(UTC) < deadline:
         if ledger.exists():
             with ledger.reading() as connection:
-                if connection.scalar(query) >= count:
-                    return
-        await asyncio.sleep(every)
-    raise TimeoutError(f"The ledger never held {count} {kind} events")
+                found = connection.scalar(query)
+        if found >= count:
+            return
+        await asyncio.sleep(1)
+    raise TimeoutError(f"Only {found} of {count} {kind} events came in time. Is the machine busy?")
 
 
 def daily_warehouse(folder: Path) -> str:
