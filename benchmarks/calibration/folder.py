@@ -6,7 +6,7 @@ import pandas as pd
 
 from impact_review.evidence.series import Series
 from impact_review.review.calendar import Span, days
-from impact_review.review.plan import Kind
+from impact_review.review.metric import Kind
 
 
 class UnreadableSeries(Exception):

@@ -10,7 +10,7 @@ from impact_review.evidence.methods import Method
 from impact_review.evidence.series import Series
 from impact_review.evidence.verdicts import moved
 from impact_review.review.calendar import Windows
-from impact_review.review.plan import Design
+from impact_review.review.metric import Design
 
 # "up", "down" or "unclear"; None where no range can be given, which is neither right nor wrong.
 Test = Callable[[Arms, Windows], str | None]

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from impact_review.evidence.series import Floats, Series
 from impact_review.review.calendar import Span, days
-from impact_review.review.plan import Kind
+from impact_review.review.metric import Kind
 
 START = date(2024, 1, 1)
 _WEEK = np.array([1.1, 1.2, 1.15, 1.1, 1.05, 0.7, 0.7])

@@ -30,13 +30,13 @@ def _say_version(asked: bool) -> None:
 
 
 @app.callback()
-def _before_any_command(
+def _options_of_the_program(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_say_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    """Typer takes them from here, and each acts in its own callback."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

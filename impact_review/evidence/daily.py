@@ -10,7 +10,8 @@ import pandas as pd
 from impact_review.evidence.gaps import implausibly_empty
 from impact_review.evidence.series import Flags, Series, day_offsets
 from impact_review.review.calendar import Span, Windows, days, local_date
-from impact_review.review.plan import Metric, Plan
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.receipts import NO_LABEL, Receipt
 
 # Rows that stop this few days short are more likely late than left out on purpose.

@@ -15,7 +15,7 @@ from impact_review.evidence.series import Series
 from impact_review.review.brief import Change
 from impact_review.review.calendar import Windows
 from impact_review.review.figures import equal
-from impact_review.review.plan import Design
+from impact_review.review.metric import Design
 
 MIN_HISTORY_DAYS = 28
 MIN_EVENTS = 10

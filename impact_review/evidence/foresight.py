@@ -9,7 +9,7 @@ from impact_review.evidence.estimate import estimate
 from impact_review.evidence.methods import Method
 from impact_review.evidence.series import Floats, Series
 from impact_review.review.calendar import Occasion, Windows
-from impact_review.review.plan import Design
+from impact_review.review.metric import Design
 
 
 def smallest_visible(

@@ -8,7 +8,7 @@ from impact_review.evidence.data_caveats import Findings
 from impact_review.evidence.result import Evidence
 from impact_review.review.calendar import Span, days
 from impact_review.review.figures import Scale
-from impact_review.review.plan import Metric
+from impact_review.review.metric import Metric
 
 _TREND_WEEKS = 12
 # A rival is named when it could account for this much of the change.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from impact_review.review.brief import Figure
 from impact_review.review.calendar import Span, days
-from impact_review.review.plan import Kind
+from impact_review.review.metric import Kind
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

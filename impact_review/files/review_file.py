@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from impact_review.files.decoding import read_text
 from impact_review.files.document import Document, Location, UnreadableError, read_document
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.plan import MAX_METRICS, Control, Metric, Pilot, Plan, Question
+from impact_review.review.metric import Control, Metric
+from impact_review.review.plan import MAX_METRICS, Pilot, Plan, Question
 from impact_review.review.seal import oversize
 from impact_review.review.section import Section
 from impact_review.review.targets import Expectation, Guardrail, Movement

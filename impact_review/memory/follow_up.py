@@ -10,7 +10,7 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from impact_review.ledger.store import Ledger
 from impact_review.review.clock import rehearsed_id
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.plan import Metric
+from impact_review.review.metric import Metric
 from impact_review.review.reports.standing import in_a_sentence
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review

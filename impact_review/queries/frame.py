@@ -13,7 +13,7 @@ from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.queries.moments import assume_utc, read_moment, start_of_day
 from impact_review.queries.numbers import BadNumbers, quoted, read_numbers
 from impact_review.queries.run import Bindings, Table
-from impact_review.review.plan import Kind
+from impact_review.review.metric import Kind
 from impact_review.review.receipts import NO_LABEL
 
 MAX_SEGMENTS = 200

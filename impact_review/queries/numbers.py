@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from decimal import Decimal
 
-from impact_review.review.plan import Kind
+from impact_review.review.metric import Kind
 
 # Single-precision columns, and sums rounded to cents, land a little under the exact bound.
 _RELATIVE_ROUNDING = 1e-3

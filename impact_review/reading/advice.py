@@ -17,7 +17,8 @@ from impact_review.review.calendar import (
     trial_launch,
 )
 from impact_review.review.figures import Scale, describe_target
-from impact_review.review.plan import Design, Metric, Plan
+from impact_review.review.metric import Design, Metric
+from impact_review.review.plan import Plan
 from impact_review.review.seal import CURRENT_METHOD
 from impact_review.review.text.fields import Model
 from impact_review.review.text.wording import listed, long_date

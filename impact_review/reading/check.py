@@ -20,7 +20,8 @@ from impact_review.review.calendar import (
     trial_launch,
 )
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.plan import Metric, Plan
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.text.wording import long_date
 
 

@@ -13,7 +13,8 @@ from impact_review.queries.run import Bindings, Source, Table, run_query
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.amendments import altered_metrics
 from impact_review.review.calendar import Occasion, Span, days
-from impact_review.review.plan import Metric, Plan
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.receipts import BadRow, Cell, Receipt
 from impact_review.review.state import Review
 from impact_review.review.text.typed import printable

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from impact_review.review.figures import describe_target
-from impact_review.review.plan import Metric, Plan
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.text.wording import shortened

@@ -3,7 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
-from impact_review.review.plan import Debrief, Design, Kind, Role
+from impact_review.review.metric import Design, Kind, Role
+from impact_review.review.plan import Debrief
 from impact_review.review.targets import Direction
 from impact_review.review.text.fields import Model
 

@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from impact_review.review.brief import OccasionKind
-from impact_review.review.plan import Metric, Plan
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 
 MIN_USABLE_DAYS = 7
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from impact_review.review.brief import Change, MetricResult
-from impact_review.review.plan import Kind, Metric
+from impact_review.review.metric import Kind, Metric
 from impact_review.review.targets import Movement
 
 UNKNOWN = "n/a"

@@ -1,15 +1,12 @@
 """The plan: everything a review file says."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
-    AfterValidator,
-    BeforeValidator,
     Field,
     ValidationInfo,
     field_validator,
@@ -17,11 +14,10 @@ from pydantic import (
 )
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.section import Conflict, Entries, Section
-from impact_review.review.targets import Expectation, Guardrail, parse_share
+from impact_review.review.metric import DayCount, Metric
+from impact_review.review.section import Conflict, Entries, Section, name_in
 from impact_review.review.text import fields
 from impact_review.review.text.fields import (
-    AnyCase,
     Day,
     Line,
     OneOrMore,
@@ -29,11 +25,6 @@ from impact_review.review.text.fields import (
     Text,
     WholeNumber,
 )
-from impact_review.review.text.spacing import with_plain_spacing
-
-Kind = Literal["share", "mean", "count", "level"]
-Role = Literal["goal", "guardrail", "watch"]
-Design = Literal["before_after", "comparison", "holdout"]
 
 MAX_METRICS = 30
 LAST_POSSIBLE_DAY = 730
@@ -48,99 +39,7 @@ _SHARED_BY_EVERY_METRIC = {
     "history_days",
 }
 
-Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayNumber = Annotated[int, Field(ge=1, le=LAST_POSSIBLE_DAY), WholeNumber]
-DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
-Share = Annotated[float, BeforeValidator(parse_share), fields.written_as("string", "number")]
-
-
-class Control(Section):
-    """The rows that did not get the launch."""
-
-    variant: Line = Field(description="Their value in the `variant` column.")
-    randomized: bool = Field(False, description="True for a holdout; else a comparison series.")
-    share: Share | None = Field(
-        None, description="A holdout's share of all units.", validate_default=True
-    )
-
-    @field_validator("share")
-    @classmethod
-    def _split_can_be_checked(cls, share: float | None, info: ValidationInfo) -> float | None:
-        if info.data.get("randomized") and not (share and share < 1):
-            raise ValueError("a holdout needs its share of units, such as `share: 10%`.")
-        return share
-
-
-class Metric(Section):
-    name: Annotated[Line, Field(max_length=80)]
-    title: Line | None = Field(None, description="What the brief calls it.")
-    kind: Annotated[Kind, AnyCase]
-    unit: Annotated[Line, Field(max_length=20)] | None = Field(None, description="Such as ms or $.")
-    source: fields.SourceName | None = Field(None, description="Default: the review's source.")
-    query: str | None = Field(None, description="A SQL file, relative to the review file.")
-    sql: Sql = Field("", description="The SQL itself, in place of `query`.")
-    freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
-    absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
-    matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
-    control: Control | None = None
-    expect: Expectation | None = None
-    guardrail: Guardrail | None = None
-
-    @field_validator("expect", "guardrail", mode="before")
-    @classmethod
-    def _read_in_the_metrics_units(cls, target: object, info: ValidationInfo) -> object:
-        if not isinstance(target, dict):
-            return target
-        if "kind" not in info.data:
-            return None  # The kind's own error is reported; without it "25%" has no meaning.
-        model = Expectation if info.field_name == "expect" else Guardrail
-        return model.model_validate(target, context={"kind": info.data["kind"]})
-
-    @field_validator("control")
-    @classmethod
-    def _has_units_to_count(cls, control: Control | None, info: ValidationInfo) -> Control | None:
-        if control and control.randomized and info.data.get("kind") in ("count", "level"):
-            raise ValueError(
-                "a holdout needs units to count. Make the metric a share or a mean whose "
-                "denominator is the randomized units."
-            )
-        return control
-
-    @classmethod
-    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
-        name = _name_in(written, "name") or "this metric"
-        filled = {key: value for key, value in written.items() if str(value).strip()}
-        if cls.lacks(filled, "sql", "query"):
-            yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
-        if written.get("expect") and written.get("guardrail"):
-            yield (), f"{name} has both expect and guardrail. Make it two metrics."
-
-    @property
-    def label(self) -> str:
-        words = self.name.replace("_", " ")
-        return self.title or words[0].upper() + words[1:]
-
-    @property
-    def target(self) -> Expectation | Guardrail | None:
-        return self.expect or self.guardrail
-
-    @property
-    def role(self) -> Role:
-        return "goal" if self.expect else "guardrail" if self.guardrail else "watch"
-
-    @property
-    def design(self) -> Design:
-        if self.control is None:
-            return "before_after"
-        return "holdout" if self.control.randomized else "comparison"
-
-    @property
-    def is_ratio(self) -> bool:
-        return self.kind in ("share", "mean")
-
-    @property
-    def query_sha256(self) -> str:
-        return hashlib.sha256(self.sql.encode()).hexdigest()
 
 
 class Question(Section):
@@ -249,10 +148,6 @@ class Plan(Section):
         )
 
 
-def _name_in(written: Mapping[str, Any], key: str) -> str:
-    return fields.one_line(name)[:120] if isinstance(name := written.get(key), str) else ""
-
-
 def _unbindable(name: str) -> str | None:
     if name in BUILT_IN_PARAMETERS:
         return f":{name} is set by the review itself. Choose another name."
@@ -266,7 +161,7 @@ def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Co
         yield ("metrics",), f"there are {len(written)}; the limit is {MAX_METRICS}. Remove some."
         return
     metrics = Metric.entries(written)
-    names = {at: name for at, metric in metrics.items() if (name := _name_in(metric, "name"))}
+    names = {at: name for at, metric in metrics.items() if (name := name_in(metric, "name"))}
     for at, name in names.items():
         if any(name == other for earlier, other in names.items() if earlier < at):
             yield ("metrics", at, "name"), f"two are named {name}. Rename one."
@@ -281,7 +176,7 @@ def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Co
 
 def _about_no_metric(questions: Entries, names: list[str]) -> Iterator[Conflict]:
     for at, question in questions.items():
-        if (name := _name_in(question, "metric")) and name not in names:
+        if (name := name_in(question, "metric")) and name not in names:
             mend = f"Use {' or '.join(names)}."
             yield ("questions", at, "metric"), f"no metric is named {name}. {mend}"
 

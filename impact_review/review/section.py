@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 from pydantic import ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from impact_review.review.text.fields import Model, nearest
+from impact_review.review.text.fields import Model, nearest, one_line
 
 # The keys that lead to it from its section, and its cause and mend.
 Conflict = tuple[tuple[str | int, ...], str]
@@ -56,3 +56,8 @@ class Section(Model):
         except ValidationError as invalid:
             errors += cast("list[InitErrorDetails]", invalid.errors())
         raise ValidationError.from_exception_data(cls.__name__, errors)
+
+
+def name_in(written: Mapping[str, Any], key: str) -> str:
+    """As it will be once it is read, or empty if it is not text."""
+    return one_line(name)[:120] if isinstance(name := written.get(key), str) else ""

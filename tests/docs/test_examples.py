@@ -16,7 +16,7 @@ from impact_review import Plan, Reviews, Settings, load_review
 from impact_review.cli import app
 from impact_review.review.brief import CaveatCode
 from impact_review.review.events import commands_by_signal
-from impact_review.review.plan import Metric
+from impact_review.review.metric import Metric
 from tests.support.cli import run
 
 ROOT = Path(__file__).parents[2]

@@ -26,6 +26,8 @@ from impact_review.review.text.spacing import with_unix_line_ends
 
 MAX_TEXT = 10_000
 
+_NOT_ONE_VALUE = "it takes a single value. Give just one."
+
 
 class Model(BaseModel):
     """Stored models are read back years later: add only defaulted fields, never a stricter rule."""
@@ -91,7 +93,7 @@ def _as_list(value: object) -> object:
 def _scalar(parse: Callable[[Any], object]) -> Callable[[object], object]:
     def parse_one(value: object) -> object:
         if value is None or isinstance(value, list | dict | bool):
-            raise ValueError("it takes a single value. Give just one.")
+            raise ValueError(_NOT_ONE_VALUE)
         return parse(value)
 
     return parse_one
@@ -106,7 +108,7 @@ def _in_a_list(value: object) -> object:
 
 def _one_value(value: object) -> object:
     if not isinstance(value, bool | int | float | str):
-        raise ValueError("it takes a single value. Give just one.")
+        raise ValueError(_NOT_ONE_VALUE)
     return value
 
 

@@ -1,0 +1,120 @@
+"""One metric of a plan."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
+
+from impact_review.review.section import Conflict, Section, name_in
+from impact_review.review.targets import Expectation, Guardrail, parse_share
+from impact_review.review.text import fields
+from impact_review.review.text.fields import (
+    AnyCase,
+    Line,
+    WholeNumber,
+)
+from impact_review.review.text.spacing import with_plain_spacing
+
+Kind = Literal["share", "mean", "count", "level"]
+Role = Literal["goal", "guardrail", "watch"]
+Design = Literal["before_after", "comparison", "holdout"]
+
+Sql = Annotated[str, AfterValidator(with_plain_spacing)]
+DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
+Share = Annotated[float, BeforeValidator(parse_share), fields.written_as("string", "number")]
+
+
+class Control(Section):
+    """The rows that did not get the launch."""
+
+    variant: Line = Field(description="Their value in the `variant` column.")
+    randomized: bool = Field(False, description="True for a holdout; else a comparison series.")
+    share: Share | None = Field(
+        None, description="A holdout's share of all units.", validate_default=True
+    )
+
+    @field_validator("share")
+    @classmethod
+    def _split_can_be_checked(cls, share: float | None, info: ValidationInfo) -> float | None:
+        if info.data.get("randomized") and not (share and share < 1):
+            raise ValueError("a holdout needs its share of units, such as `share: 10%`.")
+        return share
+
+
+class Metric(Section):
+    name: Annotated[Line, Field(max_length=80)]
+    title: Line | None = Field(None, description="What the brief calls it.")
+    kind: Annotated[Kind, AnyCase]
+    unit: Annotated[Line, Field(max_length=20)] | None = Field(None, description="Such as ms or $.")
+    source: fields.SourceName | None = Field(None, description="Default: the review's source.")
+    query: str | None = Field(None, description="A SQL file, relative to the review file.")
+    sql: Sql = Field("", description="The SQL itself, in place of `query`.")
+    freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
+    absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
+    matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
+    control: Control | None = None
+    expect: Expectation | None = None
+    guardrail: Guardrail | None = None
+
+    @field_validator("expect", "guardrail", mode="before")
+    @classmethod
+    def _read_in_the_metrics_units(cls, target: object, info: ValidationInfo) -> object:
+        if not isinstance(target, dict):
+            return target
+        if "kind" not in info.data:
+            return None  # The kind's own error is reported; without it "25%" has no meaning.
+        model = Expectation if info.field_name == "expect" else Guardrail
+        return model.model_validate(target, context={"kind": info.data["kind"]})
+
+    @field_validator("control")
+    @classmethod
+    def _has_units_to_count(cls, control: Control | None, info: ValidationInfo) -> Control | None:
+        if control and control.randomized and info.data.get("kind") in ("count", "level"):
+            raise ValueError(
+                "a holdout needs units to count. Make the metric a share or a mean whose "
+                "denominator is the randomized units."
+            )
+        return control
+
+    @classmethod
+    def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
+        name = name_in(written, "name") or "this metric"
+        filled = {key: value for key, value in written.items() if str(value).strip()}
+        if cls.lacks(filled, "sql", "query"):
+            yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
+        if written.get("expect") and written.get("guardrail"):
+            yield (), f"{name} has both expect and guardrail. Make it two metrics."
+
+    @property
+    def label(self) -> str:
+        words = self.name.replace("_", " ")
+        return self.title or words[0].upper() + words[1:]
+
+    @property
+    def target(self) -> Expectation | Guardrail | None:
+        return self.expect or self.guardrail
+
+    @property
+    def role(self) -> Role:
+        return "goal" if self.expect else "guardrail" if self.guardrail else "watch"
+
+    @property
+    def design(self) -> Design:
+        if self.control is None:
+            return "before_after"
+        return "holdout" if self.control.randomized else "comparison"
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.kind in ("share", "mean")
+
+    @property
+    def query_sha256(self) -> str:
+        return hashlib.sha256(self.sql.encode()).hexdigest()
