@@ -13,7 +13,7 @@ import pytest
 from benchmarks.faults.__main__ import main
 from benchmarks.faults.counts import failures
 from benchmarks.faults.faults import KINDS
-from benchmarks.faults.people import briefs_in
+from benchmarks.faults.people import as_posted, briefs_in
 from benchmarks.faults.play import play
 from benchmarks.faults.warehouse import Warehouse
 from tests.support.postgres import find_binaries
@@ -48,6 +48,13 @@ def spoiled(run):
     return {name: replace(run, **change) for name, change in changes.items()}
 
 
+def with_a_digit_added_in_slack(run):
+    (brief,) = briefs_in(run.messages, next(iter(run.plans.values())), 7)
+    text = re.sub(r"(Invites: [\d.]+)", r"\g<1>9", as_posted(brief))
+    misprinted = brief | {"text": text, "edits": []}
+    return replace(run, messages=[misprinted if each is brief else each for each in run.messages])
+
+
 @needs_postgres
 def test_every_kind_of_fault_loses_and_repeats_nothing(tmp_path):
     run = play(tmp_path, reviews=len(KINDS), faults=len(KINDS), seed=1)
@@ -56,6 +63,7 @@ def test_every_kind_of_fault_loses_and_repeats_nothing(tmp_path):
     assert len(run.answers) > len(run.plans) == len(KINDS)
     for name, aftermath in spoiled(run).items():
         assert list(nonzero(aftermath)) == [name]
+    assert list(nonzero(with_a_digit_added_in_slack(run))) == ["Briefs with wrong figures"]
 
 
 @needs_postgres

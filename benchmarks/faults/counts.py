@@ -1,5 +1,6 @@
 """What went wrong, counted from the ledger and from Slack."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from math import isclose
@@ -28,9 +29,16 @@ class _Checkpoint:
 
     @property
     def wrong(self) -> bool:
-        shares = [f"{share:.1%}" for share in self.figures["invites"]]
-        shown = all(share in as_posted(each) for each in self.posted for share in shares)
-        return not (shown and all(self._agrees(brief) for brief in self.recorded))
+        return not (all(map(self._shows, self.posted)) and all(map(self._agrees, self.recorded)))
+
+    def _shows(self, message: Message) -> bool:
+        """To every decimal given: a brief adds some when a range ends close to its target."""
+        found = re.search(r"Invites: (\d+\.(\d+)%) \((\S+) before\)", as_posted(message))
+        before, observed = self.figures["invites"]
+        return found is not None and (found[1], found[3]) == (
+            f"{observed:.{len(found[2])}%}",
+            f"{before:.{len(found[2])}%}",
+        )
 
     def _agrees(self, brief: Brief) -> bool:
         given = {each.name: (each.baseline.value, each.observed.value) for each in brief.metrics}
