@@ -86,7 +86,7 @@ class Metric(Section):
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
         name = name_in(written, "name") or "this metric"
-        filled = {key: value for key, value in written.items() if str(value).strip()}
+        filled = {key: it for key, it in written.items() if not isinstance(it, str) or it.strip()}
         if cls.lacks(filled, "sql", "query"):
             yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
         if written.get("expect") and written.get("guardrail"):

@@ -228,10 +228,17 @@ class Review:
         )
 
     @property
+    def asking_briefs(self) -> list[Briefed]:
+        """Those that asked for a decision on the launch as it now stands."""
+        return [
+            each
+            for each in self.briefs
+            if each.brief.decision_needed and each.launch == self.launch
+        ]
+
+    @property
     def decision_asked(self) -> bool:
-        return any(
-            each.brief.decision_needed and each.launch == self.launch for each in self.briefs
-        )
+        return bool(self.asking_briefs)
 
     @property
     def decision(self) -> Decided | None:

@@ -8,11 +8,7 @@ from impact_review.review.state import Review
 def score_of(review: Review) -> dict[str, object]:
     """Each figure is None unless the review was asked for a decision and got one."""
     decision = None if review.debrief else review.decision
-    asks = [
-        each.at
-        for each in review.briefs
-        if each.brief.decision_needed and each.launch == review.launch
-    ]
+    asks = [each.at for each in review.asking_briefs]
     goal = _goal(review) if decision and asks else None
     return {
         "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,

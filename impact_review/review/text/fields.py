@@ -45,8 +45,13 @@ def _cleaned(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.replace("\xa0", " ").strip().split("\n"))
 
 
+def _joined(text: str) -> str:
+    return " ".join(text.split())
+
+
 def one_line(text: str) -> str:
-    return " ".join(_cleaned(text).split())
+    """What a `Line` makes of it, without the refusals."""
+    return _joined(_cleaned(text))
 
 
 def _paragraphs(text: str) -> str:
@@ -118,7 +123,7 @@ OneOrMore = BeforeValidator(_as_list)
 
 Scalar = Annotated[bool | int | float | str, BeforeValidator(_one_value)]
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_paragraphs)]
-Line = Annotated[Text, AfterValidator(one_line)]
+Line = Annotated[Text, AfterValidator(_joined)]
 Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
 SourceName = Annotated[Word, AfterValidator(_source_name)]
 ReviewId = Annotated[str, BeforeValidator(_scalar(parse_id)), written_as("string", "integer")]
