@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from impact_review.client import Reviews
-    from impact_review.files.review_file import load_review
+    from impact_review.measurement.preview import preview
     from impact_review.plugin import ImpactReviewPlugin
-    from impact_review.reading.preview import preview
     from impact_review.review.brief import Brief
     from impact_review.review.errors import ImpactReviewError
     from impact_review.review.plan import Plan
     from impact_review.review.requests.outcome import Outcome, Started
+    from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
 
 __all__ = [
@@ -37,8 +37,8 @@ _MODULES = {
     "Reviews": "client",
     "Settings": "settings",
     "Started": "review.requests.outcome",
-    "load_review": "files.review_file",
-    "preview": "reading.preview",
+    "load_review": "review_files.load",
+    "preview": "measurement.preview",
 }
 
 

@@ -40,7 +40,7 @@ class ImpactReviewPlugin(SimplePlugin):
         ours = worker.task_queue == self.settings.task_queue and worker not in _LISTENING
         if not (ours and self.settings.slack_app_token):
             return await next(worker)
-        from impact_review.listener.socket import listening
+        from impact_review.frontends.slack.socket import listening
 
         _LISTENING.add(worker)
         async with listening(worker.client, self.settings):

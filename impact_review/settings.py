@@ -18,9 +18,9 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from impact_review.files.decoding import read_text
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.text import fields
+from impact_review.text_files import read_text
 
 FILE_NAME = "impact-review.toml"
 

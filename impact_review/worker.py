@@ -16,8 +16,8 @@ from impact_review.ledger.database import Database, LedgerError
 from impact_review.ledger.listing import arrears
 from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review.errors import ImpactReviewError
-from impact_review.server.connection import connect
 from impact_review.settings import Settings
+from impact_review.temporal.connection import connect
 
 log = logging.getLogger("impact_review")
 

@@ -17,7 +17,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from impact_review.review import events
-from impact_review.server.process import free_port
+from impact_review.temporal.process import free_port
 from tests.support.plans import OWNER
 from tests.support.postgres import PostgresServer, find_binaries
 from tests.support.team import Team

@@ -3,7 +3,7 @@
 import runpy
 from unittest.mock import patch
 
-from impact_review.activities.posting import Posting
+from impact_review.delivery.slack.posting import Posting
 
 if __name__ == "__main__":
     # Unlike an assignment, this fails if the guard is ever renamed.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from impact_review.activities.calls import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.activities.turnstile import BusyError
-from impact_review.reading.conclude import event_for
-from impact_review.reading.fetch import Fetcher, queries_for
-from impact_review.reading.postponing import seal_mismatch
+from impact_review.measurement.conclude import event_for
+from impact_review.measurement.fetch import Fetcher, queries_for
+from impact_review.measurement.postponing import seal_mismatch
 from impact_review.review import events
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.receipts import Receipt

@@ -9,8 +9,8 @@ from impact_review.activities.calls import Json, next_step
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
 from impact_review.ledger.database import LedgerError
-from impact_review.reading.check import check_plan
-from impact_review.reading.fetch import Fetcher
+from impact_review.measurement.check import check_plan
+from impact_review.measurement.fetch import Fetcher
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
 from impact_review.review.errors import ImpactReviewError

@@ -14,6 +14,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from impact_review.activities.turnstile import Turnstile
+from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Briefed, Delivered, Event
@@ -22,7 +23,6 @@ from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
 from impact_review.review.text.wording import shortened
 from impact_review.settings import Settings
-from impact_review.slack.workspace import Workspace
 from impact_review.templates.engine import Templates
 
 P = ParamSpec("P")

@@ -11,7 +11,7 @@ from impact_review.templates.documents import as_markdown, as_text
 from impact_review.templates.engine import Templates
 
 if TYPE_CHECKING:
-    from impact_review.reading.compose import Reading
+    from impact_review.measurement.compose import Reading
 
 
 def say_text(brief: Brief) -> None:
@@ -31,6 +31,6 @@ def say_brief(brief: Brief, format: Format, reading: Callable[[], "Reading"]) ->
             origin = {"seal": brief.seal, "method": brief.method}
             say_json([origin | each.model_dump(mode="json") for each in reading().receipts])
         case Format.csv:
-            from impact_review.reading.spreadsheet import as_csv
+            from impact_review.measurement.spreadsheet import as_csv
 
             say(as_csv(reading()).rstrip())

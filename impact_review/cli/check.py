@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from impact_review.cli.output import complain, progress, say, say_columns, say_json
-from impact_review.files.review_file import load_review
 from impact_review.ledger.store import Ledger
-from impact_review.reading.advice import advise
-from impact_review.reading.check import check_plan, recollect
-from impact_review.reading.fetch import Fetcher
+from impact_review.measurement.advice import advise
+from impact_review.measurement.check import check_plan, recollect
+from impact_review.measurement.fetch import Fetcher
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.seal import SealedPlan
+from impact_review.review_files.load import load_review
 from impact_review.settings import Settings
 
 

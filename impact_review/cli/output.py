@@ -14,8 +14,8 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.text.typed import printable
 
 if TYPE_CHECKING:
+    from impact_review.review.reports.finding import Finding
     from impact_review.review.requests.outcome import Outcome
-    from impact_review.upkeep.finding import Finding
 
 _WIDEST_PAGE = 120
 _EXIT_STATUS = {"recorded": 0, "refused": 1, "queued": 3}

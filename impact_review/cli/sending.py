@@ -11,8 +11,8 @@ from impact_review.client import Reviews
 from impact_review.client.requests import Request
 from impact_review.client.runs import Runs
 from impact_review.ledger.store import Ledger
-from impact_review.server.connection import connect
 from impact_review.settings import Settings
+from impact_review.temporal.connection import connect
 
 T = TypeVar("T")
 

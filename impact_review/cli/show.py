@@ -19,7 +19,7 @@ from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 
 if TYPE_CHECKING:
-    from impact_review.reading.compose import Reading
+    from impact_review.measurement.compose import Reading
 
 
 def say_review(review_id: str, as_json: bool) -> None:
@@ -58,7 +58,7 @@ def say_recorded_brief(
 
     def reading() -> "Reading":
         # Imported here, as only the rows need pandas.
-        from impact_review.reading.compose import Reading
+        from impact_review.measurement.compose import Reading
 
         return Reading.recorded(review, briefed, ledger)
 

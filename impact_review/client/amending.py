@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from impact_review.reading.check import check_plan, history_of
-from impact_review.reading.fetch import Fetcher
+from impact_review.measurement.check import check_plan, history_of
+from impact_review.measurement.fetch import Fetcher
 from impact_review.review.amendments import altered_metrics, differences, next_version
 from impact_review.review.figures import Scale, describe_target
 from impact_review.review.plan import Plan

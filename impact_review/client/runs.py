@@ -16,8 +16,8 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.requests.start import Start, workflow_id
 from impact_review.review.state import Review
-from impact_review.server.connection import has_live_worker
 from impact_review.settings import Settings
+from impact_review.temporal.connection import has_live_worker
 
 PATIENCE = timedelta(seconds=15)
 

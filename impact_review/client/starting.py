@@ -10,8 +10,8 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.runs import Runs
-from impact_review.reading.check import check_plan, recollect
-from impact_review.reading.fetch import Fetcher
+from impact_review.measurement.check import check_plan, recollect
+from impact_review.measurement.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
 from impact_review.review.clock import rehearsal_prefix
 from impact_review.review.errors import ImpactReviewError

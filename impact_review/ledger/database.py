@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
 
-from impact_review.databases import connection_fault, parse_url, scrub
+from impact_review.database_urls import connection_fault, parse_url, scrub
 from impact_review.review.errors import ImpactReviewError
 
 if TYPE_CHECKING:

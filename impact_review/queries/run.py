@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import URL
 from sqlglot import Dialects
 
-from impact_review.databases import connection_fault, parse_url, scrub
+from impact_review.database_urls import connection_fault, parse_url, scrub
 from impact_review.queries.errors import (
     QueryCancelled,
     QueryError,
@@ -42,11 +42,13 @@ class _Database(NamedTuple):
 
 # By SQLAlchemy's name. The classes are imported on use, because their drivers are optional.
 _DATABASES = {
-    "postgresql": _Database("postgres", "impact_review.queries.postgres", "PostgresSession"),
-    "sqlite": _Database("sqlite", "impact_review.queries.sqlite", "SqliteSession"),
-    "mysql": _Database("mysql", "impact_review.queries.mysql", "MysqlSession"),
-    "mariadb": _Database("mysql", "impact_review.queries.mysql", "MysqlSession"),
-    "duckdb": _Database("duckdb", "impact_review.queries.duckdb", "DuckdbSession"),
+    "postgresql": _Database(
+        "postgres", "impact_review.queries.databases.postgres", "PostgresSession"
+    ),
+    "sqlite": _Database("sqlite", "impact_review.queries.databases.sqlite", "SqliteSession"),
+    "mysql": _Database("mysql", "impact_review.queries.databases.mysql", "MysqlSession"),
+    "mariadb": _Database("mysql", "impact_review.queries.databases.mysql", "MysqlSession"),
+    "duckdb": _Database("duckdb", "impact_review.queries.databases.duckdb", "DuckdbSession"),
 }
 # Where SQLAlchemy's name for a database is not sqlglot's.
 _SQLGLOT_NAMES = {
@@ -148,7 +150,7 @@ def _locate(source: Source) -> tuple[URL, _Database]:
         return url, _DATABASES[name]
     known = name in {dialect.value for dialect in Dialects}
     dialect = name if known else _SQLGLOT_NAMES.get(name)
-    return url, _Database(dialect, "impact_review.queries.general", "GeneralSession")
+    return url, _Database(dialect, "impact_review.queries.databases.general", "GeneralSession")
 
 
 def _closest_dialect(sql: str, bindings: Bindings) -> str:

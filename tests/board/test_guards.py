@@ -1,8 +1,8 @@
 import pytest
 
 from impact_review import Settings
-from impact_review.board.guard import Guard
-from impact_review.board.serving import listen
+from impact_review.frontends.board.guard import Guard
+from impact_review.frontends.board.serving import listen
 from impact_review.review.errors import ImpactReviewError
 from tests.support.board import served
 from tests.support.cli import run

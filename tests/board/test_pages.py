@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from impact_review import Settings
-from impact_review.board import front
+from impact_review.frontends.board import front
 from impact_review.ledger.store import Ledger
 from impact_review.ledger.totals import totals
 from impact_review.review import debrief, events

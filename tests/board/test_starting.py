@@ -7,8 +7,8 @@ import sys
 import httpx
 import pytest
 
-from impact_review.board import serving
 from impact_review.cli import demo
+from impact_review.frontends.board import serving
 
 
 def test_the_command_serves_until_interrupted_and_prints_no_token(monkeypatch):

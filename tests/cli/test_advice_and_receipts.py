@@ -9,9 +9,9 @@ import pytest
 import sqlalchemy as sa
 from ruamel.yaml import YAML
 
-from impact_review.databases import parse_url
-from impact_review.queries.starters import STARTERS
-from impact_review.queries.starters.sample import write_sample
+from impact_review.database_urls import parse_url
+from impact_review.review_files.starters import STARTERS
+from impact_review.review_files.starters.sample import write_sample
 from tests.support.cli import run
 from tests.support.plans import day, plan_fields, write_table
 from tests.support.reading import HISTORY, steady

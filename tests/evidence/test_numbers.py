@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from impact_review import preview
-from impact_review.databases import parse_url
+from impact_review.database_urls import parse_url
 from impact_review.templates.documents import as_text
 from tests.support.plans import a_plan, day
 from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady

@@ -3,13 +3,13 @@ import sqlalchemy as sa
 
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import arrears, list_reviews
-from impact_review.reading.conclude import event_for
-from impact_review.reading.fetch import Fetcher, queries_for
+from impact_review.measurement.conclude import event_for
+from impact_review.measurement.fetch import Fetcher, queries_for
+from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_reading
 from impact_review.review.reports.standing import troubles
 from impact_review.settings import Settings
-from impact_review.upkeep.verify import verify
 from tests.support.plans import OWNER, pinning, write_warehouse
 
 

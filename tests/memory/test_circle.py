@@ -5,10 +5,10 @@ from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
 from impact_review import Settings, load_review
+from impact_review.operations.recover import recover
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.reports.timeline import story
-from impact_review.upkeep.recover import recover
 from tests.support.board import served
 from tests.support.ledgers import close
 from tests.support.plans import OUTSIDER, OWNER, TICKETS

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from impact_review.ledger.listing import by_ids, unfollowed
 from impact_review.ledger.related import related_to
 from impact_review.ledger.search import recall
-from impact_review.reading.overlap import overlaps
+from impact_review.measurement.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.reports.standing import as_a_hit
 from tests.support.ledgers import close, rehearsing

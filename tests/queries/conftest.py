@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.dialects import registry
 
-from impact_review.databases import parse_url
+from impact_review.database_urls import parse_url
 from impact_review.queries.run import Source
 
 # Real databases under names that impact-review has never heard of.

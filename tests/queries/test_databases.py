@@ -3,7 +3,7 @@ import traceback
 import pytest
 from sqlalchemy.exc import NoSuchModuleError, OperationalError
 
-from impact_review.databases import connection_fault, parse_url, scrub
+from impact_review.database_urls import connection_fault, parse_url, scrub
 from impact_review.review.errors import ImpactReviewError
 
 

@@ -43,7 +43,7 @@ def test_a_write_that_got_past_the_check_is_rolled_back(general_file):
 
 
 def test_the_deadline_holds_on_a_driver_that_cannot_cancel(general, monkeypatch):
-    monkeypatch.setattr("impact_review.queries.general._CANCEL_METHODS", ())
+    monkeypatch.setattr("impact_review.queries.databases.general._CANCEL_METHODS", ())
     started = time.monotonic()
     with pytest.raises(QueryFailed, match="timed out"):
         run_query(general.source, "SELECT pg_sleep(30)", JUNE, timeout=timedelta(seconds=0.5))

@@ -23,7 +23,7 @@ def test_a_long_recursion_is_not_cut_short(mariadb):
 
 
 def test_the_deadline_holds_when_no_kill_can_be_sent(mariadb, monkeypatch):
-    session = "impact_review.queries.mysql.MysqlSession"
+    session = "impact_review.queries.databases.mysql.MysqlSession"
     monkeypatch.setattr(f"{session}.interrupt", lambda self: None)
     monkeypatch.setattr(f"{session}._limits", lambda self, request: "max_statement_time = 20")
     started = time.monotonic()

@@ -13,7 +13,7 @@ from sqlalchemy import make_url
 
 from impact_review.queries.errors import QueryCancelled, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
-from impact_review.server.process import free_port
+from impact_review.temporal.process import free_port
 
 JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 8), "Europe/Berlin", {"fee": 0.125})
 MINUTE = timedelta(minutes=1)

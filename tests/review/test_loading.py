@@ -6,8 +6,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from impact_review import ImpactReviewError, load_review
-from impact_review.files.review_file import review_schema
 from impact_review.review.seal import SealedPlan
+from impact_review.review_files.load import review_schema
 
 FILE = """\
 title: Café checklist

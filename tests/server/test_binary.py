@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.server import binary
-from impact_review.server.binary import cached_binary, find_binary
+from impact_review.temporal import binary
+from impact_review.temporal.binary import cached_binary, find_binary
 
 
 def program(path):

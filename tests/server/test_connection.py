@@ -12,9 +12,9 @@ from temporalio.plugin import SimplePlugin
 from temporalio.worker import Worker
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.server import connection
-from impact_review.server.connection import connect, has_live_worker
-from impact_review.server.process import LOOPBACK, free_port
+from impact_review.temporal import connection
+from impact_review.temporal.connection import connect, has_live_worker
+from impact_review.temporal.process import LOOPBACK, free_port
 from tests.support.temporal import TemporalServer
 
 SECRET = "not-a-real-key"

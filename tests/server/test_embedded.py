@@ -14,13 +14,13 @@ import pytest
 from temporalio.client import WorkflowExecutionStatus
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.server.connection import connect
-from impact_review.server.process import LOOPBACK, is_free
 from impact_review.settings import Settings
+from impact_review.temporal.connection import connect
+from impact_review.temporal.process import LOOPBACK, is_free
 
 OWNER = """
 import asyncio, sys
-from impact_review.server.connection import connect
+from impact_review.temporal.connection import connect
 from impact_review.settings import Settings
 
 async def main():

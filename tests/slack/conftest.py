@@ -1,6 +1,6 @@
 import pytest
 
-from impact_review.slack.workspace import Workspace
+from impact_review.delivery.slack.workspace import Workspace
 
 
 @pytest.fixture

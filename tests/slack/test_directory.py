@@ -1,7 +1,7 @@
 import pytest
 
-from impact_review.slack.faults import SlackFault
-from impact_review.slack.workspace import Identity
+from impact_review.delivery.slack.faults import SlackFault
+from impact_review.delivery.slack.workspace import Identity
 
 
 def test_identity_is_asked_for_once(slack, workspace):

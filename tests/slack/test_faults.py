@@ -3,8 +3,8 @@ import traceback
 
 import pytest
 
-from impact_review.slack.faults import SlackFault
-from impact_review.slack.workspace import Workspace
+from impact_review.delivery.slack.faults import SlackFault
+from impact_review.delivery.slack.workspace import Workspace
 
 
 def fault_of(call, *args, **options):

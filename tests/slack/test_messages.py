@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from impact_review.slack.faults import SlackFault
+from impact_review.delivery.slack.faults import SlackFault
 
 PNG = b"\x89PNG\r\n\x1a\n chart"
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from impact_review.reading.compose import Reading
-from impact_review.reading.context import Context
+from impact_review.measurement.compose import Reading
+from impact_review.measurement.context import Context
 from impact_review.review import events
 from impact_review.review.receipts import Receipt
 from impact_review.review.rules.judge import judge

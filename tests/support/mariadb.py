@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import OperationalError
 
-from impact_review.server.process import free_port
+from impact_review.temporal.process import free_port
 
 _SMALL_AND_QUICK = ["--innodb-log-file-size=4M", "--innodb-flush-log-at-trx-commit=0"]
 

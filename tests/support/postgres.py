@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import NullPool, create_engine
 
-from impact_review.databases import parse_url
-from impact_review.server.process import free_port
+from impact_review.database_urls import parse_url
+from impact_review.temporal.process import free_port
 
 ADMIN_URL_VARIABLE = "IMPACT_REVIEW_TEST_POSTGRES"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from impact_review.server.binary import find_binary
-from impact_review.server.process import (
+from impact_review.temporal.binary import find_binary
+from impact_review.temporal.process import (
     LOG_NAME,
     LOOPBACK,
     ServerProcess,

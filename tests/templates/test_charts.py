@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 from impact_review.evidence.points import day_points
-from impact_review.reading.preview import read_unpinned, unpinned_brief
+from impact_review.measurement.preview import read_unpinned, unpinned_brief
 from impact_review.settings import Settings
 from impact_review.templates.chart_content import ChartContent
 from impact_review.templates.chart_layout import lay_out

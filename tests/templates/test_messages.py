@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from impact_review.delivery.slack.messages import Composer, people_to_ping
 from impact_review.review import events
 from impact_review.review.agenda.chasing import Chase
 from impact_review.templates.documents import as_markdown, as_text
 from impact_review.templates.engine import Templates
-from impact_review.templates.messages import Composer, people_to_ping
 from tests.support.history import briefed, pinned, played
 from tests.support.plans import HEAD, INVITES, OWNER, a_plan, day
 from tests.support.slack import check_blocks, pinged

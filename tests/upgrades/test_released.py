@@ -12,15 +12,15 @@ from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 
 from impact_review import ImpactReviewPlugin
-from impact_review.databases import parse_url
+from impact_review.database_urls import parse_url
 from impact_review.ledger import tables
 from impact_review.ledger.database import FORMAT, migration_config
 from impact_review.ledger.listing import list_reviews
 from impact_review.ledger.search import recall
 from impact_review.ledger.store import Ledger
+from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.review.reports.summary import in_full
-from impact_review.upkeep.verify import verify
 from tests.upgrades.record import HERE, SCENES
 
 LEDGERS = sorted((HERE / "ledgers").glob("*.sql"))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from impact_review.operations.verify import verify
 from impact_review.review import events
-from impact_review.upkeep.verify import verify
 from tests.support.cli import run
 from tests.support.plans import (
     INVITES,

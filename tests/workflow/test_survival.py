@@ -17,9 +17,9 @@ from temporalio.client import Client
 from temporalio.worker import Replayer, Worker
 
 from impact_review import ImpactReviewError, ImpactReviewPlugin
+from impact_review.operations.recover import recover
 from impact_review.review import events
-from impact_review.server.process import free_port
-from impact_review.upkeep.recover import recover
+from impact_review.temporal.process import free_port
 from tests.support.cli import run
 from tests.support.plans import HEAD, INVITES, OWNER, TICKETS, run_sql
 from tests.support.postgres import sleeping_queries

@@ -21,8 +21,8 @@ def board(
 
     Example: impact-review board --port 8730
     """
-    from impact_review.board.serving import serve
     from impact_review.cli.output import say
+    from impact_review.frontends.board.serving import serve
     from impact_review.settings import Settings
 
     serve(Settings(), host, port, rehearsals=rehearsals, report=say)

@@ -41,8 +41,8 @@ def doctor(
     Example: impact-review doctor --post --channel growth
     """
     from impact_review.cli.output import progress, say_findings
+    from impact_review.operations.doctor import examine
     from impact_review.settings import Settings
-    from impact_review.upkeep.doctor import examine
 
     with progress("Checking"):
         findings = examine(Settings(), post, channel)
@@ -61,7 +61,7 @@ def manifest(
     Example: impact-review manifest
     """
     from impact_review.cli.output import say_json
-    from impact_review.slack.manifest import manifest
+    from impact_review.delivery.slack.manifest import manifest
 
     say_json(manifest(private_channels))
 
@@ -77,9 +77,9 @@ def verify(
     """
     from impact_review.cli.output import progress, say_findings
     from impact_review.ledger.store import Ledger
+    from impact_review.operations.verify import verify
     from impact_review.review.text.fields import checked_id
     from impact_review.settings import Settings
-    from impact_review.upkeep.verify import verify
 
     with progress("Verifying"):
         findings = verify(Ledger(Settings().ledger_url), review_id and checked_id(review_id))
@@ -94,7 +94,7 @@ def recover(as_json: AsJson = False) -> None:
     """
     from impact_review.cli.output import say_findings
     from impact_review.cli.sending import with_temporal
-    from impact_review.upkeep.recover import recover
+    from impact_review.operations.recover import recover
 
     findings = with_temporal("Looking for lost runs", recover)
     say_findings(findings, as_json, if_none="Every open review has its run.")

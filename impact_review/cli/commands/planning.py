@@ -28,7 +28,7 @@ def schema(as_json: AsJson = True) -> None:
     Example: impact-review schema
     """
     from impact_review.cli.output import say_json
-    from impact_review.files.review_file import review_schema
+    from impact_review.review_files.load import review_schema
 
     say_json(review_schema())
 
@@ -66,9 +66,9 @@ def preview(
     """
     from impact_review.cli.briefs import say_brief
     from impact_review.cli.output import progress
-    from impact_review.files.review_file import load_review
-    from impact_review.reading.preview import read_unpinned, unpinned_brief
+    from impact_review.measurement.preview import read_unpinned, unpinned_brief
     from impact_review.review.text.typed import parse_moment
+    from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
 
     plan, when = load_review(file), launch and parsed("--launch", parse_moment, launch)
@@ -101,8 +101,8 @@ def start(
     """
     from impact_review.cli.output import complain, finish, say
     from impact_review.cli.sending import with_reviews
-    from impact_review.files.review_file import load_review
     from impact_review.review.text.typed import parse_number
+    from impact_review.review_files.load import load_review
 
     plan = load_review(file)
     pace = None if rehearse is None else float(parsed("--rehearse", parse_number, rehearse))
@@ -138,9 +138,9 @@ def amend(
     from impact_review.cli.output import complain, progress, say
     from impact_review.cli.sending import send
     from impact_review.client.amending import propose
-    from impact_review.files.review_file import load_review
     from impact_review.ledger.store import Ledger
     from impact_review.review.text.fields import checked_id
+    from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
 
     plan, settings = load_review(file), Settings()

@@ -23,8 +23,8 @@ def next_(
     """
     from impact_review.cli.output import say, say_json, write_new_file
     from impact_review.ledger.store import Ledger
-    from impact_review.memory.follow_up import draft_follow_up
     from impact_review.review.text.fields import checked_id
+    from impact_review.review_files.follow_up import draft_follow_up
     from impact_review.settings import Settings
 
     ledger = Ledger(Settings().ledger_url)
@@ -94,8 +94,8 @@ def export(
     Example: impact-review export docs/decisions
     """
     from impact_review.cli.output import complain, progress, say, say_json
+    from impact_review.ledger.export import DIGEST, export
     from impact_review.ledger.store import Ledger
-    from impact_review.memory.export import DIGEST, export
     from impact_review.settings import Settings
     from impact_review.templates.engine import Templates
 

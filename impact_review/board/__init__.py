@@ -1,1 +1,0 @@
-"""The door from a browser: read-only pages from the ledger."""

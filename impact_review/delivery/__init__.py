@@ -1,0 +1,1 @@
+"""Getting a message to people, exactly once: to Slack, or to a file."""

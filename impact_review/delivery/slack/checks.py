@@ -1,0 +1,94 @@
+"""Checks a team's own Slack workspace."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from uuid import uuid4
+
+from slack_sdk.errors import SlackClientError
+
+from impact_review.delivery.slack.faults import fault_from
+from impact_review.delivery.slack.manifest import SCOPES
+from impact_review.delivery.slack.messages import Composer
+from impact_review.delivery.slack.workspace import Workspace
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.events import Image
+from impact_review.review.reports.finding import Finding, attempt
+from impact_review.review.text.wording import listed
+from impact_review.settings import Settings
+from impact_review.templates.engine import Templates
+
+_READ_BACK_TRIES = 10
+
+
+def check_slack(settings: Settings, channels: list[str], post: bool) -> Iterator[Finding]:
+    if (slack := Workspace.of(settings)) is None:
+        detail = f"No SLACK_BOT_TOKEN is set, so briefs go to {settings.home / 'briefs'}."
+        yield Finding(
+            name="Slack", ok=not post, detail=f"{detail} Set one to post." if post else detail
+        )
+        return
+    yield (token := attempt("Slack token", lambda: f"A bot in {slack.identity().team}."))
+    if not token.ok:
+        return
+    yield attempt("Slack scopes", partial(_scopes, slack))
+    yield attempt("Slack buttons", partial(_socket_mode, slack, settings))
+    for channel in channels:
+        yield attempt(f"Slack channel {channel}", partial(_membership, slack, channel))
+    if post:
+        yield attempt("Slack sample", partial(_post_a_sample, slack, settings, channels))
+
+
+def _scopes(slack: Workspace) -> str:
+    if missing := [scope for scope in SCOPES if scope not in slack.identity().scopes]:
+        raise ImpactReviewError(
+            f"The app lacks {listed(missing, most=len(SCOPES))}. Add what it lacks under "
+            "OAuth & Permissions, and reinstall it."
+        )
+    return "It has all that it needs."
+
+
+def _socket_mode(slack: Workspace, settings: Settings) -> str:
+    mend = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
+    if settings.slack_app_token is None:
+        raise ImpactReviewError(f"Nothing will answer the buttons. {mend}")
+    try:
+        token = settings.slack_app_token.get_secret_value().strip()
+        slack.client.apps_connections_open(app_token=token)
+    except (SlackClientError, OSError, ValueError) as error:
+        code = fault_from(error, "connect", posts=False).code
+        raise ImpactReviewError(f"Socket Mode would not connect ({code}). {mend}") from None
+    return "Socket Mode accepts the app token."
+
+
+def _membership(slack: Workspace, channel: str) -> str:
+    return f"The bot is a member ({slack.channel_id(channel)})."
+
+
+def _post_a_sample(slack: Workspace, settings: Settings, channels: list[str]) -> str:
+    # Imported here, as only the sample needs pandas and Matplotlib.
+    from impact_review.delivery.slack.sample import sample_brief
+
+    if not channels:
+        raise ImpactReviewError("There is no channel to post to. Name one with --channel.")
+    channel, key, now = slack.channel_id(channels[0]), f"sample/{uuid4().hex}", datetime.now(UTC)
+    review, charts = sample_brief()
+    images = {
+        name: Image(
+            file_id=slack.upload(each.png, "chart.png", each.alt_text), alt_text=each.alt_text
+        )
+        for name, each in charts.items()
+    }
+    message = Composer(Templates(settings.templates), review, review.briefs[0], {}).message(images)
+    # There is no review behind the sample for a button to act on.
+    blocks = [block for block in message.blocks if block["type"] != "actions"]
+    slack.post_when_scanned(channel, key=key, text=message.text, blocks=blocks)
+    for _ in range(_READ_BACK_TRIES):
+        if slack.find(channel, key=key, thread=None, since=now):
+            return f"Posted a brief with its chart to {channels[0]}, and read it back."
+        time.sleep(0.5)
+    raise ImpactReviewError(
+        f"The sample was posted to {channels[0]} but is not in its history, so a retry could post "
+        "twice. Check that the app may read the channel's history."
+    )

@@ -1,0 +1,106 @@
+"""The Slack message that announces an event."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Template
+
+from impact_review.delivery.slack.blocks import Layout, Message
+from impact_review.delivery.slack.forms import Subject, buttons
+from impact_review.review import events
+from impact_review.review.brief import Related
+from impact_review.review.events import Event, Image
+from impact_review.review.figures import describe_target
+from impact_review.review.reports.timeline import advice_after, describe, schedule
+from impact_review.review.state import Review
+from impact_review.templates.engine import Templates
+from impact_review.templates.escaping import Trusted, for_slack
+from impact_review.templates.view import BriefView
+
+
+def people_to_ping(event: Event, review: Review) -> tuple[str, ...]:
+    if review.ending:
+        return ()
+    if isinstance(event, events.Ask):
+        return event.to
+    for_the_owner = isinstance(event, events.Briefed | events.Reassigned | events.Broke)
+    return (review.owner,) if for_the_owner else ()
+
+
+@dataclass(frozen=True)
+class Composer:
+    templates: Templates
+    review: Review
+    event: Event
+    # The member id of each person to ping, where Slack knows one.
+    members: Mapping[str, str | None]
+    related: Sequence[Related] = ()
+    board_url: str | None = None
+
+    def message(self, images: Mapping[str, Image]) -> Message:
+        """The buttons and the decision are added here, so no override can leave them out."""
+        name, values = self._template()
+
+        def fill(template: Template) -> Layout:
+            layout = Layout(images)
+            template.render(self._shared_values() | values, slack=layout)
+            return layout.finished()
+
+        layout, apology = self.templates.use(name, fill)
+        if apology:
+            layout.context(lambda: for_slack(apology))
+        if self.board_url and name != "slack/notice.j2":
+            page = f"{self.board_url.rstrip('/')}/reviews/{self.review.id}"
+            layout.context(lambda: f"<{page}|The whole review>")
+        if briefed := self._brief_to_act_on:
+            self._add_buttons_or_ending(layout, briefed)
+        return layout.message(f"`impact-review brief {self.review.id}` has all of it.")
+
+    @property
+    def _brief_to_act_on(self) -> events.Briefed | None:
+        event = self.event
+        shown = self.review.events[event.brief - 1] if isinstance(event, events.Reminded) else event
+        return shown if isinstance(shown, events.Briefed) else None
+
+    def _template(self) -> tuple[str, dict[str, Any]]:
+        event, review = self.event, self.review
+        if briefed := self._brief_to_act_on:
+            values = {"brief": briefed.brief, "view": BriefView(briefed.brief)}
+            if isinstance(event, events.Reminded):
+                return "slack/reminder.j2", values | {"days_waiting": event.days_waiting}
+            return "slack/brief.j2", values
+        if isinstance(event, events.Pinned):
+            return "slack/pin.j2", {
+                "target": describe_target,
+                "schedule": schedule(review),
+                "related": self.related,
+            }
+        return "slack/notice.j2", {"sentence": _notice(event, review)}
+
+    def _shared_values(self) -> dict[str, Any]:
+        review = self.review
+        mentions = [
+            f"<@{member}>" if (member := self.members.get(person)) else for_slack(person)
+            for person in people_to_ping(self.event, review)
+        ]
+        return {
+            "plan": review.plan,
+            "owner": review.owner,
+            "seal": review.sealed.seal,
+            "rehearsal": review.rehearsal,
+            "mentions": Trusted(" ".join(mentions)),
+        }
+
+    def _add_buttons_or_ending(self, layout: Layout, briefed: events.Briefed) -> None:
+        review = self.review
+        if review.ending:
+            layout.closing(for_slack(describe(review.ending, review) or ""))
+        else:
+            subject = Subject.of(review, briefed)
+            layout.blocks.append(buttons(subject, briefed.brief.decision_needed))
+
+
+def _notice(event: Event, review: Review) -> str:
+    advice = advice_after(event, review.up_to(event.sequence))
+    return f"{describe(event, review)}\n{advice}".strip()

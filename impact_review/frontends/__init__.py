@@ -1,0 +1,1 @@
+"""Where people reach in from outside the terminal."""

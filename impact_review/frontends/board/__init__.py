@@ -1,0 +1,1 @@
+"""The board: read-only web pages from the ledger."""

@@ -1,0 +1,94 @@
+"""Everything on one review's page."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+from impact_review.evidence.points import day_points
+from impact_review.ledger.browsing import follow_ups
+from impact_review.ledger.listing import by_ids
+from impact_review.ledger.store import Ledger
+from impact_review.measurement.charts import charts_for
+from impact_review.measurement.compose import Reading
+from impact_review.review import events
+from impact_review.review.amendments import differences
+from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.timeline import story
+from impact_review.review.state import Review
+from impact_review.templates.chart_content import ChartContent
+from impact_review.templates.view import EARLIER, BriefView, Section
+
+
+@dataclass(frozen=True)
+class ShownBrief:
+    sequence: int
+    view: BriefView
+    # By the metric's place in the brief. A metric with nothing to draw has none.
+    alt_texts: dict[int, str]
+
+    @property
+    def sections(self) -> list[Section]:
+        # "Earlier" quotes decisions as they stood then. The page gives them as they stand now.
+        return [each for each in self.view.sections if each.heading != EARLIER]
+
+
+@dataclass(frozen=True)
+class ReviewPage:
+    ledger: Ledger
+    review: Review
+    rehearsals: bool
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.review, datetime.now(UTC))
+
+    @cached_property
+    def briefs(self) -> list[ShownBrief]:
+        """The one to act on, then the others, newest first."""
+        current = self.review.current_brief
+        ordered = sorted(self.review.briefs, key=lambda each: (each is not current, -each.sequence))
+        return [
+            ShownBrief(each.sequence, BriefView(each.brief), self._alt_texts(each))
+            for each in ordered
+        ]
+
+    @property
+    def timeline(self) -> list[tuple[datetime, str]]:
+        return story(self.review, people_only=True)
+
+    @cached_property
+    def amendments(self) -> list[tuple[events.Amended, list[str]]]:
+        amended = zip(self.review.versions, self.review.all(events.Amended), strict=False)
+        return [(event, differences(old.plan, event.plan.plan)) for old, event in amended]
+
+    @property
+    def neighbours(self) -> dict[str, list[Summary]]:
+        review, database = self.review, self.ledger.database
+        parent = review.debrief.about if review.debrief else review.plan.follows
+        debriefs = [each.debrief_id for each in review.all(events.Debriefed) if each.debrief_id]
+        later = follow_ups(database, review.id, rehearsals=self.rehearsals or review.rehearsal)
+        related = {each.id: None for briefed in review.briefs for each in briefed.brief.related}
+        return {
+            "Before this review": by_ids(database, [parent] if parent else []),
+            "After this review": later + by_ids(database, debriefs),
+            "Related": by_ids(database, [each for each in related if each != parent]),
+        }
+
+    def _alt_texts(self, briefed: events.Briefed) -> dict[int, str]:
+        brief = briefed.brief
+        evidence = Reading.recorded(self.review, briefed, self.ledger).evidence
+        contents = (
+            ChartContent(result, day_points(each.daily), brief)
+            for result, each in zip(brief.metrics, evidence, strict=False)
+        )
+        return {place: each.alt_text for place, each in enumerate(contents) if each.has_values}
+
+
+def chart_png(ledger: Ledger, review: Review, sequence: int, place: int) -> bytes | None:
+    briefed = next((each for each in review.briefs if each.sequence == sequence), None)
+    if briefed is None:
+        return None
+    reading = Reading.recorded(review, briefed, ledger)
+    charts = charts_for(reading, briefed.brief, slice(place, place + 1))
+    return next((chart.png for chart in charts.values()), None)

@@ -1,0 +1,1 @@
+"""Slack's buttons, forms and the /impact command, over Socket Mode."""

@@ -1,0 +1,91 @@
+"""The /impact command."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from slack_bolt import Ack, Respond
+
+from impact_review.delivery.slack.blocks import private_reply
+from impact_review.frontends.slack.desk import Desk
+from impact_review.ledger.changes import log_change
+from impact_review.ledger.listing import waiting_on
+from impact_review.ledger.search import recall
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.reports.standing import as_a_hit, standing, supersession, troubles
+from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.timeline import describe, schedule
+from impact_review.review.text.fields import checked_id
+from impact_review.review.text.wording import counted
+
+_HELP = (
+    "/impact lists what waits on you.\n"
+    "/impact show ID shows a review.\n"
+    "/impact recall WORDS searches past reviews.\n"
+    "/impact change TEXT logs something else that happened today. Add --on DATE for another day."
+)
+
+
+class SlashCommand:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def run(self, ack: Ack, command: dict[str, Any], respond: Respond) -> None:
+        ack()
+        self._desk.later(asyncio.to_thread(self._reply, command, respond))
+
+    def _reply(self, command: dict[str, Any], respond: Respond) -> None:
+        typed = _as_typed(command.get("text", ""))
+        verb, _, rest = typed.strip().partition(" ")
+        try:
+            paragraphs = self._answer(verb.lower(), rest.strip(), command["user_id"])
+        except ImpactReviewError as error:
+            paragraphs = [str(error), f"You typed: /impact {typed}"]
+        reply = private_reply(paragraphs)
+        respond(text=reply.text, blocks=reply.blocks)
+
+    def _answer(self, verb: str, rest: str, member: str) -> list[str]:
+        match verb, bool(rest):
+            case "" | "list", False:
+                return self._waiting_on(member)
+            case "show", True:
+                return self._show(rest)
+            case "recall", True:
+                hits = recall(self._desk.ledger.database, rest)
+                return [as_a_hit(each) for each in hits] or ["Nothing matches."]
+            case "change", True:
+                return self._change(rest, member)
+        return [_HELP]
+
+    def _waiting_on(self, member: str) -> list[str]:
+        name, trouble = self._desk.name_of(member)
+        waiting = waiting_on(self._desk.ledger.database, {name, member})
+        if not waiting:
+            return [trouble or "Nothing waits on you."]
+        lines = [f"{each['title']} ({each['id']})\n{each['headline']}" for each in waiting]
+        return [f"Waiting for your decision: {counted(len(waiting), 'review')}.", *lines]
+
+    def _show(self, review_id: str) -> list[str]:
+        review = self._desk.ledger.load(checked_id(review_id))
+        summary = summarise(review, datetime.now(UTC))
+        news = [describe(each, review) for each in (review.current_brief, review.ending) if each]
+        return [
+            f"{review.plan.title} ({review.id}): {standing(summary)}",
+            review.plan.hypothesis,
+            f"{schedule(review)} {review.owner} owns it.",
+            *filter(None, news),
+            supersession(summary),
+            *troubles(summary),
+        ]
+
+    def _change(self, rest: str, member: str) -> list[str]:
+        # Slack's clients turn two hyphens into a dash.
+        text, _, on = rest.replace("\u2014on ", "--on ").partition(" --on ")
+        today = datetime.now(ZoneInfo(self._desk.settings.timezone)).date()
+        by, _ = self._desk.name_of(member)
+        return [log_change(self._desk.ledger, text, on or today, (), by).message]
+
+
+def _as_typed(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

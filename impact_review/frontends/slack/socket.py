@@ -1,0 +1,86 @@
+"""Keeps a Socket Mode connection open for as long as the worker runs."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+
+from slack_bolt import App
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_bolt.authorization import AuthorizeResult
+from temporalio.client import Client
+
+from impact_review.client import Reviews
+from impact_review.delivery.slack.faults import fault_from
+from impact_review.delivery.slack.forms import FORMS
+from impact_review.delivery.slack.workspace import Workspace
+from impact_review.frontends.slack.desk import Desk
+from impact_review.frontends.slack.slash import SlashCommand
+from impact_review.frontends.slack.submissions import Submissions
+from impact_review.settings import Settings
+
+log = logging.getLogger("impact_review")
+
+_THREADS = 32
+_LONGEST_PAUSE_SECONDS = 300
+
+
+@asynccontextmanager
+async def listening(client: Client, settings: Settings) -> AsyncIterator[None]:
+    """Does nothing without both tokens. A fault in Slack never stops the worker."""
+    slack = Workspace.of(settings)
+    if not (slack and settings.slack_app_token):
+        yield
+        return
+    desk = Desk(settings, slack, Reviews(client, settings, via="slack"))
+    token = settings.slack_app_token.get_secret_value().strip()
+    handler = SocketModeHandler(_app(desk), token, web_client=slack.client, concurrency=_THREADS)
+    connecting = asyncio.create_task(_connect(handler))
+    try:
+        yield
+    finally:
+        connecting.cancel()
+        await asyncio.to_thread(handler.close)
+        await desk.finish()
+
+
+def _app(desk: Desk) -> App:
+    # Bolt's own authorization calls Slack, inside the three seconds allowed for an answer.
+    known = AuthorizeResult(enterprise_id=None, team_id=None, bot_token=desk.slack.client.token)
+    app = App(
+        client=desk.slack.client,
+        authorize=lambda: known,
+        request_verification_enabled=False,
+        listener_executor=ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review-slack"),
+        logger=_bolt_log(),
+    )
+    submissions, any_form = Submissions(desk), re.compile(f"^({'|'.join(FORMS)})$")
+    app.action(any_form)(submissions.open_form)
+    app.view(any_form)(submissions.submit)
+    app.command(re.compile(".*"))(SlashCommand(desk).run)
+    return app
+
+
+def _bolt_log() -> logging.Logger:
+    """At debug level Bolt logs whole requests, and it warns of a set-up that is intended here."""
+    bolt_log = logging.getLogger("impact_review.bolt")
+    bolt_log.setLevel(logging.ERROR)
+    return bolt_log
+
+
+async def _connect(handler: SocketModeHandler) -> None:
+    """Once it is up, Bolt reconnects by itself."""
+    pause = 1
+    while True:
+        try:
+            await asyncio.to_thread(handler.connect)
+        except Exception as error:
+            code = fault_from(error, "connect", posts=False).code
+            log.warning("Slack's buttons are not connected (%s). Check SLACK_APP_TOKEN.", code)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        else:
+            log.info("Listening for Slack's buttons and /impact.")
+            return

@@ -1,0 +1,105 @@
+"""A button opens a form, and a submitted form becomes the same signal that the CLI sends."""
+
+import asyncio
+from threading import Event
+from typing import Any
+
+from slack_bolt import Ack
+from slack_sdk.errors import SlackClientError
+
+from impact_review.delivery.slack.forms import FORMS, Form, Subject, modal
+from impact_review.frontends.slack.desk import Desk, log
+from impact_review.review import events
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.requests.signals import read_signal
+
+_SECONDS_FOR_TEMPORAL = 45
+# The form stays open this long, so that a crash just after submitting cannot lose what was typed.
+_SECONDS_BEFORE_ACKNOWLEDGING = 1
+
+
+class Submissions:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def open_form(self, ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
+        ack()
+        message = body.get("message", {})
+        # A reply shown in the channel is read there, so the answer goes there too.
+        thread = None if message.get("subtype") == "thread_broadcast" else message.get("thread_ts")
+        where = {"channel": body["channel"]["id"], "thread": thread}
+        subject = Subject.model_validate_json(action["value"]).model_copy(update=where)
+        try:
+            view = modal(action["action_id"], subject)
+            self._desk.slack.client.views_open(trigger_id=body["trigger_id"], view=view)
+        except (SlackClientError, OSError):
+            sorry = ["Slack would not open the form. Press the button again."]
+            self._desk.tell(body["user"]["id"], subject.channel, subject.thread, sorry)
+
+    def submit(self, ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
+        form, member = FORMS[view["callback_id"]], body["user"]["id"]
+        answers = _answers(view)
+        if errors := _mistakes(form, answers):
+            ack(response_action="errors", errors=errors)
+            return
+        subject, done = Subject.model_validate_json(view["private_metadata"]), Event()
+        # Slack may deliver a submission twice, but the form's id stays the same.
+        self._desk.later(self._record(form, subject, member, answers, f"slack-{view['id']}", done))
+        done.wait(_SECONDS_BEFORE_ACKNOWLEDGING)
+        ack()
+
+    async def _record(
+        self,
+        form: Form,
+        subject: Subject,
+        member: str,
+        answers: dict[str, str],
+        request_id: str,
+        done: Event,
+    ) -> None:
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_TEMPORAL):
+                status, said = await self._send(form, subject, member, answers, request_id)
+        except ImpactReviewError as error:
+            status, said = "not confirmed", str(error)
+        except Exception:
+            log.exception("%s %s: Temporal did not take a form", subject.review, form.signal)
+            status, said = "not confirmed", "Temporal did not answer. Try again shortly."
+        done.set()
+        paragraphs = [f"{status.capitalize()}. {said}"]
+        if status != "recorded":
+            typed = [each for each in form.questions if each.name in answers]
+            paragraphs += [f"{each.label}\n{answers[each.name]}" for each in typed]
+        await asyncio.to_thread(
+            self._desk.tell, member, subject.channel, subject.thread, paragraphs
+        )
+
+    async def _send(
+        self, form: Form, subject: Subject, member: str, answers: dict[str, str], request_id: str
+    ) -> tuple[str, str]:
+        desk, fields = self._desk, form.fixed | answers
+        by, trouble = await asyncio.to_thread(desk.name_of, member)
+        if "to" in fields:
+            fields["to"], _ = await asyncio.to_thread(desk.name_of, fields["to"])
+        origin = {"slack_member": member, "brief": subject.brief, "request_id": request_id}
+        outcome = await desk.reviews.send(subject.review, form.signal, by=by, **fields, **origin)
+        because = trouble if outcome.status == "refused" else ""
+        return outcome.status, f"{outcome.message} {because}".strip()
+
+
+def _answers(view: dict[str, Any]) -> dict[str, str]:
+    states = {name: block[name] for name, block in view["state"]["values"].items()}
+    given = {name: each.get("value") or each.get("selected_user") for name, each in states.items()}
+    return {name: answer for name, answer in given.items() if answer and answer.strip()}
+
+
+def _mistakes(form: Form, answers: dict[str, str]) -> dict[str, str]:
+    """Shown on the form, which stays open."""
+    blank = {each.name for each in form.questions if not each.optional} - answers.keys()
+    if blank:
+        return dict.fromkeys(blank, "Write something here.")
+    command = read_signal(form.signal, form.fixed | answers | {"by": "anyone"}, "trial")
+    if not isinstance(command, events.Refused):
+        return {}
+    name, _, why = command.why.partition(": ")
+    return {name if name in answers else form.questions[0].name: why[:1].upper() + why[1:300]}

@@ -1,0 +1,122 @@
+"""From receipts to a brief."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import get_args
+
+from impact_review.evidence import sentences
+from impact_review.evidence.daily import Daily
+from impact_review.evidence.data_caveats import about_the_data
+from impact_review.evidence.methods import method_named
+from impact_review.evidence.result import Evidence
+from impact_review.evidence.rival_causes import rival_causes, touches_year_end
+from impact_review.ledger.store import Ledger
+from impact_review.measurement.context import Context
+from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, MetricResult, SinceLast
+from impact_review.review.calendar import Occasion
+from impact_review.review.events import Briefed
+from impact_review.review.receipts import Receipt
+from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
+
+
+@dataclass(frozen=True)
+class Reading:
+    sealed: SealedPlan
+    occasion: Occasion
+    receipts: Sequence[Receipt]
+    first_baselines: Mapping[str, float] = field(default_factory=dict)
+    as_first_pinned: SealedPlan | None = None
+
+    @classmethod
+    def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
+        """The reading behind a brief in the ledger, from the rows stored with it."""
+        firsts = {each.name: each.first_baseline for each in briefed.brief.metrics}
+        known = {name: value for name, value in firsts.items() if value is not None}
+        receipts = ledger.receipts(review.id, briefed)
+        sealed = review.up_to(briefed.sequence).sealed
+        return cls(sealed, briefed.occasion, receipts, known, review.pin.plan)
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        return self._weigh(self.sealed, self.first_baselines, original=False)
+
+    @cached_property
+    def originals(self) -> list[Evidence]:
+        return self._weigh(self.as_first_pinned or self.sealed, {}, original=True)
+
+    def _weigh(
+        self, sealed: SealedPlan, firsts: Mapping[str, float], original: bool
+    ) -> list[Evidence]:
+        plan, method = sealed.plan, method_named(sealed.method)
+        receipts = {each.metric: each for each in self.receipts if each.original == original}
+        return [
+            Evidence(
+                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
+                method,
+                firsts.get(metric.name),
+            )
+            for metric in plan.metrics
+            if metric.name in receipts
+        ]
+
+    def brief(self, context: Context) -> Brief:
+        plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
+        caveats = [*context.caveats, *self._caveats()]
+        return Brief(
+            review=plan.id,
+            title=plan.title,
+            hypothesis=plan.hypothesis,
+            occasion=self.occasion.kind,
+            day=self.occasion.day,
+            day_one=self.occasion.live.start,
+            revision=context.revision,
+            headline=sentences.headline(metrics),
+            decision_needed=context.decision_needed,
+            metrics=metrics,
+            originals=tuple(each.result for each in self.originals),
+            caveats=tuple(sorted(caveats, key=lambda each: get_args(CaveatCode).index(each.code))),
+            questions=self._answers(),
+            since_last=_since_last(context, metrics),
+            early_reads=context.early_reads,
+            related=context.related,
+            notes=context.notes,
+            seal=self.sealed.seal,
+            method=self.sealed.method,
+            pinned=context.pinned,
+            provenance=context.provenance,
+            rehearsal=context.rehearsal,
+            measured_at=max(receipt.ran_at for receipt in self.receipts),
+        )
+
+    def _answers(self) -> tuple[Answer, ...]:
+        results = {each.result.name: each.result for each in self.evidence}
+        return tuple(
+            Answer(
+                question=each.text, answer=each.metric and sentences.answer(results[each.metric])
+            )
+            for each in self.sealed.plan.questions
+        )
+
+    def _caveats(self) -> Iterator[Caveat]:
+        for each in self.evidence:
+            metric = each.daily.metric
+            for code, text in (*about_the_data(each), *rival_causes(each)):
+                yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
+        for each in self.originals:
+            text = sentences.as_first_pinned(each.result)
+            yield Caveat(code="amended", metric=each.result.name, text=text)
+        if any(touches_year_end(each) for each in self.evidence):
+            text = (
+                "The days compared include some of 24 December to 1 January, when most metrics "
+                "move more than the range allows for."
+            )
+            yield Caveat(code="year_end", metric=None, text=text)
+
+
+def _since_last(context: Context, metrics: Sequence[MetricResult]) -> SinceLast | None:
+    if (earlier := context.previous) is None:
+        return None
+    changes = sentences.changes_since(earlier, metrics, context.redefined)
+    return SinceLast(label=earlier.label, changes=changes) if changes else None

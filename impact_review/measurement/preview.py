@@ -1,0 +1,78 @@
+"""The brief for a past launch, now, with no Temporal."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+
+from impact_review.ledger.database import LedgerError
+from impact_review.ledger.related import related_to
+from impact_review.ledger.store import Ledger
+from impact_review.measurement.check import inspect_plan
+from impact_review.measurement.compose import Reading
+from impact_review.measurement.context import Context
+from impact_review.measurement.fetch import Fetcher, Query
+from impact_review.measurement.overlap import overlaps
+from impact_review.review.brief import Brief
+from impact_review.review.calendar import Occasion, instant, local_date
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
+from impact_review.review.seal import SealedPlan
+from impact_review.review.text.wording import long_date
+from impact_review.settings import Settings
+
+
+def preview(
+    plan: Plan,
+    day: int,
+    launch: date | datetime | None = None,
+    sources: Mapping[str, str] | None = None,
+    *,
+    settings: Settings | None = None,
+) -> Brief:
+    """`launch` defaults to the plan's, and `sources` (names and URLs) to the settings'."""
+    settings = settings or Settings()
+    return unpinned_brief(read_unpinned(plan, day, launch, sources, settings), settings)
+
+
+def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
+    plan = reading.sealed.plan
+    provenance = "Not pinned: this is a preview, and the plan can still be changed."
+    try:
+        ledger = Ledger(settings.ledger_url)
+        caveats = overlaps(ledger, plan, reading.occasion)
+        related = related_to(ledger.database, plan)
+    except LedgerError:
+        caveats, related = [], ()
+        provenance += " The ledger was out of reach, so other changes were not looked for."
+    return reading.brief(Context("no", provenance, caveats=tuple(caveats), related=related))
+
+
+def read_unpinned(
+    plan: Plan,
+    day: int,
+    launch: date | datetime | None,
+    sources: Mapping[str, str] | None,
+    settings: Settings,
+) -> Reading:
+    urls = settings.source_urls if sources is None else sources
+    fetcher = Fetcher({name.lower(): url for name, url in urls.items()}, settings.query_timeout)
+    plan = plan.with_defaults(fetcher.sources, settings.timezone)
+    occasion = _occasion(plan, day, launch or plan.launch)
+    inspect_plan(plan, fetcher)
+    for metric in plan.metrics:
+        fetcher.source(plan.source_of(metric))
+    receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.metrics]
+    return Reading(SealedPlan.of(plan), occasion, receipts)
+
+
+def _occasion(plan: Plan, day: int, launch: date | datetime | None) -> Occasion:
+    if not 1 <= day <= LAST_POSSIBLE_DAY:
+        raise ImpactReviewError(f"There is no day {day}. Give one from 1 to {LAST_POSSIBLE_DAY}.")
+    if launch is None:
+        raise ImpactReviewError(f"{plan.id} has no launch date. Give a past one with --launch.")
+    occasion = Occasion.checkpoint(plan, instant(launch, plan.zone), day)
+    if occasion.live.start >= local_date(datetime.now(UTC), plan.zone):
+        raise ImpactReviewError(
+            f"Day 1 of {plan.id} is {long_date(occasion.live.start)}, which is not over yet. "
+            "Give a past launch with --launch."
+        )
+    return occasion

@@ -1,0 +1,51 @@
+"""The rows behind a brief, as CSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import groupby
+
+from impact_review.evidence.daily import Daily
+from impact_review.evidence.points import day_points
+from impact_review.measurement.compose import Reading
+
+_COLUMNS = (
+    *("metric", "day", "use", "segment", "variant"),
+    *("numerator", "denominator", "sum_squares", "value"),
+    *("query_sha256", "ran_at", "method"),
+)
+
+
+def as_csv(reading: Reading) -> str:
+    page = io.StringIO()
+    writer = csv.DictWriter(page, _COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    for evidence in reading.evidence:
+        daily = evidence.daily
+        origin = {
+            "metric": daily.metric.name,
+            "query_sha256": daily.metric.query_sha256,
+            "ran_at": daily.receipt.ran_at.isoformat(timespec="seconds"),
+            "method": reading.sealed.method,
+        }
+        for row in _rows(daily):
+            writer.writerow({name: _inert(cell) for name, cell in (origin | row).items()})
+    return page.getvalue()
+
+
+def _rows(daily: Daily) -> Iterator[dict[str, object]]:
+    """The query's own rows, and one for each day that had none, to show how it was read."""
+    by_day = {day: list(rows) for day, rows in groupby(daily.receipt.rows, lambda row: row[0])}
+    for point in day_points(daily):
+        rows = by_day.get(point.day.isoformat(), [])
+        for row in rows:
+            yield dict(zip(daily.receipt.columns, row, strict=True)) | {"use": point.use}
+        if not rows:
+            yield {"day": point.day, "use": point.use, "value": point.value}
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -1,1 +1,0 @@
-"""What was learned, written out for the next review, a repository or an agent."""

@@ -1,0 +1,74 @@
+"""Checks every seal, and recomputes each brief's figures from the rows stored with it."""
+
+import math
+from functools import partial
+from typing import Any
+
+from impact_review.ledger.audit import streams, tampering
+from impact_review.ledger.store import Ledger, UnknownReviewError
+from impact_review.measurement.compose import Reading
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.events import Briefed
+from impact_review.review.reports.finding import Finding, attempt
+from impact_review.review.state import Review
+from impact_review.review.text.wording import counted
+
+_FIGURES = {
+    "baseline",
+    "observed",
+    "reference",
+    "expected",
+    "change",
+    "moved",
+    "verdict",
+    "weeks",
+    "segments",
+}
+
+
+def verify(ledger: Ledger, review_id: str | None) -> list[Finding]:
+    chosen = [stream for stream in streams(ledger) if review_id in (None, stream)]
+    if review_id and not chosen:
+        raise UnknownReviewError(review_id)
+    return [attempt(stream, partial(_verify, ledger, stream)) for stream in chosen]
+
+
+def _verify(ledger: Ledger, stream: str) -> str:
+    if problem := tampering(ledger, stream):
+        raise ImpactReviewError(f"{problem} Restore the ledger from a backup.")
+    review = ledger.load(stream)
+    for briefed in review.briefs:
+        if problem := _brief_problem(ledger, review, briefed):
+            raise ImpactReviewError(f"{briefed.brief.label}: {problem}. Do not rely on that brief.")
+    briefs = f"; {counted(len(review.briefs), 'brief')} recomputed" if review.briefs else ""
+    return f"{counted(len(review.events), 'event')} as written{briefs}."
+
+
+def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | None:
+    brief = briefed.brief
+    if brief.seal != review.up_to(briefed.sequence).sealed.seal:
+        return "its seal is not that of the plan at the time"
+    reading = Reading.recorded(review, briefed, ledger)
+    stated, evidence = (*brief.metrics, *brief.originals), (*reading.evidence, *reading.originals)
+    if len(stated) != len(evidence):
+        return "some of its stored rows are missing"
+    for result, each in zip(stated, evidence, strict=True):
+        if each.daily.receipt.sql != each.daily.metric.sql:
+            return f"{result.name} was not read with the pinned SQL"
+        for name in sorted(_FIGURES):
+            if not _agree(
+                result.model_dump(include={name}), each.result.model_dump(include={name})
+            ):
+                return f"the {name} of {result.name} is not what its stored rows give"
+    return None
+
+
+def _agree(stated: Any, found: Any) -> bool:
+    """To within what another version of NumPy could change."""
+    if isinstance(stated, float) and isinstance(found, float):
+        return math.isclose(stated, found, rel_tol=1e-6, abs_tol=1e-9)
+    if isinstance(stated, dict) and isinstance(found, dict):
+        return all(_agree(stated[key], found[key]) for key in stated)
+    if isinstance(stated, tuple) and isinstance(found, tuple):
+        return len(stated) == len(found) and all(map(_agree, stated, found))
+    return bool(stated == found)

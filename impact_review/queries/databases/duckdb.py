@@ -1,0 +1,50 @@
+"""A DuckDB file as a source. Imported only when one is used, since the driver is an extra."""
+
+from pathlib import Path
+
+import duckdb
+from sqlalchemy import URL
+
+from impact_review.queries.databases.binding import number_parameters
+from impact_review.queries.session import NotASelect, Request, Table
+
+
+class DuckdbSession:
+    def __init__(self, url: URL, connect_timeout: float) -> None:
+        path = Path(url.database or "").expanduser().absolute()
+        if url.host or not path.is_file():
+            raise FileNotFoundError
+        # Connections to one file share an instance and must agree on this, so the zone is not here.
+        self._connection = duckdb.connect(
+            path,
+            read_only=True,
+            # Read-only alone still permits COPY TO, ATTACH and reading any file.
+            config={"enable_external_access": False, "autoinstall_known_extensions": False},
+        )
+
+    def fetch(self, request: Request) -> Table:
+        self._connection.execute("SET SESSION TimeZone = ?", [request.timezone])
+        text, values = number_parameters(request)
+        # The driver runs every statement it is given, SET and CREATE TEMP included.
+        statements = self._connection.extract_statements(text)
+        if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+            raise NotASelect
+        result = self._connection.execute(text, values)
+        columns = tuple(column[0] for column in result.description)
+        return Table(columns, result.fetchmany(request.row_limit))
+
+    def interrupt(self) -> None:
+        self._connection.interrupt()
+
+    def hang_up(self) -> None:
+        self.interrupt()
+
+    def is_outage(self, error: Exception) -> bool:
+        return isinstance(error, duckdb.IOException | duckdb.FatalException)
+
+    def explain(self, error: Exception) -> str:
+        # The lines after the first quote the SQL.
+        return str(error).partition("\n")[0]
+
+    def close(self) -> None:
+        self._connection.close()

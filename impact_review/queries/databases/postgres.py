@@ -1,0 +1,102 @@
+"""PostgreSQL as a source. Imported only when one is used, since psycopg is an extra."""
+
+import math
+import socket
+from collections.abc import Generator
+from contextlib import closing
+from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
+from typing import Any, cast
+
+import psycopg
+from psycopg.types.numeric import Int4
+from sqlalchemy import URL, Engine, NullPool, create_engine
+
+from impact_review.queries.databases.binding import number_parameters
+from impact_review.queries.session import Request, Table
+
+_CANCEL_SECONDS = 2.0
+_INT4_MAX = 2**31 - 1
+
+# All local to the transaction, so that nothing lingers on a connection shared by a pooler.
+# psycopg can read timestamps only in the ISO style.
+_SETTINGS = """
+    SELECT set_config('TimeZone', %s, true),
+           set_config('statement_timeout', %s, true),
+           set_config('DateStyle', 'ISO', true)
+"""
+
+# Connection faults, shutdowns, too many connections, and a replica's conflict with recovery.
+_OUTAGE_STATES = ("08", "57P", "53300", "40001")
+
+
+class PostgresSession:
+    def __init__(self, url: URL, connect_timeout: float) -> None:
+        self._handle = _engine(url, math.ceil(connect_timeout)).raw_connection()
+        self._connection = cast("psycopg.Connection[Any]", self._handle.driver_connection)
+
+    def fetch(self, request: Request) -> Table:
+        self._connection.read_only = True
+        milliseconds = min(math.ceil(request.timeout.total_seconds() * 1000), _INT4_MAX)
+        self._connection.execute(_SETTINGS, (request.timezone, str(max(milliseconds, 1))))
+        text, plain = number_parameters(request)
+        values = [_typed_like_a_literal(value) for value in plain]
+        # A raw cursor leaves % alone. Streaming takes a single statement, so the text cannot
+        # COMMIT its way out of the transaction, and unlike DECLARE it keeps parallel plans.
+        cursor = psycopg.RawCursor(self._connection)
+        chunk = 1000 if psycopg.capabilities.has_stream_chunked() else 1
+        stream = cast("Generator[tuple[Any, ...]]", cursor.stream(text, values, size=chunk))
+        with closing(stream):
+            rows = list(islice(stream, request.row_limit))
+        if not rows:
+            return Table(self._columns_of_last_statement(), rows)
+        return Table(tuple(column.name for column in cursor.description or ()), rows)
+
+    def _columns_of_last_statement(self) -> tuple[str, ...]:
+        # A stream with no rows has no description, but the server still holds the statement.
+        described = self._connection.pgconn.describe_prepared(b"")
+        if described.status != psycopg.pq.ExecStatus.COMMAND_OK:
+            raise psycopg.OperationalError(described.get_error_message())
+        return tuple((described.fname(i) or b"").decode() for i in range(described.nfields))
+
+    def interrupt(self) -> None:
+        self._connection.cancel_safe(timeout=_CANCEL_SECONDS)
+
+    def hang_up(self) -> None:
+        # Closing the connection would free it under the thread that is reading from it.
+        with socket.socket(fileno=socket.dup(self._connection.fileno())) as duplicate:
+            duplicate.shutdown(socket.SHUT_RDWR)
+
+    def is_outage(self, error: Exception) -> bool:
+        state = getattr(error, "sqlstate", None) or ""
+        return self._connection.broken or state.startswith(_OUTAGE_STATES)
+
+    def explain(self, error: Exception) -> str:
+        primary = error.diag.message_primary if isinstance(error, psycopg.Error) else None
+        return primary or str(error)
+
+    def close(self) -> None:
+        self._handle.close()
+
+
+@lru_cache(maxsize=32)
+def _engine(url: URL, connect_timeout: int) -> Engine:
+    defaults = {"connect_timeout": connect_timeout, "application_name": "impact-review"}
+    options = {name: value for name, value in defaults.items() if name not in url.query}
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        poolclass=NullPool,
+        # Closing ends the transaction, and unlike a rollback cannot wait on a silent server.
+        pool_reset_on_return=None,
+        use_native_hstore=False,
+        connect_args={**options, "client_encoding": "utf8"},
+    )
+
+
+def _typed_like_a_literal(value: object) -> object:
+    # psycopg would send 200 as a smallint, which overflows, and 0.5 as a double, which
+    # round(x, 2) rejects.
+    if type(value) is int and abs(value) <= _INT4_MAX:
+        return Int4(value)
+    return Decimal(repr(value)) if type(value) is float else value

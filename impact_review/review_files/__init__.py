@@ -1,0 +1,1 @@
+"""Review files: reading one, and writing a starter or a follow-up."""
