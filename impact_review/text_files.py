@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.text.parsing import printable
 from impact_review.review.text.spacing import with_unix_line_ends
-from impact_review.review.text.typed import printable
 
 MAX_FILE_BYTES = 256 * 1024
 

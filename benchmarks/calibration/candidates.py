@@ -9,8 +9,8 @@ from scipy.ndimage import median_filter
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
 from impact_review.evidence.methods import Method
-from impact_review.evidence.recent_replay import day_weights, recent_replay
-from impact_review.evidence.replay import Uncertainty, net_contrast
+from impact_review.evidence.methods.replay_1 import Uncertainty, net_contrast
+from impact_review.evidence.methods.replay_2 import day_weights, recent_replay
 from impact_review.evidence.series import Floats
 from impact_review.review.calendar import Windows
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from impact_review.activities.calls import Call, Json, next_step
+from impact_review.activities.limiter import BusyError, Turnstile
+from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.activities.turnstile import BusyError, Turnstile
 from impact_review.delivery.charts import charts_of
 from impact_review.delivery.slack.posting import Posting
 from impact_review.review import events

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Sequence
 
-from impact_review.activities.calls import Call, Json, next_step
+from impact_review.activities.limiter import BusyError
+from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.activities.turnstile import BusyError
 from impact_review.measurement.conclude import event_for
 from impact_review.measurement.fetch import Fetcher, queries_for
 from impact_review.measurement.postponing import seal_mismatch

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import ValidationError
 from temporalio import activity
 
-from impact_review.activities.calls import Json, next_step
+from impact_review.activities.next_step import Json, next_step
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
 from impact_review.ledger.database import LedgerError

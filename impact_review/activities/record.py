@@ -5,7 +5,7 @@ from contextlib import suppress
 from temporalio import activity
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from impact_review.activities.calls import Call, Json, next_step
+from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.review.events import Amended, Debriefed
 from impact_review.review.requests.outcome import outcome_of

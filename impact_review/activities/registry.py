@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 
-from impact_review.activities.calls import Json
 from impact_review.activities.deliver import Deliver
 from impact_review.activities.measure import Measure
+from impact_review.activities.next_step import Json
 from impact_review.activities.pin import Pin
 from impact_review.activities.record import Record
 from impact_review.activities.remind import Remind

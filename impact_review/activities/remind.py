@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from impact_review.activities.calls import Call, Json, next_step
+from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.agenda.chasing import Chase
+from impact_review.review.agenda.reminders import Chase
 
 
 class Remind:

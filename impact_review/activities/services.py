@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from impact_review.activities.turnstile import Turnstile
+from impact_review.activities.limiter import Turnstile
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.errors import ImpactReviewError

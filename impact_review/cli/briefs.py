@@ -31,6 +31,6 @@ def say_brief(brief: Brief, format: Format, reading: Callable[[], "Reading"]) ->
             origin = {"seal": brief.seal, "method": brief.method}
             say_json([origin | each.model_dump(mode="json") for each in reading().receipts])
         case Format.csv:
-            from impact_review.measurement.spreadsheet import as_csv
+            from impact_review.measurement.csv_rows import as_csv
 
             say(as_csv(reading()).rstrip())

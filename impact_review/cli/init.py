@@ -6,7 +6,7 @@ from pathlib import Path
 from impact_review.cli.output import progress, say, say_json, write_new_file
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.text.fields import checked_id
-from impact_review.review.text.typed import parse_person
+from impact_review.review.text.parsing import parse_person
 from impact_review.review_files.starters import STARTERS, starter_sql
 from impact_review.review_files.starters.sample import write_sample
 from impact_review.settings import FILE_NAME, Settings, find_file

@@ -3,7 +3,7 @@
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import list_reviews, unfollowed
-from impact_review.review.reports.standing import standing, troubles
+from impact_review.review.reports.status_text import standing, troubles
 from impact_review.review.text.wording import shortened
 from impact_review.settings import Settings
 

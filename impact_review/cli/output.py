@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.typed import printable
+from impact_review.review.text.parsing import printable
 
 if TYPE_CHECKING:
     from impact_review.review.reports.finding import Finding

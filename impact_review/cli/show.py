@@ -10,7 +10,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
-from impact_review.review.reports.standing import standing, troubles
+from impact_review.review.reports.status_text import standing, troubles
 from impact_review.review.reports.summary import in_full, summarise
 from impact_review.review.reports.timeline import schedule, story
 from impact_review.review.state import Review

@@ -15,7 +15,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
 from impact_review.review.text.fields import checked_id
-from impact_review.review.text.typed import When
+from impact_review.review.text.parsing import When
 from impact_review.settings import Settings
 
 

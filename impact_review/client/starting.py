@@ -20,7 +20,7 @@ from impact_review.review.requests.outcome import Outcome, Started, outcome_of
 from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
 from impact_review.review.text.fields import validated
-from impact_review.review.text.typed import When, parse_moment
+from impact_review.review.text.parsing import When, parse_moment
 from impact_review.settings import Settings
 
 _HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLETED)

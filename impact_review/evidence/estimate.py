@@ -10,7 +10,7 @@ from impact_review.evidence import holdout
 from impact_review.evidence.contrast import Link, contrast, link_of, shifted
 from impact_review.evidence.daily import Arms
 from impact_review.evidence.methods import Method
-from impact_review.evidence.replay import net_contrast
+from impact_review.evidence.methods.replay_1 import net_contrast
 from impact_review.evidence.series import Series
 from impact_review.review.brief import Change
 from impact_review.review.calendar import Windows

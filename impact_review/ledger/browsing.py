@@ -9,7 +9,7 @@ from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import summaries
 from impact_review.ledger.search import MOST_RANKED, ranked_ids, with_excerpts
-from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.status_text import Summary
 
 _MOST_FOLLOW_UPS = 50
 _COLUMNS = tables.reviews.c

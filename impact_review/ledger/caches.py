@@ -10,7 +10,7 @@ from impact_review.ledger.listing import sortable
 from impact_review.ledger.related import what_it_shares
 from impact_review.review import events
 from impact_review.review.reports.score import score_of
-from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.summary import summarise, written_words
 from impact_review.review.state import Review
 

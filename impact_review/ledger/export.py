@@ -8,7 +8,7 @@ from impact_review.ledger.listing import closed_reviews
 from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
-from impact_review.review.reports.standing import Summary, supersession
+from impact_review.review.reports.status_text import Summary, supersession
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
 from impact_review.templates.engine import Templates

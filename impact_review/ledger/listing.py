@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
-from impact_review.review.reports.standing import GRACE, Summary, as_of
+from impact_review.review.reports.status_text import GRACE, Summary, as_of
 
 _COLUMNS = tables.reviews.c
 _SUMMARIES = sa.select(_COLUMNS.summary)

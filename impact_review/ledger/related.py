@@ -10,7 +10,7 @@ from impact_review.ledger.listing import by_ids
 from impact_review.queries.errors import QueryRefused
 from impact_review.review.brief import Related
 from impact_review.review.plan import Plan
-from impact_review.review.reports.standing import Summary, in_a_sentence
+from impact_review.review.reports.status_text import Summary, in_a_sentence
 
 MOST_RELATED = 3
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
+from impact_review.evidence.confounders import baseline_off
 from impact_review.evidence.daily import Daily
-from impact_review.evidence.foresight import smallest_visible
+from impact_review.evidence.detectable_change import smallest_visible
 from impact_review.evidence.methods import method_named
-from impact_review.evidence.rival_causes import baseline_off
 from impact_review.review.calendar import (
     Occasion,
     day_one,

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import get_args
 
 from impact_review.evidence import sentences
+from impact_review.evidence.confounders import rival_causes, touches_year_end
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.data_caveats import about_the_data
 from impact_review.evidence.methods import method_named
 from impact_review.evidence.result import Evidence
-from impact_review.evidence.rival_causes import rival_causes, touches_year_end
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.context import Context
 from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, MetricResult, SinceLast

@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 
+from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
-from impact_review.queries.frame import daily_rows, loaded_until
 from impact_review.queries.run import Bindings, Source, Table, run_query
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.amendments import altered_metrics
@@ -17,7 +17,7 @@ from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import BadRow, Cell, Receipt
 from impact_review.review.state import Review
-from impact_review.review.text.typed import printable
+from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
 
 _MOST_BAD_ROWS = 1000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from impact_review.measurement.compose import Reading
-from impact_review.review.agenda.pauses import LONGEST_PAUSE, SHORTEST_PAUSE, pause_after
+from impact_review.review.agenda.backoff import LONGEST_PAUSE, SHORTEST_PAUSE, pause_after
 from impact_review.review.agenda.tasks import Task, postponements
 from impact_review.review.events import Postponed
 from impact_review.review.receipts import Receipt

@@ -14,7 +14,7 @@ from impact_review.operations.recover import without_a_run
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.finding import Finding, attempt
-from impact_review.review.reports.standing import Summary, troubles
+from impact_review.review.reports.status_text import Summary, troubles
 from impact_review.review.text.wording import counted
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates

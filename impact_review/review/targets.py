@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from impact_review.review.section import Conflict, Section
 from impact_review.review.text.fields import written_as
-from impact_review.review.text.typed import parse_number, tidy
+from impact_review.review.text.parsing import parse_number, tidy
 
 Direction = Literal["up", "down"]
 

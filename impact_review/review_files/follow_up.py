@@ -11,7 +11,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.review.clock import rehearsed_id
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.metric import Metric
-from impact_review.review.reports.standing import in_a_sentence
+from impact_review.review.reports.status_text import in_a_sentence
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
 from impact_review.review.targets import Movement

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from impact_review.review.text.typed import printable
+from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import shortened
 from impact_review.templates import escaping
 

@@ -2,7 +2,7 @@
 
 import re
 
-from impact_review.review.text.typed import printable
+from impact_review.review.text.parsing import printable
 
 _ZERO_WIDTH_SPACE = "\u200b"
 

@@ -14,7 +14,7 @@ from temporalio.runtime import Runtime
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.settings import Settings
-from impact_review.temporal.embedded import EmbeddedServer
+from impact_review.temporal.dev_server import EmbeddedServer
 
 # Temporal lists a dead worker for five minutes, and a healthy one can look a minute old.
 LIVE_WORKER_WINDOW = timedelta(seconds=70)

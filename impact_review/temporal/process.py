@@ -43,13 +43,13 @@ def server_command(binary: Path, folder: Path, port: int, ui_port: int | None) -
 
 
 class ServerProcess:
-    """A server under a keeper, which stops it when this process ends in any way."""
+    """A server under a supervisor, which stops it when this process ends in any way."""
 
     def __init__(self, command: Sequence[str], log: Path, *, pass_fds: Sequence[int] = ()) -> None:
-        keeper = Path(__file__).with_name("keeper.py")
+        supervisor = Path(__file__).with_name("supervisor.py")
         with log.open("ab") as output:
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", str(keeper), *command],
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", str(supervisor), *command],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -60,18 +60,18 @@ class ServerProcess:
 
     @property
     def running(self) -> bool:
-        return self._keeper.poll() is None
+        return self._supervisor.poll() is None
 
     def stop(self) -> None:
         """Ask the server to stop, and block until it has."""
-        if self._keeper.stdin and not self._keeper.stdin.closed:
+        if self._supervisor.stdin and not self._supervisor.stdin.closed:
             # A byte as well as the close, since a forked child may hold the pipe open too.
-            self._keeper.communicate(b"\n")
+            self._supervisor.communicate(b"\n")
 
     def kill(self) -> None:
-        """End the server and its keeper with SIGKILL, as a crash would."""
+        """End the server and its supervisor with SIGKILL, as a crash would."""
         if self.running:
-            os.killpg(self._keeper.pid, signal.SIGKILL)
+            os.killpg(self._supervisor.pid, signal.SIGKILL)
         self.stop()
 
 

@@ -8,7 +8,7 @@ from impact_review.measurement.fetch import Fetcher, queries_for
 from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_reading
-from impact_review.review.reports.standing import troubles
+from impact_review.review.reports.status_text import troubles
 from impact_review.settings import Settings
 from tests.support.plans import OWNER, pinning, write_warehouse
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
+from impact_review.queries.daily_rows import MAX_SEGMENTS, BadRow, daily_rows, loaded_until
 from impact_review.queries.errors import QueryFailed, QueryRefused
-from impact_review.queries.frame import MAX_SEGMENTS, BadRow, daily_rows, loaded_until
 from impact_review.queries.run import Bindings, Table
 
 FIRST, SECOND = date(2026, 6, 1), date(2026, 6, 2)

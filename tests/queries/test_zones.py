@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from impact_review.queries.daily_rows import loaded_until
 from impact_review.queries.errors import QueryFailed, QueryRefused
-from impact_review.queries.frame import loaded_until
 from impact_review.queries.run import Bindings, run_query
 
 SATURDAY, SUNDAY, MONDAY = date(2026, 3, 28), date(2026, 3, 29), date(2026, 3, 30)

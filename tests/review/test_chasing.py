@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from impact_review.review import events
-from impact_review.review.agenda.chasing import Chase
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.reminders import Chase
 from tests.support.history import briefed, briefing, pinned, played
 from tests.support.plans import HEAD, OWNER, REVIEWER, a_plan
 

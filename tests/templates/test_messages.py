@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from impact_review.delivery.slack.messages import Composer, people_to_ping
 from impact_review.review import events
-from impact_review.review.agenda.chasing import Chase
+from impact_review.review.agenda.reminders import Chase
 from impact_review.templates.documents import as_markdown, as_text
 from impact_review.templates.engine import Templates
 from tests.support.history import briefed, pinned, played

@@ -1,18 +1,15 @@
 """Each command's arguments and help. What a command does is imported only when it runs."""
 
 from impact_review.cli.commands import (
-    acting,
+    admin,
     board,
     demo,
+    history,
     init,
-    looking,
-    operating,
     planning,
-    remembering,
+    update,
+    view,
 )
 
 # In the order that `--help` lists them.
-GROUPS = [
-    module.commands
-    for module in (demo, init, planning, looking, acting, remembering, board, operating)
-]
+GROUPS = [module.commands for module in (demo, init, planning, view, update, history, board, admin)]

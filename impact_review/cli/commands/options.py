@@ -49,7 +49,7 @@ FormatOption = Annotated[
 
 
 def _day(text: str) -> int:
-    from impact_review.review.text.typed import parse_whole_number
+    from impact_review.review.text.parsing import parse_whole_number
 
     return parsed("--day", parse_whole_number, text)
 

@@ -67,7 +67,7 @@ def preview(
     from impact_review.cli.briefs import say_brief
     from impact_review.cli.output import progress
     from impact_review.measurement.preview import read_unpinned, unpinned_brief
-    from impact_review.review.text.typed import parse_moment
+    from impact_review.review.text.parsing import parse_moment
     from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
 
@@ -101,7 +101,7 @@ def start(
     """
     from impact_review.cli.output import complain, finish, say
     from impact_review.cli.sending import with_reviews
-    from impact_review.review.text.typed import parse_number
+    from impact_review.review.text.parsing import parse_number
     from impact_review.review_files.load import load_review
 
     plan = load_review(file)

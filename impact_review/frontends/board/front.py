@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from impact_review.ledger.browsing import searched, shelved
 from impact_review.ledger.database import Database
-from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.status_text import Summary
 
 HEADINGS = {
     "waiting": "Waiting on a decision",

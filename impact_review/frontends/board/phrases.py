@@ -6,7 +6,7 @@ from datetime import date
 from impact_review.review.brief import Change, MetricResult
 from impact_review.review.figures import UNKNOWN, Scale, describe_target
 from impact_review.review.reports.score import expected_change
-from impact_review.review.reports.standing import Summary, next_due, supersession, troubles
+from impact_review.review.reports.status_text import Summary, next_due, supersession, troubles
 from impact_review.review.text.wording import at_time, counted, long_date
 from impact_review.templates.view import row_of
 

@@ -12,7 +12,7 @@ from impact_review.measurement.charts import charts_for
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
 from impact_review.review.amendments import differences
-from impact_review.review.reports.standing import Summary
+from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.summary import summarise
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review

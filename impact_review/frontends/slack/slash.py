@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 from slack_bolt import Ack, Respond
 
 from impact_review.delivery.slack.blocks import private_reply
-from impact_review.frontends.slack.desk import Desk
+from impact_review.frontends.slack.context import Desk
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
 from impact_review.ledger.search import recall
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.reports.standing import as_a_hit, standing, supersession, troubles
+from impact_review.review.reports.status_text import as_a_hit, standing, supersession, troubles
 from impact_review.review.reports.summary import summarise
 from impact_review.review.reports.timeline import describe, schedule
 from impact_review.review.text.fields import checked_id

@@ -16,7 +16,7 @@ from impact_review.client import Reviews
 from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.forms import FORMS
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.frontends.slack.desk import Desk
+from impact_review.frontends.slack.context import Desk
 from impact_review.frontends.slack.slash import SlashCommand
 from impact_review.frontends.slack.submissions import Submissions
 from impact_review.settings import Settings

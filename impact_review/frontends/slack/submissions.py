@@ -8,7 +8,7 @@ from slack_bolt import Ack
 from slack_sdk.errors import SlackClientError
 
 from impact_review.delivery.slack.forms import FORMS, Form, Subject, modal
-from impact_review.frontends.slack.desk import Desk, log
+from impact_review.frontends.slack.context import Desk, log
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.signals import read_signal

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from impact_review.review import events
-from impact_review.review.agenda.pauses import pause_after
+from impact_review.review.agenda.backoff import pause_after
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 

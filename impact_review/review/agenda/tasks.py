@@ -7,8 +7,8 @@ from itertools import count
 from typing import Literal
 
 from impact_review.review import events
-from impact_review.review.agenda.chasing import Chase
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.reminders import Chase
 from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import Occasion, local_date, reading_time
 from impact_review.review.state import Review

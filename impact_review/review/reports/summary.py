@@ -8,7 +8,7 @@ from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.tasks import next_reading, postponements
 from impact_review.review.calendar import local_date
 from impact_review.review.plan import Debrief
-from impact_review.review.reports.standing import as_of
+from impact_review.review.reports.status_text import as_of
 from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from impact_review.review.events import Command, Refused, commands_by_signal
 from impact_review.review.text.fields import MAX_TEXT, explain
-from impact_review.review.text.typed import tidy
+from impact_review.review.text.parsing import tidy
 
 _SET_BY_THE_LEDGER = ("sequence", "at")
 

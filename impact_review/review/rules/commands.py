@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import singledispatch
 
 from impact_review.review import events
-from impact_review.review.agenda.chasing import MOST_SNOOZES
+from impact_review.review.agenda.reminders import MOST_SNOOZES
 from impact_review.review.amendments import differences, next_version
 from impact_review.review.calendar import days, instant
 from impact_review.review.debrief import today_in

@@ -3,8 +3,8 @@
 from functools import singledispatch
 
 from impact_review.review import events
-from impact_review.review.agenda.chasing import Chase
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.reminders import Chase
 from impact_review.review.agenda.tasks import next_trial
 from impact_review.review.events import Event
 from impact_review.review.state import Review

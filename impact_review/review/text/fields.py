@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text import typed
+from impact_review.review.text import parsing
 from impact_review.review.text.spacing import with_unix_line_ends
 
 MAX_TEXT = 10_000
@@ -41,7 +41,7 @@ def written_as(*json_types: str) -> WithJsonSchema:
 
 
 def _cleaned(text: str) -> str:
-    text = unicodedata.normalize("NFC", typed.printable(with_unix_line_ends(text)))
+    text = unicodedata.normalize("NFC", parsing.printable(with_unix_line_ends(text)))
     return "\n".join(line.rstrip() for line in text.replace("\xa0", " ").strip().split("\n"))
 
 
@@ -65,7 +65,7 @@ def _paragraphs(text: str) -> str:
 
 def parse_id(value: object) -> str:
     """Lower case and free of separators, as an id names a folder and a Temporal workflow."""
-    name = typed.tidy(value).lower()
+    name = parsing.tidy(value).lower()
     if not re.fullmatch(r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?", name) or ".." in name:
         raise ValueError(
             f'"{name[:120]}" cannot be an id. Use up to 100 letters, digits, dots, hyphens and '
@@ -75,7 +75,7 @@ def parse_id(value: object) -> str:
 
 
 def _channel(value: object) -> str:
-    name = typed.tidy(value)
+    name = parsing.tidy(value)
     if re.fullmatch(r"[CG][A-Z0-9]{6,20}", name):
         return name
     if not re.fullmatch(r"#?[\w.-]{1,80}", name):
@@ -118,7 +118,9 @@ def _one_value(value: object) -> object:
 
 
 InAList = BeforeValidator(_in_a_list)
-AnyCase = BeforeValidator(lambda word: typed.tidy(word).lower() if isinstance(word, str) else word)
+AnyCase = BeforeValidator(
+    lambda word: parsing.tidy(word).lower() if isinstance(word, str) else word
+)
 OneOrMore = BeforeValidator(_as_list)
 
 Scalar = Annotated[bool | int | float | str, BeforeValidator(_one_value)]
@@ -127,24 +129,26 @@ Line = Annotated[Text, AfterValidator(_joined)]
 Word = Annotated[str, Field(min_length=1, max_length=80), AnyCase]
 SourceName = Annotated[Word, AfterValidator(_source_name)]
 ReviewId = Annotated[str, BeforeValidator(_scalar(parse_id)), written_as("string", "integer")]
-Person = Annotated[str, BeforeValidator(_scalar(typed.parse_person))]
+Person = Annotated[str, BeforeValidator(_scalar(parsing.parse_person))]
 Name = Annotated[
-    str, Field(min_length=1, max_length=255), BeforeValidator(_scalar(typed.parse_name))
+    str, Field(min_length=1, max_length=255), BeforeValidator(_scalar(parsing.parse_name))
 ]
 Channel = Annotated[str, BeforeValidator(_scalar(_channel))]
-Zone = Annotated[str, BeforeValidator(_scalar(typed.parse_zone))]
-WholeNumber = BeforeValidator(_scalar(typed.parse_whole_number))
-Day = Annotated[date, BeforeValidator(_scalar(typed.parse_date)), written_as("string")]
-TimeOfDay = Annotated[time, BeforeValidator(_scalar(typed.parse_time_of_day)), written_as("string")]
+Zone = Annotated[str, BeforeValidator(_scalar(parsing.parse_zone))]
+WholeNumber = BeforeValidator(_scalar(parsing.parse_whole_number))
+Day = Annotated[date, BeforeValidator(_scalar(parsing.parse_date)), written_as("string")]
+TimeOfDay = Annotated[
+    time, BeforeValidator(_scalar(parsing.parse_time_of_day)), written_as("string")
+]
 Moment = Annotated[
     date | datetime,
-    PlainValidator(_scalar(typed.parse_moment)),
+    PlainValidator(_scalar(parsing.parse_moment)),
     PlainSerializer(lambda moment: moment.isoformat(), when_used="json"),
     written_as("string"),
 ]
 Duration = Annotated[
     timedelta,
-    BeforeValidator(_scalar(typed.parse_duration)),
+    BeforeValidator(_scalar(parsing.parse_duration)),
     PlainSerializer(lambda length: f"{length.total_seconds():.10g}s", when_used="json"),
     written_as("string", "integer"),
 ]
@@ -184,7 +188,7 @@ def explain(error: ErrorDetails, known_keys: Iterable[str] = ()) -> str:
         cause = words.format(input=str(error["input"])[:80], **error.get("ctx", {}))
     else:
         cause = f"{error['msg']}."
-    return typed.printable(f"{'.'.join(path)[:120]}: {cause}" if path else cause)
+    return parsing.printable(f"{'.'.join(path)[:120]}: {cause}" if path else cause)
 
 
 M = TypeVar("M", bound=BaseModel)

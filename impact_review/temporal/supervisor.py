@@ -1,4 +1,4 @@
-"""Run a program until standard input closes: `python keeper.py PROGRAM [ARGUMENT ...]`.
+"""Run a program until standard input closes: `python supervisor.py PROGRAM [ARGUMENT ...]`.
 
 The kernel closes a pipe however its writer dies, so this outlives a `kill -9` of its parent just
 long enough to stop the server. It runs as a script on the standard library alone, to start at once.
@@ -15,7 +15,7 @@ import threading
 GRACE_SECONDS = 0.25
 
 
-def keep(command: list[str]) -> int:
+def supervise(command: list[str]) -> int:
     # Descriptors stay open so that the program holds the lock handed down by the parent.
     program = subprocess.Popen(command, stdin=subprocess.DEVNULL, close_fds=False)
     signal.signal(signal.SIGTERM, lambda *_: program.terminate())
@@ -32,4 +32,4 @@ def _stop_when_input_ends(program: subprocess.Popen[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(keep(sys.argv[1:]))
+    sys.exit(supervise(sys.argv[1:]))

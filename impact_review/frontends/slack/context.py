@@ -13,7 +13,7 @@ from impact_review.delivery.slack.blocks import private_reply
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Ledger
-from impact_review.review.text.typed import parse_name
+from impact_review.review.text.parsing import parse_name
 from impact_review.settings import Settings
 
 log = logging.getLogger("impact_review")

@@ -4,7 +4,7 @@ import numpy as np
 
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
-from impact_review.evidence.replay import Uncertainty, net_contrast
+from impact_review.evidence.methods.replay_1 import Uncertainty, net_contrast
 from impact_review.evidence.series import Flags, Floats, Series
 from impact_review.review.calendar import Windows
 

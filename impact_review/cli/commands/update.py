@@ -189,7 +189,7 @@ def change(
     from impact_review.cli.output import finish
     from impact_review.ledger.changes import log_change
     from impact_review.ledger.store import Ledger
-    from impact_review.review.text.typed import parse_date
+    from impact_review.review.text.parsing import parse_date
     from impact_review.settings import Settings
 
     settings, day = Settings(), parsed("--on", parse_date, on)

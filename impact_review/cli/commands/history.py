@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.commands.acting import send
 from impact_review.cli.commands.options import AsJson, By, Reason, Rehearsals, ReviewId
+from impact_review.cli.commands.update import send
 
 commands = typer.Typer()
 
@@ -52,7 +52,7 @@ def recall(
     from impact_review.cli.output import say, say_json
     from impact_review.ledger import search
     from impact_review.ledger.database import Database
-    from impact_review.review.reports.standing import as_a_hit
+    from impact_review.review.reports.status_text import as_a_hit
     from impact_review.settings import Settings
 
     database = Database(Settings().ledger_url)

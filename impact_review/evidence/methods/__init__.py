@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
-from impact_review.evidence.recent_replay import recent_replay
-from impact_review.evidence.replay import Uncertainty, replay
+from impact_review.evidence.methods.replay_1 import Uncertainty, replay
+from impact_review.evidence.methods.replay_2 import recent_replay
 from impact_review.review.calendar import Windows
 from impact_review.review.errors import ImpactReviewError
 
