@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from impact_review import ImpactReviewError, Settings
-from tests.review.test_loading import FILE, SQL, load, refusal, seal
+from tests.review_files.test_load import FILE, SQL, load, refusal, seal
 
 GIGABYTE = 1024**3
 LAUGHS = "params:\n  a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
