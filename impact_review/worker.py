@@ -13,7 +13,7 @@ from temporalio.worker import Worker
 
 from impact_review.activities.services import LATENESS
 from impact_review.ledger.database import Database, LedgerError
-from impact_review.ledger.listing import arrears
+from impact_review.ledger.listing import backlog
 from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review.errors import ImpactReviewError
 from impact_review.settings import Settings
@@ -59,7 +59,7 @@ async def _serve(settings: Settings) -> None:
     ):
         where = "Slack" if settings.slack_bot_token else settings.home / "briefs"
         log.info("Working on the queue %s. Briefs go to %s.", settings.task_queue, where)
-        await (_report_arrears(runtime, ledger) if runtime else asyncio.Future())
+        await (_report_backlog(runtime, ledger) if runtime else asyncio.Future())
 
 
 def _runtime(metrics_address: str | None) -> Runtime | None:
@@ -76,13 +76,13 @@ def _runtime(metrics_address: str | None) -> Runtime | None:
         ) from None
 
 
-async def _report_arrears(runtime: Runtime, ledger: Database) -> None:
+async def _report_backlog(runtime: Runtime, ledger: Database) -> None:
     gauges = [
         runtime.metric_meter.create_gauge("impact_review_undelivered_messages"),
         runtime.metric_meter.create_gauge("impact_review_overdue_reviews"),
     ]
     while True:
         with suppress(LedgerError):  # The activities log it.
-            for gauge, value in zip(gauges, await asyncio.to_thread(arrears, ledger), strict=True):
+            for gauge, value in zip(gauges, await asyncio.to_thread(backlog, ledger), strict=True):
                 gauge.set(value)
         await asyncio.sleep(_SECONDS_BETWEEN_REPORTS)

@@ -10,7 +10,7 @@ from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
 from impact_review.evidence.methods import Method
 from impact_review.evidence.methods.replay_1 import Uncertainty, net_contrast
-from impact_review.evidence.methods.replay_2 import day_weights, recent_replay
+from impact_review.evidence.methods.replay_2 import day_weights, uncertainty
 from impact_review.evidence.series import Floats
 from impact_review.review.calendar import Windows
 
@@ -41,7 +41,7 @@ def combined(
     arms: Arms, link: Link, windows: Windows, sampling_variance: float, *, clip: float
 ) -> Uncertainty | None:
     """The average of the two variances."""
-    replayed = recent_replay(arms, link, windows, sampling_variance)
+    replayed = uncertainty(arms, link, windows, sampling_variance)
     modelled = local_level(arms, link, windows, sampling_variance, clip=clip)
     if replayed is None or modelled is None:
         return replayed or modelled
@@ -75,9 +75,9 @@ def _variance_of_sum(values: Floats, weights: Floats) -> float:
 _CLIPS = (3, 5, np.inf)
 
 CANDIDATES: dict[str, dict[str, Method]] = {
-    "spike-resistant": {"equal weights": partial(recent_replay, half_weight_age=_EQUAL_WEIGHTS)},
+    "spike-resistant": {"equal weights": partial(uncertainty, half_weight_age=_EQUAL_WEIGHTS)},
     "spike-resistant, recent": {
-        f"age {age}": partial(recent_replay, half_weight_age=age) for age in (1, 3, 7, 14)
+        f"age {age}": partial(uncertainty, half_weight_age=age) for age in (1, 3, 7, 14)
     },
     "local level": {f"clip {clip}": partial(local_level, clip=clip) for clip in _CLIPS},
     "combined": {f"clip {clip}": partial(combined, clip=clip) for clip in _CLIPS},

@@ -44,11 +44,11 @@ def kill_a_worker_that_has_just_posted(rig: Rig, random: Random) -> None:
         rig.workers[port].kill()
         killed.put(rig.workers[port])
 
-    rig.doors.after_next_post = kill
+    rig.ports.after_next_post = kill
     try:
         _replace(killed.get(timeout=_LONGEST_WAIT_FOR_A_POST))
     except Empty:
-        rig.doors.after_next_post = None
+        rig.ports.after_next_post = None
         raise NothingToStrikeError from None
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.faults.doors import Doors
+from benchmarks.faults.slack_ports import SlackPorts
 from benchmarks.faults.warehouse import CHANNELS
 from impact_review import Settings
 from tests.support.postgres import PostgresServer
@@ -58,7 +58,7 @@ class Rig:
     ledger: PostgresServer
     warehouse: PostgresServer
     slack: State
-    doors: Doors
+    ports: SlackPorts
     # By the port on which each reaches Slack.
     workers: dict[int, WorkerProcess]
 
@@ -74,31 +74,31 @@ def running_rig(folder: Path, *, guard: bool) -> Iterator[Rig]:
             task_queue=_QUEUE,
         )
         temporal = stack.enter_context(TemporalServer(folder / "temporal"))
-        slack, doors = stack.enter_context(_running_slack())
+        slack, ports = stack.enter_context(_running_slack())
         module = "impact_review" if guard else "benchmarks.faults.unguarded"
         workers = {}
-        for number, port in enumerate((doors.open(), doors.open()), 1):
+        for number, port in enumerate((ports.open(), ports.open()), 1):
             env = _environment(settings, temporal.address, port)
             workers[port] = WorkerProcess(module, env, folder / f"worker-{number}.log")
             stack.callback(workers[port].kill)
             workers[port].start()
         for worker in workers.values():
             worker.wait_until_ready()
-        yield Rig(settings, temporal, ledger, warehouse, slack, doors, workers)
+        yield Rig(settings, temporal, ledger, warehouse, slack, ports, workers)
 
 
 @contextmanager
-def _running_slack() -> Iterator[tuple[State, Doors]]:
+def _running_slack() -> Iterator[tuple[State, SlackPorts]]:
     slack = State()
     slack.history_lag = 0.5
     for channel in CHANNELS:
         slack.add_channel(channel)
-    doors = Doors(slack)
-    slack.url = doors.start()
+    ports = SlackPorts(slack)
+    slack.url = ports.start()
     try:
-        yield slack, doors
+        yield slack, ports
     finally:
-        doors.stop()
+        ports.stop()
 
 
 def _environment(settings: Settings, temporal: str, slack_port: int) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from impact_review.activities.limiter import BusyError, Turnstile
+from impact_review.activities.limiter import BusyError, Limiter
 from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.delivery.charts import charts_of
@@ -19,7 +19,7 @@ from impact_review.templates.documents import as_markdown
 class Deliver:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._channels: defaultdict[str | None, Turnstile] = defaultdict(lambda: Turnstile(1))
+        self._channels: defaultdict[str | None, Limiter] = defaultdict(lambda: Limiter(1))
 
     @step("deliver")
     async def run(self, message: Json) -> Json:

@@ -18,7 +18,7 @@ class BusyError(Exception):
         self.until = datetime.now(UTC) + timedelta(seconds=seconds + random.uniform(1, 10))
 
 
-class Turnstile:
+class Limiter:
     """Nobody queues for long. A worker has a fixed number of activity slots, and a queue for one
     slow thing would otherwise fill them all and starve every other review.
     """

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.agenda.reminders import Chase
+from impact_review.review.agenda.reminders import Reminders
 
 
 class Remind:
@@ -17,7 +17,7 @@ class Remind:
 
     def _remind(self, call: Call) -> Json:
         review = self._services.ledger.load(call.review)
-        chase = Chase(review)
-        if call.task_in(review, "remind") and (due := chase.next_due()):
-            review = self._services.apply(review.id, chase.event(due, datetime.now(UTC))).review
+        reminders = Reminders(review)
+        if call.task_in(review, "remind") and (due := reminders.next_due()):
+            review = self._services.apply(review.id, reminders.event(due, datetime.now(UTC))).review
         return next_step(review, call.epoch)

@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from impact_review.activities.limiter import Turnstile
+from impact_review.activities.limiter import Limiter
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.errors import ImpactReviewError
@@ -40,8 +40,8 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.templates = Templates(settings.templates)
-        self._sources: defaultdict[str, Turnstile] = defaultdict(
-            lambda: Turnstile(settings.queries_per_source)
+        self._sources: defaultdict[str, Limiter] = defaultdict(
+            lambda: Limiter(settings.queries_per_source)
         )
         # Our own threads, so that the host's activity executor is neither needed nor crowded.
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review")

@@ -6,7 +6,7 @@ from typing import Any
 from impact_review.cli.output import complain, progress, say, say_columns, say_json
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.advice import advise
-from impact_review.measurement.check import check_plan, recollect
+from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.seal import SealedPlan
@@ -37,7 +37,7 @@ def _check(file: Path, settings: Settings, offline: bool, rehearsals: bool) -> d
     plan = load_review(file).with_defaults(settings.sources, settings.timezone)
     fetcher = Fetcher(settings.source_urls, settings.query_timeout)
     checked = check_plan(plan, fetcher, dry_run=not offline)
-    related, doubts = recollect(Ledger(settings.ledger_url), plan, rehearsals=rehearsals)
+    related, doubts = related_decisions(Ledger(settings.ledger_url), plan, rehearsals=rehearsals)
     histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
     sealable = not offline or all(metric.source or plan.source for metric in plan.metrics)

@@ -3,7 +3,7 @@
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import list_reviews, unfollowed
-from impact_review.review.reports.status_text import standing, troubles
+from impact_review.review.reports.status_text import status_line, troubles
 from impact_review.review.text.wording import shortened
 from impact_review.settings import Settings
 
@@ -21,7 +21,7 @@ def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
     if not reviews:
         say("No reviews here. `impact-review init` writes one, and `start` pins it.")
         return
-    rows = [[each["id"], standing(each), shortened(each["title"], 50)] for each in reviews]
+    rows = [[each["id"], status_line(each), shortened(each["title"], 50)] for each in reviews]
     say_columns([["Review", "Status", "Title"], *rows])
     for each in reviews:
         for problem in troubles(each):

@@ -10,7 +10,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
-from impact_review.review.reports.status_text import standing, troubles
+from impact_review.review.reports.status_text import status_line, troubles
 from impact_review.review.reports.summary import in_full, summarise
 from impact_review.review.reports.timeline import schedule, story
 from impact_review.review.state import Review
@@ -31,7 +31,7 @@ def say_review(review_id: str, as_json: bool) -> None:
     say(f"{plan.title} ({review.id})\n")
     say_columns(
         [
-            ["Status", standing(summary)],
+            ["Status", status_line(summary)],
             *(["Problem", problem] for problem in troubles(summary)),
             ["Hypothesis", plan.hypothesis],
             *(

@@ -10,7 +10,7 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.runs import Runs
-from impact_review.measurement.check import check_plan, recollect
+from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
 from impact_review.review.clock import rehearsal_prefix
@@ -45,7 +45,7 @@ async def start_review(
         outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
     if outcome.status == "refused":
         raise ImpactReviewError(outcome.message)
-    related, doubts = await asyncio.to_thread(recollect, runs.ledger, start.plan.plan)
+    related, doubts = await asyncio.to_thread(related_decisions, runs.ledger, start.plan.plan)
     found = {"warnings": (*warnings, *doubts), "related": related}
     return Started(**dict(outcome) | found, seal=start.plan.seal, workflow_id=start.workflow_id)
 

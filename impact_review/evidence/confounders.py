@@ -15,7 +15,7 @@ _TREND_WEEKS = 12
 _MATERIAL = 0.5
 
 
-def rival_causes(evidence: Evidence) -> Findings:
+def confounders(evidence: Evidence) -> Findings:
     result = evidence.result
     if (off := baseline_off(evidence.daily.metric, result.baseline.value)) is not None:
         yield "baseline_off", off

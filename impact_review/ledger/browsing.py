@@ -15,8 +15,8 @@ _MOST_FOLLOW_UPS = 50
 _COLUMNS = tables.reviews.c
 _NEWEST = _COLUMNS.ended_at.desc()
 _WAITS = _COLUMNS.status == "awaiting_decision"
-# What each shelf holds, and in what order.
-_SHELVES: dict[str, tuple[Any, Any]] = {
+# What each filter holds, and in what order.
+_FILTERS: dict[str, tuple[Any, Any]] = {
     "waiting": (_WAITS, _COLUMNS.pinned_at),
     "due": (~_COLUMNS.closed & ~_WAITS, _COLUMNS.next_due.nulls_last()),
     "decided": (_COLUMNS.closed & _COLUMNS.decision.is_not(None), _NEWEST),
@@ -37,24 +37,24 @@ class Page:
     has_more: bool
 
 
-def shelved(database: Database, shelf: str, *, page: int, size: int, rehearsals: bool) -> Page:
-    holds, order = _SHELVES[shelf]
+def filtered(database: Database, filter: str, *, page: int, size: int, rehearsals: bool) -> Page:
+    holds, order = _FILTERS[filter]
     query = _summaries(rehearsals).where(holds).order_by(order, _COLUMNS.id)
     found = summaries(database, query.offset((page - 1) * size).limit(size + 1))
     return Page(found[:size], len(found) > size)
 
 
 def searched(
-    database: Database, text: str, shelf: str, *, page: int, size: int, rehearsals: bool
+    database: Database, text: str, filter: str, *, page: int, size: int, rehearsals: bool
 ) -> Page:
-    """Best first. With no shelf, among all reviews."""
-    ids = ranked_ids(database, text, MOST_RANKED if shelf else page * size + 1, rehearsals)
-    if shelf and ids:
-        # Selected and not filtered on, or SQLite walks the whole shelf to find these few.
-        query = sa.select(_COLUMNS.id, _SHELVES[shelf][0]).where(_COLUMNS.id.in_(ids))
+    """Best first. With no filter, among all reviews."""
+    ids = ranked_ids(database, text, MOST_RANKED if filter else page * size + 1, rehearsals)
+    if filter and ids:
+        # Selected and not filtered on, or SQLite walks the whole filter to find these few.
+        query = sa.select(_COLUMNS.id, _FILTERS[filter][0]).where(_COLUMNS.id.in_(ids))
         with database.reading() as connection:
-            on_shelf = {review for review, held in connection.execute(query) if held}
-        ids = [each for each in ids if each in on_shelf]
+            passing = {review for review, held in connection.execute(query) if held}
+        ids = [each for each in ids if each in passing]
     shown = ids[(page - 1) * size : page * size]
     return Page(with_excerpts(database, shown, text), len(ids) > page * size)
 

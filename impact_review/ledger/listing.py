@@ -91,7 +91,7 @@ def unfollowed(database: Database, ids: Sequence[str] | None, most: int | None =
         return list(connection.scalars(query.order_by(_COLUMNS.ended_at.desc()).limit(most)))
 
 
-def arrears(database: Database) -> tuple[int, int]:
+def backlog(database: Database) -> tuple[int, int]:
     """How many messages are undelivered, and how many reviews have an overdue reading."""
     undelivered = sa.func.coalesce(sa.func.sum(_COLUMNS.undelivered), 0)
     overdue = sa.func.count().filter(_COLUMNS.next_due < sortable(datetime.now(UTC) - GRACE))

@@ -121,7 +121,7 @@ def _data_problem(history: Daily) -> str | None:
         first, others = receipt.bad_rows[0], len(receipt.bad_rows) - 1
         where = f"on {first.day}" if first.day else "in one row"
         more = f" ({others} more like it)" if others else ""
-        return f"{where} {first.problem}{more}. Mend the query or the data."
+        return f"{where} {first.problem}{more}. Fix the query or the data."
     if expect and expect.good_direction(history.baseline) is None:
         return "it has no baseline, so `to` does not say which way is good. Add `from`."
     return None
@@ -137,7 +137,7 @@ def _data_doubt(history: Daily) -> str | None:
     return None
 
 
-def recollect(
+def related_decisions(
     ledger: Ledger, plan: Plan, *, rehearsals: bool = False
 ) -> tuple[tuple[Related, ...], list[str]]:
     """The decisions that bear on a plan, and warnings. A pipeline may have no ledger in reach."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import get_args
 
 from impact_review.evidence import sentences
-from impact_review.evidence.confounders import rival_causes, touches_year_end
+from impact_review.evidence.confounders import confounders, touches_year_end
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.data_caveats import about_the_data
 from impact_review.evidence.methods import method_named
@@ -102,7 +102,7 @@ class Reading:
     def _caveats(self) -> Iterator[Caveat]:
         for each in self.evidence:
             metric = each.daily.metric
-            for code, text in (*about_the_data(each), *rival_causes(each)):
+            for code, text in (*about_the_data(each), *confounders(each)):
                 yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
         for each in self.originals:
             text = sentences.as_first_pinned(each.result)

@@ -84,7 +84,7 @@ def _sources(settings: Settings) -> Iterator[Finding]:
         return "It answers."
 
     if not settings.sources:
-        mend = "There are none. Add one under [sources] in impact-review.toml."
-        yield Finding(name="Sources", ok=False, detail=mend)
+        fix = "There are none. Add one under [sources] in impact-review.toml."
+        yield Finding(name="Sources", ok=False, detail=fix)
     for name, url in settings.source_urls.items():
         yield attempt(f"Source {name}", partial(answers, Source(name, url)))

@@ -1,4 +1,4 @@
-"""A debrief is a review with no metrics, so it is waited for, chased and decided like any other."""
+"""A debrief is a review with no metrics, so it comes back and is decided like any other."""
 
 from collections.abc import Iterator
 from datetime import date

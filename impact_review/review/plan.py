@@ -177,8 +177,8 @@ def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Co
 def _about_no_metric(questions: Entries, names: list[str]) -> Iterator[Conflict]:
     for at, question in questions.items():
         if (name := name_in(question, "metric")) and name not in names:
-            mend = f"Use {' or '.join(names)}."
-            yield ("questions", at, "metric"), f"no metric is named {name}. {mend}"
+            fix = f"Use {' or '.join(names)}."
+            yield ("questions", at, "metric"), f"no metric is named {name}. {fix}"
 
 
 class Debrief(Section):

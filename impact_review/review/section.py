@@ -8,7 +8,7 @@ from pydantic_core import InitErrorDetails
 
 from impact_review.review.text.fields import Model, nearest, one_line
 
-# The keys that lead to it from its section, and its cause and mend.
+# The keys that lead to it from its section, and its cause and fix.
 Conflict = tuple[tuple[str | int, ...], str]
 # The sections in a list, by position.
 Entries = dict[int, Mapping[str, Any]]

@@ -26,7 +26,7 @@ class Problem:
 
 
 class UnreadableError(Exception):
-    """Nothing more can be learned from the file until this is mended."""
+    """Nothing more can be learned from the file until this is fixed."""
 
     def __init__(self, line: int, text: str) -> None:
         self.problem = Problem(line, text)

@@ -32,7 +32,7 @@ _SECTIONS: dict[str, type[Section]] = {
 def load_review(path: str | PathLike[str]) -> Plan:
     """Reads a review file and the SQL files it names.
 
-    Raises ImpactReviewError listing each mistake with its file, line, cause and mend.
+    Raises ImpactReviewError listing each mistake with its file, line, cause and fix.
     """
     path = Path(path)
     try:
@@ -74,8 +74,8 @@ def _read_sql_files(document: Document, folder: Path) -> None:
         if "query" in metric and "sql" in metric:
             document.complain(("metrics", at, "sql"), "sql: query is given too. Keep one.")
         elif re.fullmatch(r"(?i)\S+\.sql", str(metric.get("sql"))):
-            mend = "it takes the SQL itself. Put the path of a file under `query:`."
-            document.complain(("metrics", at, "sql"), f"sql: {mend}")
+            fix = "it takes the SQL itself. Put the path of a file under `query:`."
+            document.complain(("metrics", at, "sql"), f"sql: {fix}")
         elif isinstance(metric.get("query"), str):
             metric["sql"] = _read_sql(folder, metric["query"], ("metrics", at, "query"), document)
         if str(metric.get("freshness")).lower().endswith(".sql"):

@@ -14,7 +14,7 @@ from temporalio.runtime import Runtime
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.settings import Settings
-from impact_review.temporal.dev_server import EmbeddedServer
+from impact_review.temporal.dev_server import DevServer
 
 # Temporal lists a dead worker for five minutes, and a healthy one can look a minute old.
 LIVE_WORKER_WINDOW = timedelta(seconds=70)
@@ -47,7 +47,7 @@ async def connect(
     if config.get("target_host"):
         yield await (_keep_trying(config, runtime, report) if wait else _dial(config, runtime))
         return
-    server = EmbeddedServer(settings.home / "temporal", settings.temporal_binary, report, runtime)
+    server = DevServer(settings.home / "temporal", settings.temporal_binary, report, runtime)
     async with _running(server) as address:
         # A namespace, key or certificate without an address was not meant for this server.
         yield await _dial({"target_host": address, "plugins": config["plugins"]}, runtime)
@@ -68,7 +68,7 @@ async def has_live_worker(client: Client, task_queue: str) -> bool:
 
 
 @asynccontextmanager
-async def _running(server: EmbeddedServer) -> AsyncIterator[str]:
+async def _running(server: DevServer) -> AsyncIterator[str]:
     try:
         ports = await server.start_or_attach()
         # Short commands watch too: the server they attached to may belong to an even shorter one.

@@ -48,7 +48,7 @@ class Ports(BaseModel, frozen=True):
         return f"http://{LOOPBACK}:{self.ui}"
 
 
-class EmbeddedServer:
+class DevServer:
     """This process's handle on the server in `folder`, whichever process started it."""
 
     def __init__(

@@ -40,7 +40,7 @@ async def test_each_fault_is_named_with_its_mend(team, doctor, slack, monkeypatc
     monkeypatch.setenv("IMPACT_REVIEW_TEMPLATES", "ours")
     monkeypatch.setenv("SLACK_APP_TOKEN", "xapp-wrong")
     found = await doctor("--channel", "#elsewhere")
-    mends = {
+    fixes = {
         "Worker": "Run `impact-review worker`",
         "Source warehouse": "Check its URL",
         "Templates": "replaces nothing",
@@ -48,8 +48,8 @@ async def test_each_fault_is_named_with_its_mend(team, doctor, slack, monkeypatc
         "Slack buttons": "connections:write",
         "Slack channel #elsewhere": "/invite",
     }
-    assert found.keys() == mends.keys()
-    assert all(mend in found[name] for name, mend in mends.items())
+    assert found.keys() == fixes.keys()
+    assert all(fix in found[name] for name, fix in fixes.items())
     assert not team.settings.home.exists()
 
 

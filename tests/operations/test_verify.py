@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from impact_review.ledger.changes import log_change
-from impact_review.ledger.listing import arrears, list_reviews
+from impact_review.ledger.listing import backlog, list_reviews
 from impact_review.measurement.conclude import event_for
 from impact_review.measurement.fetch import Fetcher, queries_for
 from impact_review.operations.verify import verify
@@ -70,4 +70,4 @@ def test_a_reading_that_nobody_has_taken_shows_as_overdue(ledger):
     assert troubles(summary) == [
         "Overdue since 12 March 2026, 09:00 UTC. Run `impact-review doctor`."
     ]
-    assert arrears(ledger.database) == (1, 1)
+    assert backlog(ledger.database) == (1, 1)

@@ -108,7 +108,7 @@ async def test_a_debrief_takes_a_free_id_and_is_recovered_if_its_run_never_start
     assert not any("took the review over" in text for _, text in story(review))
 
 
-async def test_a_debrief_comes_back_with_the_same_buttons_and_chasing(team, slack, cli):
+async def test_a_debrief_comes_back_with_the_same_buttons_and_reminders(team, slack, cli):
     team.use_slack(slack)
     async with team.working():
         await team.start(rehearse=0.02)

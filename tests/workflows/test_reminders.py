@@ -7,7 +7,7 @@ from tests.support.slack import pinged
 from tests.support.team import eventually
 
 
-async def test_a_rehearsal_is_chased_until_it_has_escalated(team, slack):
+async def test_a_rehearsal_is_reminded_until_it_has_escalated(team, slack):
     team.use_slack(slack, slack_app_token=None)
     async with team.working():
         await team.start(rehearse=0.05, launch="2026-03-07")

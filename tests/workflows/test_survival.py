@@ -181,7 +181,7 @@ async def test_a_workers_process_reports_metrics_keeps_secrets_and_stops_cleanly
             )
         ]
         slack.bot_token = token
-        await team.reviews.note(team.id, "The token is mended.")
+        await team.reviews.note(team.id, "The token is fixed.")
         await eventually(lambda: shows("impact_review_brief_lateness_seconds_count", 1))
         worker.send_signal(signal.SIGTERM)
         assert await asyncio.to_thread(worker.wait, 30) == 0

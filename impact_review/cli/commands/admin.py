@@ -36,7 +36,7 @@ def doctor(
     channel: Annotated[str | None, typer.Option(help="Default: the settings' channel.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check Temporal, the worker, the ledger, each source and Slack, and name each mend.
+    """Check Temporal, the worker, the ledger, each source and Slack, and name each fix.
 
     Example: impact-review doctor --post --channel growth
     """

@@ -10,7 +10,7 @@ from slack_sdk.errors import SlackClientError
 
 from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.manifest import SCOPES
-from impact_review.delivery.slack.messages import Composer
+from impact_review.delivery.slack.messages import SlackMessage
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Image
@@ -50,15 +50,15 @@ def _scopes(slack: Workspace) -> str:
 
 
 def _socket_mode(slack: Workspace, settings: Settings) -> str:
-    mend = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
+    fix = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
     if settings.slack_app_token is None:
-        raise ImpactReviewError(f"Nothing will answer the buttons. {mend}")
+        raise ImpactReviewError(f"Nothing will answer the buttons. {fix}")
     try:
         token = settings.slack_app_token.get_secret_value().strip()
         slack.client.apps_connections_open(app_token=token)
     except (SlackClientError, OSError, ValueError) as error:
         code = fault_from(error, "connect", posts=False).code
-        raise ImpactReviewError(f"Socket Mode would not connect ({code}). {mend}") from None
+        raise ImpactReviewError(f"Socket Mode would not connect ({code}). {fix}") from None
     return "Socket Mode accepts the app token."
 
 
@@ -80,7 +80,9 @@ def _post_a_sample(slack: Workspace, settings: Settings, channels: list[str]) ->
         )
         for name, each in charts.items()
     }
-    message = Composer(Templates(settings.templates), review, review.briefs[0], {}).message(images)
+    message = SlackMessage(Templates(settings.templates), review, review.briefs[0], {}).message(
+        images
+    )
     # There is no review behind the sample for a button to act on.
     blocks = [block for block in message.blocks if block["type"] != "actions"]
     slack.post_when_scanned(channel, key=key, text=message.text, blocks=blocks)

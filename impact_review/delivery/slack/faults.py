@@ -20,7 +20,7 @@ class SlackFault(ImpactReviewError):
     - `rate_limited`: wait `retry_after` seconds (None when Slack did not say), then try again.
     - `uncertain`: the message may have been posted, so look for it before posting again.
     - `passing`: trying again is safe.
-    - `needs_person`: it will fail until somebody mends the set-up.
+    - `needs_person`: it will fail until somebody fixes the set-up.
     - `rejected`: this request will never be accepted as it is.
     """
 

@@ -29,7 +29,7 @@ def people_to_ping(event: Event, review: Review) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Composer:
+class SlackMessage:
     templates: Templates
     review: Review
     event: Event

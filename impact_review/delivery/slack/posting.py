@@ -12,7 +12,7 @@ from impact_review.activities.services import Services, log
 from impact_review.delivery.charts import charts_of
 from impact_review.delivery.slack.blocks import Message
 from impact_review.delivery.slack.faults import SlackFault
-from impact_review.delivery.slack.messages import Composer, people_to_ping
+from impact_review.delivery.slack.messages import SlackMessage, people_to_ping
 from impact_review.delivery.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace
 from impact_review.ledger.related import related_to
 from impact_review.review import events
@@ -66,16 +66,16 @@ class Posting:
         if self.event is self.review.ending:
             self._take_the_buttons_away()
         self.images = self._upload_charts()
-        composer = self._composer(self.event)
+        content = self._message_for(self.event)
         if not self._claim(channel):
             return None
         try:
-            return self._delivered(channel, self._send(channel, composer.message(self.images)))
+            return self._delivered(channel, self._send(channel, content.message(self.images)))
         except SlackFault as fault:
             if fault.kind != "rejected":
                 raise
             log.warning("%s deliver: sending a plainer message. %s", self.review.id, fault)
-            self.images, message = {}, composer.message({})
+            self.images, message = {}, content.message({})
             plainer = message if fault.code == "invalid_slack_file" else message.bare()
             return self._delivered(channel, self._send(channel, plainer))
 
@@ -100,7 +100,7 @@ class Posting:
             kind="needs_person",
         )
 
-    def _composer(self, event: Event) -> Composer:
+    def _message_for(self, event: Event) -> SlackMessage:
         members = {}
         for person in people_to_ping(event, self.review):
             # Somebody who cannot be looked up is named without a ping.
@@ -108,7 +108,7 @@ class Posting:
                 members[person] = self.slack.member_id(person)
         services, review = self.services, self.review
         related = related_to(services.ledger.database, review.plan) if event is review.pin else ()
-        return Composer(
+        return SlackMessage(
             services.templates, review, event, members, related, services.settings.board_url
         )
 
@@ -131,7 +131,7 @@ class Posting:
         """Editing a message twice does no harm, so this needs no claim."""
         for event in [*self.review.briefs, *self.review.all(events.Reminded)]:
             if (sent := self._outbox.delivery_of(event)) and sent.ts:
-                whole = self._composer(event).message(sent.images)
+                whole = self._message_for(event).message(sent.images)
                 if not any(self._edit(sent.to, sent.ts, form) for form in (whole, whole.bare())):
                     log.warning("%s deliver: a message keeps its buttons.", self.review.id)
 

@@ -7,14 +7,14 @@ from collections.abc import Callable
 
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
-from impact_review.evidence.methods.replay_1 import Uncertainty, replay
-from impact_review.evidence.methods.replay_2 import recent_replay
+from impact_review.evidence.methods import replay_1, replay_2
+from impact_review.evidence.methods.replay_1 import Uncertainty
 from impact_review.review.calendar import Windows
 from impact_review.review.errors import ImpactReviewError
 
 Method = Callable[[Arms, Link, Windows, float], Uncertainty | None]
 
-METHODS: dict[str, Method] = {"replay-1": replay, "replay-2": recent_replay}
+METHODS: dict[str, Method] = {"replay-1": replay_1.uncertainty, "replay-2": replay_2.uncertainty}
 
 
 def method_named(version: str) -> Method:

@@ -37,7 +37,7 @@ def net_contrast(
     return Contrast(own.shift - other.shift, variance, own.reference)
 
 
-def replay(
+def uncertainty(
     arms: Arms, link: Link, windows: Windows, sampling_variance: float
 ) -> Uncertainty | None:
     series = arms.treated

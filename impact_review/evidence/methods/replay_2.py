@@ -15,7 +15,7 @@ _INFORMATIVE_DAYS = 182
 _SHORTEST_REPLAY = 14
 
 
-def recent_replay(
+def uncertainty(
     arms: Arms,
     link: Link,
     windows: Windows,

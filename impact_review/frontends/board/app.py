@@ -52,12 +52,12 @@ class _Pages:
     rehearsals: bool
 
     def front(self, request: Request) -> Response:
-        text, shelf, page = (request.query_params.get(key, "") for key in ("q", "show", "page"))
-        if shelf and shelf not in front.HEADINGS:
+        text, filter, page = (request.query_params.get(key, "") for key in ("q", "show", "page"))
+        if filter and filter not in front.HEADINGS:
             raise HTTPException(400, f"`show` must be one of {', '.join(front.HEADINGS)}.")
         if page and not re.fullmatch("[1-9][0-9]{0,5}", page):
             raise HTTPException(400, "`page` must be a whole number from 1 to 999999.")
-        asked = front.Asked(text.strip(), shelf, int(page or 1), self.rehearsals)
+        asked = front.Asked(text.strip(), filter, int(page or 1), self.rehearsals)
         sections = front.sections(self.ledger.database, asked)
         return self._html(request, "front", asked=asked, sections=sections, filters=front.HEADINGS)
 

@@ -21,7 +21,7 @@ log = logging.getLogger("impact_review")
 _SECONDS_TO_FINISH = 5
 
 
-class Desk:
+class Context:
     def __init__(self, settings: Settings, slack: Workspace, reviews: Reviews) -> None:
         self.settings, self.slack, self.reviews = settings, slack, reviews
         self.ledger = Ledger(settings.ledger_url)

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 from slack_bolt import Ack, Respond
 
 from impact_review.delivery.slack.blocks import private_reply
-from impact_review.frontends.slack.context import Desk
+from impact_review.frontends.slack.context import Context
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
 from impact_review.ledger.search import recall
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.reports.status_text import as_a_hit, standing, supersession, troubles
+from impact_review.review.reports.status_text import as_a_hit, status_line, supersession, troubles
 from impact_review.review.reports.summary import summarise
 from impact_review.review.reports.timeline import describe, schedule
 from impact_review.review.text.fields import checked_id
@@ -28,12 +28,12 @@ _HELP = (
 
 
 class SlashCommand:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     def run(self, ack: Ack, command: dict[str, Any], respond: Respond) -> None:
         ack()
-        self._desk.later(asyncio.to_thread(self._reply, command, respond))
+        self._context.later(asyncio.to_thread(self._reply, command, respond))
 
     def _reply(self, command: dict[str, Any], respond: Respond) -> None:
         typed = _as_typed(command.get("text", ""))
@@ -52,26 +52,26 @@ class SlashCommand:
             case "show", True:
                 return self._show(rest)
             case "recall", True:
-                hits = recall(self._desk.ledger.database, rest)
+                hits = recall(self._context.ledger.database, rest)
                 return [as_a_hit(each) for each in hits] or ["Nothing matches."]
             case "change", True:
                 return self._change(rest, member)
         return [_HELP]
 
     def _waiting_on(self, member: str) -> list[str]:
-        name, trouble = self._desk.name_of(member)
-        waiting = waiting_on(self._desk.ledger.database, {name, member})
+        name, trouble = self._context.name_of(member)
+        waiting = waiting_on(self._context.ledger.database, {name, member})
         if not waiting:
             return [trouble or "Nothing waits on you."]
         lines = [f"{each['title']} ({each['id']})\n{each['headline']}" for each in waiting]
         return [f"Waiting for your decision: {counted(len(waiting), 'review')}.", *lines]
 
     def _show(self, review_id: str) -> list[str]:
-        review = self._desk.ledger.load(checked_id(review_id))
+        review = self._context.ledger.load(checked_id(review_id))
         summary = summarise(review, datetime.now(UTC))
         news = [describe(each, review) for each in (review.current_brief, review.ending) if each]
         return [
-            f"{review.plan.title} ({review.id}): {standing(summary)}",
+            f"{review.plan.title} ({review.id}): {status_line(summary)}",
             review.plan.hypothesis,
             f"{schedule(review)} {review.owner} owns it.",
             *filter(None, news),
@@ -82,9 +82,9 @@ class SlashCommand:
     def _change(self, rest: str, member: str) -> list[str]:
         # Slack's clients turn two hyphens into a dash.
         text, _, on = rest.replace("\u2014on ", "--on ").partition(" --on ")
-        today = datetime.now(ZoneInfo(self._desk.settings.timezone)).date()
-        by, _ = self._desk.name_of(member)
-        return [log_change(self._desk.ledger, text, on or today, (), by).message]
+        today = datetime.now(ZoneInfo(self._context.settings.timezone)).date()
+        by, _ = self._context.name_of(member)
+        return [log_change(self._context.ledger, text, on or today, (), by).message]
 
 
 def _as_typed(text: str) -> str:

@@ -16,7 +16,7 @@ from impact_review.client import Reviews
 from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.forms import FORMS
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.frontends.slack.context import Desk
+from impact_review.frontends.slack.context import Context
 from impact_review.frontends.slack.slash import SlashCommand
 from impact_review.frontends.slack.submissions import Submissions
 from impact_review.settings import Settings
@@ -34,32 +34,32 @@ async def listening(client: Client, settings: Settings) -> AsyncIterator[None]:
     if not (slack and settings.slack_app_token):
         yield
         return
-    desk = Desk(settings, slack, Reviews(client, settings, via="slack"))
+    context = Context(settings, slack, Reviews(client, settings, via="slack"))
     token = settings.slack_app_token.get_secret_value().strip()
-    handler = SocketModeHandler(_app(desk), token, web_client=slack.client, concurrency=_THREADS)
+    handler = SocketModeHandler(_app(context), token, web_client=slack.client, concurrency=_THREADS)
     connecting = asyncio.create_task(_connect(handler))
     try:
         yield
     finally:
         connecting.cancel()
         await asyncio.to_thread(handler.close)
-        await desk.finish()
+        await context.finish()
 
 
-def _app(desk: Desk) -> App:
+def _app(context: Context) -> App:
     # Bolt's own authorization calls Slack, inside the three seconds allowed for an answer.
-    known = AuthorizeResult(enterprise_id=None, team_id=None, bot_token=desk.slack.client.token)
+    known = AuthorizeResult(enterprise_id=None, team_id=None, bot_token=context.slack.client.token)
     app = App(
-        client=desk.slack.client,
+        client=context.slack.client,
         authorize=lambda: known,
         request_verification_enabled=False,
         listener_executor=ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review-slack"),
         logger=_bolt_log(),
     )
-    submissions, any_form = Submissions(desk), re.compile(f"^({'|'.join(FORMS)})$")
+    submissions, any_form = Submissions(context), re.compile(f"^({'|'.join(FORMS)})$")
     app.action(any_form)(submissions.open_form)
     app.view(any_form)(submissions.submit)
-    app.command(re.compile(".*"))(SlashCommand(desk).run)
+    app.command(re.compile(".*"))(SlashCommand(context).run)
     return app
 
 

@@ -8,7 +8,7 @@ from slack_bolt import Ack
 from slack_sdk.errors import SlackClientError
 
 from impact_review.delivery.slack.forms import FORMS, Form, Subject, modal
-from impact_review.frontends.slack.context import Desk, log
+from impact_review.frontends.slack.context import Context, log
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.signals import read_signal
@@ -19,8 +19,8 @@ _SECONDS_BEFORE_ACKNOWLEDGING = 1
 
 
 class Submissions:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     def open_form(self, ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
         ack()
@@ -31,10 +31,10 @@ class Submissions:
         subject = Subject.model_validate_json(action["value"]).model_copy(update=where)
         try:
             view = modal(action["action_id"], subject)
-            self._desk.slack.client.views_open(trigger_id=body["trigger_id"], view=view)
+            self._context.slack.client.views_open(trigger_id=body["trigger_id"], view=view)
         except (SlackClientError, OSError):
             sorry = ["Slack would not open the form. Press the button again."]
-            self._desk.tell(body["user"]["id"], subject.channel, subject.thread, sorry)
+            self._context.tell(body["user"]["id"], subject.channel, subject.thread, sorry)
 
     def submit(self, ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
         form, member = FORMS[view["callback_id"]], body["user"]["id"]
@@ -44,7 +44,9 @@ class Submissions:
             return
         subject, done = Subject.model_validate_json(view["private_metadata"]), Event()
         # Slack may deliver a submission twice, but the form's id stays the same.
-        self._desk.later(self._record(form, subject, member, answers, f"slack-{view['id']}", done))
+        self._context.later(
+            self._record(form, subject, member, answers, f"slack-{view['id']}", done)
+        )
         done.wait(_SECONDS_BEFORE_ACKNOWLEDGING)
         ack()
 
@@ -71,18 +73,18 @@ class Submissions:
             typed = [each for each in form.questions if each.name in answers]
             paragraphs += [f"{each.label}\n{answers[each.name]}" for each in typed]
         await asyncio.to_thread(
-            self._desk.tell, member, subject.channel, subject.thread, paragraphs
+            self._context.tell, member, subject.channel, subject.thread, paragraphs
         )
 
     async def _send(
         self, form: Form, subject: Subject, member: str, answers: dict[str, str], request_id: str
     ) -> tuple[str, str]:
-        desk, fields = self._desk, form.fixed | answers
-        by, trouble = await asyncio.to_thread(desk.name_of, member)
+        context, fields = self._context, form.fixed | answers
+        by, trouble = await asyncio.to_thread(context.name_of, member)
         if "to" in fields:
-            fields["to"], _ = await asyncio.to_thread(desk.name_of, fields["to"])
+            fields["to"], _ = await asyncio.to_thread(context.name_of, fields["to"])
         origin = {"slack_member": member, "brief": subject.brief, "request_id": request_id}
-        outcome = await desk.reviews.send(subject.review, form.signal, by=by, **fields, **origin)
+        outcome = await context.reviews.send(subject.review, form.signal, by=by, **fields, **origin)
         because = trouble if outcome.status == "refused" else ""
         return outcome.status, f"{outcome.message} {because}".strip()
 

@@ -58,7 +58,7 @@ class Outbox:
         if not (attempts := self.attempts):
             return None
         last = attempts[-1]
-        # Somebody may have mended it since, so a new message is worth a try straight away.
+        # Somebody may have fixed it since, so a new message is worth a try straight away.
         needed_person = isinstance(last, events.Undelivered) and last.needs_person
         return None if needed_person and self.pending[-1].sequence > last.sequence else last.until
 

@@ -19,7 +19,7 @@ _SATURDAY = 5
 
 
 @dataclass(frozen=True)
-class Chase:
+class Reminders:
     """All times here are on the review's own clock."""
 
     review: Review

@@ -8,7 +8,7 @@ from typing import Literal
 
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.agenda.reminders import Chase
+from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import Occasion, local_date, reading_time
 from impact_review.review.state import Review
@@ -76,7 +76,7 @@ def _tasks(review: Review) -> Iterator[Task]:
         message = outbox.pending[0]
         what = message.brief.label if isinstance(message, events.Briefed) else message.type
         yield Task("deliver", f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE)
-    if due := Chase(review).next_due():
+    if due := Reminders(review).next_due():
         about = "the decision" if review.launch else "the launch"
         yield Task("remind", f"Remind: {about}", review.real_time(due))
     for task in filter(None, (_freezing(review), next_trial(review), next_reading(review))):

@@ -1,4 +1,4 @@
-"""What a review does by itself: it is pinned, measured and chased."""
+"""What a review does by itself: it is pinned, it measures and it reminds."""
 
 from datetime import date
 from typing import Literal

@@ -9,7 +9,7 @@ from impact_review.review.text.fields import Model
 class Finding(Model):
     name: str
     ok: bool
-    # When it is not ok, this ends with the mend.
+    # When it is not ok, this ends with the fix.
     detail: str
 
 

@@ -30,7 +30,7 @@ def next_due(summary: Summary) -> str:
     return at_time(datetime.fromisoformat(summary["next_due"]), ZoneInfo(summary["timezone"]))
 
 
-def standing(summary: Summary) -> str:
+def status_line(summary: Summary) -> str:
     status: str = summary["status"].replace("_", " ")
     if summary["decision"]:
         status += f": {summary['decision']['decision']}"
@@ -76,7 +76,7 @@ def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
 def as_a_hit(summary: Summary) -> str:
     ending = in_a_sentence(summary)
     lines = [
-        f"{summary['date']} · {shortened(summary['title'], 100)} · {standing(summary)}",
+        f"{summary['date']} · {shortened(summary['title'], 100)} · {status_line(summary)}",
         ending,
     ]
     if summary["excerpt"] not in ending:

@@ -72,9 +72,7 @@ def _progress(event: Event, review: Review) -> str | None:
             return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
         case events.Broke():
             faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
-            return (
-                f"The pinned SQL no longer runs. {faults} Mend the source, or `amend` the review."
-            )
+            return f"The pinned SQL no longer runs. {faults} Fix the source, or `amend` the review."
         case events.BaselineFrozen():
             return f"The baseline was frozen for {counted(len(event.baselines), 'metric')}."
         case events.Briefed():

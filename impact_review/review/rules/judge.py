@@ -16,7 +16,7 @@ def judge(review: Review, proposed: Event) -> Event | None:
     if not isinstance(proposed, Command):
         return progress.accept(proposed, review)
     try:
-        _require_standing(proposed, review)
+        _require_decider(proposed, review)
         return _readable(commands.accept(proposed, review))
     except RefusalError as refusal:
         return events.Refused(
@@ -39,7 +39,7 @@ def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | N
     return events.FollowedUp(by=decided.by, review=follow_up.id, reason=decided.reason)
 
 
-def _require_standing(command: Command, review: Review) -> None:
+def _require_decider(command: Command, review: Review) -> None:
     if not command.open_to_anyone and not {command.by, command.slack_member} & {*review.deciders}:
         hint = " If that is you, say so with --by." if command.via == "cli" else ""
         raise RefusalError(

@@ -4,7 +4,7 @@ from functools import singledispatch
 
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.agenda.reminders import Chase
+from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.agenda.tasks import next_trial
 from impact_review.review.events import Event
 from impact_review.review.state import Review
@@ -59,7 +59,7 @@ def _brief(event: events.Briefed, review: Review) -> Event | None:
 
 @accept.register
 def _ask(event: events.Ask, review: Review) -> Event | None:
-    return event if event.due == Chase(review).next_due() else None
+    return event if event.due == Reminders(review).next_due() else None
 
 
 @accept.register

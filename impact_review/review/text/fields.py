@@ -177,13 +177,13 @@ def nearest(key: str, known: Iterable[str]) -> str | None:
 
 
 def explain(error: ErrorDetails, known_keys: Iterable[str] = ()) -> str:
-    """One of pydantic's errors as the field, the cause and the mend."""
+    """One of pydantic's errors as the field, the cause and the fix."""
     path = [str(part) for part in error["loc"] if not isinstance(part, int)]
     if error["type"] == "extra_forbidden":
         known = sorted(known_keys)
         near = nearest(path[-1], known)
-        mend = f"Did you mean {near}?" if near else f"The keys here are {', '.join(known)}."
-        cause = f"there is no such key. {mend}"
+        fix = f"Did you mean {near}?" if near else f"The keys here are {', '.join(known)}."
+        cause = f"there is no such key. {fix}"
     elif words := _PLAIN_WORDS.get(error["type"]):
         cause = words.format(input=str(error["input"])[:80], **error.get("ctx", {}))
     else:

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from impact_review.delivery.slack.messages import Composer, people_to_ping
+from impact_review.delivery.slack.messages import SlackMessage, people_to_ping
 from impact_review.review import events
-from impact_review.review.agenda.reminders import Chase
+from impact_review.review.agenda.reminders import Reminders
 from impact_review.templates.documents import as_markdown, as_text
 from impact_review.templates.engine import Templates
 from tests.support.history import briefed, pinned, played
@@ -26,7 +26,7 @@ texts = st.builds(
 
 
 def message(review, event, images=None, folder=None):
-    return Composer(Templates(folder), review, event, MEMBERS).message(images or {})
+    return SlackMessage(Templates(folder), review, event, MEMBERS).message(images or {})
 
 
 def has_buttons(made):
@@ -53,8 +53,8 @@ def test_any_plan_fits_slack_and_pings_only_who_it_means_to(text, title, metrics
     review = briefed(pinned(plan), segmented(2))
     review = played(review, events.Noted(by=text[:200], text=text))
     for _ in range(2):
-        due = Chase(review).next_due()
-        review = played(review, Chase(review).event(due, due))
+        due = Reminders(review).next_due()
+        review = played(review, Reminders(review).event(due, due))
     decided = played(review, events.Decided(by=OWNER, decision="keep", reason=text))
     images = {
         each.name: events.Image(file_id="F0123456789", alt_text=text)

@@ -54,7 +54,7 @@ async def test_from_start_to_a_decision_made_by_button_and_form(listening, slack
     assert f"{OWNER} decided to iterate: Explain roles." in str(month["blocks"])
 
 
-async def test_a_decision_by_another_door_takes_the_buttons_away(listening, asked):
+async def test_a_decision_from_another_interface_takes_the_buttons_away(listening, asked):
     await listening.reviews.decide(listening.id, "keep", "It works.", by=REVIEWER)
     await listening.handle.result()
     assert buttons(asked) == []

@@ -9,7 +9,7 @@ from tests.support.slack.socket_mode import Sockets
 from tests.support.slack.state import State
 
 
-class Doors(Server):
+class SlackPorts(Server):
     def __init__(self, slack: State) -> None:
         super().__init__(slack, Sockets(slack))
         # Called once, with the poster's port, after a message is stored and before the reply.
