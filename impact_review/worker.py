@@ -12,10 +12,10 @@ from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
 from temporalio.worker import Worker
 
 from impact_review.activities.services import LATENESS
-from impact_review.ledger.database import Database, LedgerError
+from impact_review.ledger.database import Database
 from impact_review.ledger.listing import backlog
 from impact_review.plugin import ImpactReviewPlugin
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
 

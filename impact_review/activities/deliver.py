@@ -1,19 +1,14 @@
 """Delivers a review's oldest undelivered message: to Slack, or else to a file."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
 
 from impact_review.activities.limiter import BusyError, Limiter
 from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.delivery.charts import charts_of
+from impact_review.delivery.files import write_brief
 from impact_review.delivery.slack.posting import Posting
-from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.brief import Brief
-from impact_review.review.events import Event
 from impact_review.review.state import Review
-from impact_review.templates.documents import as_markdown
 
 
 class Deliver:
@@ -29,7 +24,7 @@ class Deliver:
             return next_step(review, call.epoch)
         event = Outbox(review).pending[0]
         if services.slack is None:
-            result = await services.in_thread(self._to_a_file, review, event)
+            result = await services.in_thread(write_brief, services, review, event)
             applied = await services.in_thread(services.apply, review.id, result)
             return next_step(applied.review, call.epoch)
         try:
@@ -46,28 +41,3 @@ class Deliver:
             if posting.fault and posting.fault.retry_after:
                 channel.close_for(posting.fault.retry_after)
         return review
-
-    def _to_a_file(self, review: Review, event: Event) -> events.Delivery:
-        if not isinstance(event, events.Briefed):
-            return events.Delivered(message=event.sequence, to="the log")
-        name = f"briefs/{review.id}/{_file_stem(event.brief)}.md"
-        path = self._services.settings.home / name
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            images = []
-            for number, chart in enumerate(charts_of(self._services, review, event).values(), 1):
-                image = path.with_name(f"{path.stem}-chart-{number}.png")
-                image.write_bytes(chart.png)
-                images.append((image.name, chart.alt_text))
-            path.write_text(
-                as_markdown(event.brief, images, self._services.templates), encoding="utf-8"
-            )
-        except OSError as error:
-            why = f"{path} cannot be written: {error.strerror}. Check the home folder."
-            retry = datetime.now(UTC) + Outbox(review).next_pause
-            return events.Undelivered(message=event.sequence, why=why, until=retry)
-        return events.Delivered(message=event.sequence, to=name)
-
-
-def _file_stem(brief: Brief) -> str:
-    return "-".join(brief.label.lower().replace(",", "").split())

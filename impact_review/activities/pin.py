@@ -8,12 +8,11 @@ from temporalio import activity
 from impact_review.activities.next_step import Json, next_step
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
-from impact_review.ledger.database import LedgerError
 from impact_review.measurement.check import check_plan
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan

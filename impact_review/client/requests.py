@@ -7,10 +7,9 @@ from typing import Any, Self
 from uuid import uuid4
 
 from impact_review.client.runs import Runs, plain_errors
-from impact_review.ledger.database import LedgerError
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.review import events
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import read_signal
 from impact_review.review.requests.start import Start

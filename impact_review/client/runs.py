@@ -10,9 +10,8 @@ from typing import Any
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowQueryFailedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.ledger.database import LedgerError
 from impact_review.ledger.store import Ledger
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.requests.start import Start, workflow_id
 from impact_review.review.state import Review

@@ -1,19 +1,23 @@
 """The charts that go out with a brief."""
 
-from impact_review.activities.services import Services, log
+import logging
+
+from impact_review.delivery.context import Context
 from impact_review.measurement.charts import charts_for
 from impact_review.measurement.compose import Reading
 from impact_review.review.events import Briefed
 from impact_review.review.state import Review
 from impact_review.templates.charts import Chart
 
+log = logging.getLogger("impact_review")
+
 
 def charts_of(
-    services: Services, review: Review, briefed: Briefed, most: int | None = None
+    context: Context, review: Review, briefed: Briefed, most: int | None = None
 ) -> dict[str, Chart]:
-    if not services.settings.charts:
+    if not context.settings.charts:
         return {}
-    reading = Reading.recorded(review, briefed, services.ledger)
+    reading = Reading.recorded(review, briefed, context.ledger)
     try:
         return charts_for(reading, briefed.brief, slice(most))
     except Exception:

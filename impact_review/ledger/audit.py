@@ -5,7 +5,8 @@ import json
 import sqlalchemy as sa
 
 from impact_review.ledger import caches, tables
-from impact_review.ledger.store import Ledger, digest_of
+from impact_review.ledger.event_rows import digest_of
+from impact_review.ledger.store import Ledger
 
 _EVENTS, _CACHE = tables.events.c, tables.reviews.c
 

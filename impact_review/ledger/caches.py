@@ -1,14 +1,16 @@
 """Keeps the caches in step with the events."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from impact_review.ledger import tables
-from impact_review.ledger.listing import sortable
-from impact_review.ledger.related import what_it_shares
+from impact_review.ledger import event_rows, tables
+from impact_review.ledger.tables import sortable
+from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
+from impact_review.review.plan import Plan
 from impact_review.review.reports.score import score_of
 from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.summary import summarise, written_words
@@ -35,6 +37,30 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
         _store_document(connection, review)
     if review.ending and (wholly or latest is review.ending):
         _store_links(connection, review, review.ending.at)
+
+
+def rebuild(connection: sa.Connection) -> None:
+    """Each review keeps the head it had, so that rebuilding hides nothing from `verify`."""
+    cache = tables.reviews.c
+    for review_id, head in connection.execute(
+        sa.select(cache.id, cache.head).order_by(cache.pinned_at)
+    ).all():
+        review, _ = event_rows.load(connection, review_id)
+        if review.events:
+            refresh(connection, review, head, wholly=True)
+
+
+def what_it_shares(plan: Plan) -> set[str]:
+    # Imported here, as sqlglot is slow to load and most writes do not need it.
+    from impact_review.queries.statement import inspect_sql
+
+    keys = {f"tag:{tag}" for tag in plan.tags}
+    for metric in plan.metrics:
+        keys.add(f"query:{metric.query_sha256}")
+        with suppress(QueryRefused):
+            tables_read = inspect_sql(metric.sql, None, plan.params).tables
+            keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
+    return keys
 
 
 def _row(review: Review) -> dict[str, object]:

@@ -10,17 +10,13 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
 
 from impact_review.database_urls import connection_fault, parse_url, scrub
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import LedgerError
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
 FORMAT = "0002"
 VERSION_TABLE = "impact_review_version"
-
-
-class LedgerError(ImpactReviewError):
-    """The ledger cannot be used at the moment."""
 
 
 class Database:
@@ -133,10 +129,10 @@ class Database:
                 # Imported only when needed, as they are slow to load.
                 from alembic import command
 
-                from impact_review.ledger.store import rebuild_caches
+                from impact_review.ledger.caches import rebuild
 
                 command.upgrade(migration_config(connection), FORMAT)
-                rebuild_caches(connection)
+                rebuild(connection)
         self._ready = True
 
 

@@ -9,14 +9,11 @@ import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
+from impact_review.ledger.tables import sortable
 from impact_review.review.reports.status_text import GRACE, Summary, as_of
 
 _COLUMNS = tables.reviews.c
 _SUMMARIES = sa.select(_COLUMNS.summary)
-
-
-def sortable(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
 def list_reviews(database: Database, *, limit: int | None = None, offset: int = 0) -> list[Summary]:

@@ -1,13 +1,11 @@
 """Earlier reviews that bear on a plan."""
 
-from contextlib import suppress
-
 import sqlalchemy as sa
 
 from impact_review.ledger import tables
+from impact_review.ledger.caches import what_it_shares
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import by_ids
-from impact_review.queries.errors import QueryRefused
 from impact_review.review.brief import Related
 from impact_review.review.plan import Plan
 from impact_review.review.reports.status_text import Summary, in_a_sentence
@@ -16,19 +14,6 @@ MOST_RELATED = 3
 
 _LINKS = tables.links.c
 _CLOSEST_FIRST = ("query", "table", "tag")
-
-
-def what_it_shares(plan: Plan) -> set[str]:
-    # Imported here, as sqlglot is slow to load and most writes do not need it.
-    from impact_review.queries.statement import inspect_sql
-
-    keys = {f"tag:{tag}" for tag in plan.tags}
-    for metric in plan.metrics:
-        keys.add(f"query:{metric.query_sha256}")
-        with suppress(QueryRefused):
-            tables_read = inspect_sql(metric.sql, None, plan.params).tables
-            keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
-    return keys
 
 
 def related_to(database: Database, plan: Plan, *, rehearsals: bool = False) -> tuple[Related, ...]:

@@ -1,29 +1,19 @@
 """Reading a review's events, and the one way to add to them."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter, ValidationError
 
-from impact_review.ledger import caches, tables
-from impact_review.ledger.database import Database, LedgerError
+from impact_review.ledger import caches, event_rows
+from impact_review.ledger.database import Database
 from impact_review.review import debrief, events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.rules.judge import judge, supersession_of
 from impact_review.review.state import Review
-
-_COLUMNS = tables.events.c
-_EVENTS_OF_A_REVIEW = (
-    sa.select(_COLUMNS.sequence, _COLUMNS.type, _COLUMNS.body, _COLUMNS.digest)
-    .where(_COLUMNS.review == sa.bindparam("review"))
-    .order_by(_COLUMNS.sequence)
-)
 
 
 class UnknownReviewError(ImpactReviewError):
@@ -49,7 +39,7 @@ class Ledger:
         if not self.database.exists():
             return None
         with self.database.reading() as connection:
-            review, _ = _load(connection, review_id)
+            review, _ = event_rows.load(connection, review_id)
         return review if review.events else None
 
     def load(self, review_id: str) -> Review:
@@ -58,11 +48,8 @@ class Ledger:
         raise UnknownReviewError(review_id)
 
     def receipts(self, review_id: str, event: Event) -> list[Receipt]:
-        query = sa.select(_COLUMNS.receipts).where(
-            _COLUMNS.review == review_id, _COLUMNS.sequence == event.sequence
-        )
         with self.database.reading() as connection:
-            return _receipts().validate_json(connection.scalar(query) or "[]")
+            return event_rows.receipts_of(connection, review_id, event)
 
     def apply(self, review_id: str, proposed: Event, receipts: Sequence[Receipt] = ()) -> Applied:
         """Folds, checks the rules and appends, in one transaction.
@@ -79,7 +66,7 @@ class Ledger:
         proposed: Event,
         receipts: Sequence[Receipt],
     ) -> Applied:
-        review, head = _load(connection, review_id)
+        review, head = event_rows.load(connection, review_id)
         if not review.events and not isinstance(proposed, events.Pinned | events.ChangeLogged):
             raise UnknownReviewError(review_id)
         for earlier in review.events:
@@ -92,7 +79,7 @@ class Ledger:
         if isinstance(event, events.Debriefed):
             event = self._pin_debrief(connection, review, event)
         review = review.after(event)
-        head = _append(connection, review_id, event, receipts, head)
+        head = event_rows.append(connection, review_id, event, receipts, head)
         if not isinstance(event, events.ChangeLogged):
             caches.refresh(connection, review, head)
         if isinstance(event, events.Decided) and review.plan.follows not in (None, review.id):
@@ -105,7 +92,7 @@ class Ledger:
         """Under a free id and in the same transaction, so `recover` finds it if no run starts."""
         for debrief_id in debrief.possible_ids(review):
             self.database.lock(connection, debrief_id)
-            if not _load(connection, debrief_id)[0].events:
+            if not event_rows.load(connection, debrief_id)[0].events:
                 break
         debriefed = debriefed.model_copy(update={"debrief_id": debrief_id})
         self._apply(connection, debrief_id, debrief.pinning(review, debriefed), ())
@@ -114,68 +101,6 @@ class Ledger:
     def _supersede(self, connection: sa.Connection, earlier_id: str, follow_up: Review) -> None:
         """In the decision's own transaction, so that no crash leaves both looking current."""
         self.database.lock(connection, earlier_id)
-        earlier, _ = _load(connection, earlier_id)
+        earlier, _ = event_rows.load(connection, earlier_id)
         if event := supersession_of(earlier, follow_up):
             self._apply(connection, earlier_id, event, ())
-
-
-def rebuild_caches(connection: sa.Connection) -> None:
-    """Each review keeps the head it had, so that rebuilding hides nothing from `verify`."""
-    cache = tables.reviews.c
-    for review_id, head in connection.execute(
-        sa.select(cache.id, cache.head).order_by(cache.pinned_at)
-    ).all():
-        review, _ = _load(connection, review_id)
-        if review.events:
-            caches.refresh(connection, review, head, wholly=True)
-
-
-def digest_of(
-    previous: str, review_id: str, request_id: str, kind: str, body: str, receipts: str | None
-) -> str:
-    parts = (previous, review_id, request_id, kind, body, receipts or "")
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
-
-
-def _load(connection: sa.Connection, review_id: str) -> tuple[Review, str]:
-    rows = connection.execute(_EVENTS_OF_A_REVIEW, {"review": review_id}).all()
-    loaded = tuple(_parse(review_id, row.sequence, row.type, row.body) for row in rows)
-    return Review(review_id, loaded), rows[-1].digest if rows else ""
-
-
-def _parse(review_id: str, sequence: int, kind: str, body: str) -> Event:
-    if (model := events.event_type(kind)) is None:
-        raise LedgerError(
-            f'{review_id} holds a "{kind}" event, which only a newer impact-review writes. '
-            "Upgrade impact-review."
-        )
-    try:
-        return model.model_validate_json(body)
-    except ValidationError:
-        raise LedgerError(
-            f"Event {sequence} of {review_id} is damaged. Restore the ledger from a backup."
-        ) from None
-
-
-def _append(
-    connection: sa.Connection, review_id: str, event: Event, receipts: Sequence[Receipt], head: str
-) -> str:
-    body = event.model_dump_json()
-    stored_receipts = _receipts().dump_json(list(receipts)).decode() if receipts else None
-    digest = digest_of(head, review_id, event.request_id, event.type, body, stored_receipts)
-    row = {
-        "review": review_id,
-        "sequence": event.sequence,
-        "request_id": event.request_id,
-        "type": event.type,
-        "body": body,
-        "digest": digest,
-        "receipts": stored_receipts,
-    }
-    connection.execute(sa.insert(tables.events), row)
-    return digest
-
-
-@cache
-def _receipts() -> TypeAdapter[list[Receipt]]:
-    return TypeAdapter(list[Receipt])

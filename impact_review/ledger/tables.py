@@ -1,5 +1,7 @@
 """The ledger's tables as the newest migration leaves them."""
 
+from datetime import UTC, datetime
+
 from sqlalchemy import Boolean, Column, Float, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
@@ -65,3 +67,7 @@ documents = Table(
     Column("title", Text, nullable=False),
     Column("body", Text, nullable=False),
 )
+
+
+def sortable(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from impact_review.evidence.daily import Daily
-from impact_review.ledger.database import LedgerError
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.fetch import Fetcher, Query
@@ -19,7 +18,7 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.text.wording import long_date

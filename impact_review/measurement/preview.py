@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
-from impact_review.ledger.database import LedgerError
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.check import inspect_plan
@@ -13,7 +12,7 @@ from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.overlap import overlaps
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.text.wording import long_date

@@ -4,12 +4,13 @@ Slack has no idempotency key. So an attempt first writes a claim to the ledger, 
 attempt that finds a claim unsettled looks for the message in Slack before it posts.
 """
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from impact_review.activities.services import Services, log
 from impact_review.delivery.charts import charts_of
+from impact_review.delivery.context import Context
 from impact_review.delivery.slack.blocks import Message
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.messages import SlackMessage, people_to_ping
@@ -20,13 +21,15 @@ from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.events import Event, Image
 from impact_review.review.state import Review
 
+log = logging.getLogger("impact_review")
+
 _MOST_CHARTS = 8
 _SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Decided)
 
 
 @dataclass
 class Posting:
-    services: Services
+    context: Context
     slack: Workspace
     review: Review
     event: Event
@@ -43,7 +46,7 @@ class Posting:
             result: events.Delivery | None = self._find() or self._post()
         except SlackFault as fault:
             self.fault, result = fault, self._failure(fault)
-        return self.services.apply(self.review.id, result).review if result else self.review
+        return self.context.apply(self.review.id, result).review if result else self.review
 
     @property
     def _key(self) -> str:
@@ -92,7 +95,7 @@ class Posting:
     def _channel(self) -> str:
         if opener := self._outbox.thread:
             return opener.to
-        if name := self.review.plan.channel or self.services.settings.channel:
+        if name := self.review.plan.channel or self.context.settings.channel:
             return self.slack.channel_id(name)
         raise SlackFault(
             "The review names no Slack channel. Set `channel` in the worker's settings.",
@@ -106,10 +109,10 @@ class Posting:
             # Somebody who cannot be looked up is named without a ping.
             with suppress(SlackFault):
                 members[person] = self.slack.member_id(person)
-        services, review = self.services, self.review
-        related = related_to(services.ledger.database, review.plan) if event is review.pin else ()
+        context, review = self.context, self.review
+        related = related_to(context.ledger.database, review.plan) if event is review.pin else ()
         return SlackMessage(
-            services.templates, review, event, members, related, services.settings.board_url
+            context.templates, review, event, members, related, context.settings.board_url
         )
 
     def _upload_charts(self) -> dict[str, Image]:
@@ -118,7 +121,7 @@ class Posting:
         claims = (each for each in self._outbox.attempts if isinstance(each, events.Claimed))
         if uploaded := next((each.images for each in claims if each.images), None):
             return uploaded
-        charts, images = charts_of(self.services, self.review, self.event, _MOST_CHARTS), {}
+        charts, images = charts_of(self.context, self.review, self.event, _MOST_CHARTS), {}
         try:
             for name, chart in charts.items():
                 file_id = self.slack.upload(chart.png, "chart.png", chart.alt_text)
@@ -149,7 +152,7 @@ class Posting:
         # One time-out for the post, and one for it to show in Slack's history. Any post before it
         # was rejected, which is taken to be quick.
         scan = timedelta(seconds=sum(PAUSES_FOR_THE_SCAN) if self.images else 0)
-        until = datetime.now(UTC) + scan + 2 * self.services.settings.slack_timeout
+        until = datetime.now(UTC) + scan + 2 * self.context.settings.slack_timeout
         claim = events.Claimed(
             message=self.event.sequence,
             channel=channel,
@@ -157,7 +160,7 @@ class Posting:
             images=self.images,
             follows=len(self._outbox.attempts),
         )
-        applied = self.services.apply(self.review.id, claim)
+        applied = self.context.apply(self.review.id, claim)
         self.review, self.claim = applied.review, claim if applied.event else None
         return self.claim is not None
 
@@ -169,7 +172,7 @@ class Posting:
         pause = self._outbox.next_pause if asked is None else timedelta(seconds=asked)
         may_have_posted = self.claim is not None and fault.kind == "uncertain"
         if may_have_posted:
-            pause = max(pause, self.services.settings.slack_timeout)
+            pause = max(pause, self.context.settings.slack_timeout)
         return events.Undelivered(
             message=self.event.sequence,
             why=str(fault),
