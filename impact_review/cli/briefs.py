@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from impact_review.cli.commands.options import Format
+from impact_review.cli.options import Format
 from impact_review.cli.output import page_width, say, say_json
 from impact_review.review.brief import Brief
 from impact_review.settings import Settings

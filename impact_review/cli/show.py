@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from impact_review.cli.briefs import say_brief
-from impact_review.cli.commands.options import Format
+from impact_review.cli.options import Format
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.ledger.store import Ledger
 from impact_review.review import events

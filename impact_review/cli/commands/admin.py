@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.commands.options import AsJson
+from impact_review.cli.options import AsJson
 
 commands = typer.Typer()
 

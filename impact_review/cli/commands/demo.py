@@ -2,7 +2,7 @@
 
 import typer
 
-from impact_review.cli.commands.options import AsJson
+from impact_review.cli.options import AsJson
 
 commands = typer.Typer()
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.commands.options import AsJson, By, Reason, Rehearsals, ReviewId
 from impact_review.cli.commands.update import send
+from impact_review.cli.options import AsJson, By, Reason, Rehearsals, ReviewId
 
 commands = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.commands.options import (
+from impact_review.cli.options import (
     AsJson,
     By,
     Day,

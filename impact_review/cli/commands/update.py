@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.commands.options import (
+from impact_review.cli.options import (
     AsJson,
     By,
     Day,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.commands.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
+from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
 
 commands = typer.Typer()
 
