@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from impact_review.client import Reviews
+    from impact_review.client.reviews import Reviews
     from impact_review.measurement.preview import preview
     from impact_review.plugin import ImpactReviewPlugin
     from impact_review.review.brief import Brief
@@ -34,7 +34,7 @@ _MODULES = {
     "ImpactReviewPlugin": "plugin",
     "Outcome": "review.requests.outcome",
     "Plan": "review.plan",
-    "Reviews": "client",
+    "Reviews": "client.reviews",
     "Settings": "settings",
     "Started": "review.requests.outcome",
     "load_review": "review_files.load",

@@ -15,7 +15,8 @@ from rich.prompt import Confirm, Prompt
 
 from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
-from impact_review.client import Reviews
+from impact_review.client.records import Records
+from impact_review.client.reviews import Reviews
 from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.figures import describe_target
@@ -78,7 +79,7 @@ def _settings_for(folder: Path) -> Settings:
 async def _play(folder: Path, ask: bool) -> Review:
     settings = _settings_for(folder)
     async with connect(settings, report=say) as client, build_worker(client, settings):
-        reviews, ledger = Reviews(client, settings, via="demo"), Ledger(settings.ledger_url)
+        reviews, ledger = Reviews(client, settings, via="demo"), Records(settings).ledger
         review_id, owner = await _pin(reviews, folder)
         _report(
             await reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")

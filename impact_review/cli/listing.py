@@ -1,20 +1,17 @@
 """What `list` prints."""
 
 from impact_review.cli.output import say, say_columns, say_json
-from impact_review.ledger.database import Database
-from impact_review.ledger.listing import list_reviews, unfollowed
+from impact_review.client.records import Records
+from impact_review.ledger.listing import unfollowed
 from impact_review.review.reports.status_text import status_line, troubles
 from impact_review.review.text.wording import shortened
-from impact_review.settings import Settings
 
 _MOST_UNFOLLOWED = 5
 
 
 def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
-    database = Database(Settings().ledger_url)
-    reviews = list_reviews(database, limit=limit, offset=(page - 1) * (limit or 0))
-    waiting = set(unfollowed(database, [each["id"] for each in reviews if each["decision"]]))
-    reviews = [each | {"needs_follow_up": each["id"] in waiting} for each in reviews]
+    records = Records()
+    reviews = records.list(limit, page)
     if as_json:
         say_json(reviews)
         return
@@ -26,7 +23,7 @@ def say_reviews(limit: int | None, page: int, as_json: bool) -> None:
     for each in reviews:
         for problem in troubles(each):
             say(f"! {each['id']}: {problem}")
-    if idle := unfollowed(database, None, _MOST_UNFOLLOWED):
+    if idle := unfollowed(records.database, None, _MOST_UNFOLLOWED):
         say(f"! Nobody has followed up {', '.join(idle)}. `impact-review next ID` drafts one.")
     if len(reviews) == limit:
         say(f"For more, add --page {page + 1}.")

@@ -61,12 +61,11 @@ OptionalDay = Annotated[
 
 
 def _known_ids() -> list[str]:
-    from impact_review.ledger.database import Database
+    from impact_review.client.records import Records
     from impact_review.ledger.listing import review_ids
-    from impact_review.settings import Settings
 
     try:
-        return review_ids(Database(Settings().ledger_url))
+        return review_ids(Records().database)
     except ImpactReviewError:
         return []  # A shell has nowhere to show it, and the command itself will.
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from temporalio.client import Client
 
 from impact_review.cli.output import finish, progress
-from impact_review.client import Reviews
+from impact_review.client.records import Records
 from impact_review.client.requests import Request
+from impact_review.client.reviews import Reviews
 from impact_review.client.runs import Runs
-from impact_review.ledger.store import Ledger
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
 
@@ -34,9 +34,8 @@ def with_temporal(doing: str, act: Callable[[Client, Settings], Awaitable[T]]) -
 def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
     settings = Settings()
     request = Request.of(review_id, signal, fields, settings, via="cli")
-    ledger = Ledger(settings.ledger_url)
-    outcome = request.apply_if_closed(ledger) or with_temporal(
+    outcome = request.apply_if_closed(Records(settings)) or with_temporal(
         f"Waiting for a worker to record it for {review_id}",
-        lambda client, _: request.send(Runs(client, settings, ledger)),
+        lambda client, _: request.send(Runs(client, settings)),
     )
     finish(outcome, as_json)

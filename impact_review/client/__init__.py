@@ -1,5 +1,1 @@
-"""`Reviews`, the client: it starts reviews and sends them commands."""
-
-from impact_review.client.reviews import Reviews
-
-__all__ = ["Reviews"]
+"""`Reviews` acts on reviews, through Temporal. `Records` reads them, and needs no Temporal."""

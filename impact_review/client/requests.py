@@ -6,10 +6,11 @@ from datetime import UTC, date, datetime
 from typing import Any, Self
 from uuid import uuid4
 
+from impact_review.client.records import Records
 from impact_review.client.runs import Runs, plain_errors
-from impact_review.ledger.store import Ledger, UnknownReviewError
+from impact_review.ledger.store import UnknownReviewError
 from impact_review.review import events
-from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import read_signal
 from impact_review.review.requests.start import Start
@@ -43,20 +44,17 @@ class Request:
     async def send(self, runs: Runs) -> Outcome:
         with plain_errors():
             if not await runs.signal(self.review_id, self.signal, self.payload):
-                if outcome := await asyncio.to_thread(self.apply_if_closed, runs.ledger):
+                if outcome := await asyncio.to_thread(self.apply_if_closed, runs.records):
                     return outcome
                 await self._carry_in_a_new_run(runs)
         return await runs.outcome(self.review_id, self.payload["request_id"])
 
-    def apply_if_closed(self, ledger: Ledger) -> Outcome | None:
+    def apply_if_closed(self, records: Records) -> Outcome | None:
         """A closed review needs no Temporal, unless the command has a timer to start."""
-        try:
-            review = ledger.find(self.review_id)
-        except LedgerError:
-            return None
+        review = records.find(self.review_id)
         if not (review and review.ending) or isinstance(self.command, events.Debriefed):
             return None
-        applied = ledger.apply(self.review_id, self.command)
+        applied = records.ledger.apply(self.review_id, self.command)
         return outcome_of(applied.event, applied.review)
 
     async def _carry_in_a_new_run(self, runs: Runs) -> None:

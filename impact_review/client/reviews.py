@@ -1,7 +1,7 @@
 """The client."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,13 +10,14 @@ from temporalio.client import Client
 from impact_review.client.requests import Request
 from impact_review.client.runs import PATIENCE, Runs, plain_errors
 from impact_review.ledger.changes import log_change
-from impact_review.ledger.store import Ledger
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
 from impact_review.review.text.fields import checked_id
 from impact_review.review.text.parsing import When
 from impact_review.settings import Settings
+
+_ABOUT_THE_SENDER = {"by", "via", "sent_at", "slack_member", "brief", "request_id"}
 
 
 class Reviews:
@@ -40,7 +41,7 @@ class Reviews:
             it for each in plugins if isinstance(it := getattr(each, "settings", None), Settings)
         )
         self._settings = settings or next(ours, None) or Settings()
-        self._runs = Runs(client, self._settings, Ledger(self._settings.ledger_url), patience)
+        self._runs = Runs(client, self._settings, patience)
         self._via = via
 
     async def start(
@@ -120,7 +121,7 @@ class Reviews:
         """Checks the new plan against the pinned one, which it reads from the ledger."""
         from impact_review.client.amending import propose
 
-        review = await asyncio.to_thread(self._runs.ledger.load, plan.id)
+        review = await asyncio.to_thread(self._runs.records.ledger.load, plan.id)
         proposal = await asyncio.to_thread(propose, review, plan, self._settings)
         return await self.send(review.id, "amend", reason=reason, by=by, **proposal.fields)
 
@@ -148,7 +149,7 @@ class Reviews:
     ) -> Outcome:
         """Logs something else that happened. Unlike the rest, it writes to the ledger itself."""
         by = by or self._settings.who_is_acting()
-        return await asyncio.to_thread(log_change, self._runs.ledger, text, on, tags, by)
+        return await asyncio.to_thread(log_change, self._runs.records.ledger, text, on, tags, by)
 
     async def status(self, review_id: str) -> dict[str, Any]:
         """The run's `status` query, which needs a worker."""
@@ -162,6 +163,23 @@ class Reviews:
                 return dict(await self._runs.query(review_id, "status"))
             except TimeoutError:
                 raise ImpactReviewError(f"No worker answered for {review_id}. Start one.") from None
+
+    async def act(
+        self,
+        review_id: str,
+        signal: str,
+        fields: Mapping[str, Any],
+        *,
+        by: str,
+        slack_member: str | None = None,
+        brief: int | None = None,
+        request_id: str | None = None,
+    ) -> Outcome:
+        """As `send`, for `fields` that someone filled in: they cannot say who is acting."""
+        if posing := fields.keys() & _ABOUT_THE_SENDER:
+            raise ImpactReviewError(f"{signal}: {min(posing)} is not one of its fields. Remove it.")
+        actor = {"by": by, "slack_member": slack_member, "brief": brief, "request_id": request_id}
+        return await self.send(review_id, signal, **fields, **actor)
 
     async def send(self, review_id: str, signal: str, /, **fields: Any) -> Outcome:
         """Sends any command by its signal's name. A repeated `request_id` changes nothing."""

@@ -5,13 +5,14 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowQueryFailedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.ledger.store import Ledger
-from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.client.records import Records
+from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.requests.start import Start, workflow_id
 from impact_review.review.state import Review
@@ -28,16 +29,15 @@ _SECONDS_BEFORE_ASKING_AGAIN = 2
 class Runs:
     client: Client
     settings: Settings
-    ledger: Ledger
     # How long a worker has to answer before a request is reported as queued.
     patience: timedelta = PATIENCE
 
+    @cached_property
+    def records(self) -> Records:
+        return Records(self.settings)
+
     async def in_ledger(self, review_id: str) -> Review | None:
-        """None too where the ledger is out of reach, as it is from a deploy pipeline."""
-        try:
-            return await asyncio.to_thread(self.ledger.find, review_id)
-        except LedgerError:
-            return None
+        return await asyncio.to_thread(self.records.find, review_id)
 
     async def describe(self, review_id: str) -> WorkflowExecutionDescription | None:
         with _unless_not_found():

@@ -45,7 +45,9 @@ async def start_review(
         outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
     if outcome.status == "refused":
         raise ImpactReviewError(outcome.message)
-    related, doubts = await asyncio.to_thread(related_decisions, runs.ledger, start.plan.plan)
+    related, doubts = await asyncio.to_thread(
+        related_decisions, runs.records.ledger, start.plan.plan
+    )
     found = {"warnings": (*warnings, *doubts), "related": related}
     return Started(**dict(outcome) | found, seal=start.plan.seal, workflow_id=start.workflow_id)
 

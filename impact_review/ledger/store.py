@@ -32,8 +32,8 @@ class Applied:
 
 
 class Ledger:
-    def __init__(self, url: str) -> None:
-        self.database = Database(url)
+    def __init__(self, database: Database | str) -> None:
+        self.database = Database(database) if isinstance(database, str) else database
 
     def find(self, review_id: str) -> Review | None:
         if not self.database.exists():

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from impact_review.client.records import Records
 from impact_review.client.runs import Runs, plain_errors
 from impact_review.delivery.slack.checks import check_slack
-from impact_review.ledger.database import Database
 from impact_review.ledger.listing import needing_care
-from impact_review.ledger.store import Ledger
 from impact_review.operations.recover import without_a_run
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
@@ -28,7 +27,7 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
     reviews: list[Summary] = []
 
     def read_ledger() -> str:
-        database = Database(settings.ledger_url)
+        database = Records(settings).database
         reviews.extend(needing_care(database))
         return (
             f"{counted(len(reviews), 'review')} under way."
@@ -63,9 +62,7 @@ async def _temporal(settings: Settings, open_reviews: list[str]) -> list[Finding
         with plain_errors():
             async with connect(settings) as client:
                 live, namespace = await has_live_worker(client, queue), client.namespace
-                lost = await without_a_run(
-                    Runs(client, settings, Ledger(settings.ledger_url)), open_reviews
-                )
+                lost = await without_a_run(Runs(client, settings), open_reviews)
     except ImpactReviewError as error:
         return [Finding(name="Temporal", ok=False, detail=str(error))]
     idle = f"Nobody polls the queue {queue}. Run `impact-review worker`."

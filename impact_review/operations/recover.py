@@ -9,7 +9,6 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from impact_review.client.runs import Runs, plain_errors
 from impact_review.ledger.audit import tampering
 from impact_review.ledger.listing import needing_care
-from impact_review.ledger.store import Ledger
 from impact_review.review.agenda.tasks import next_task
 from impact_review.review.reports.finding import Finding
 from impact_review.review.requests.start import Start
@@ -20,8 +19,10 @@ _AT_ONCE = 20
 
 async def recover(client: Client, settings: Settings) -> list[Finding]:
     """The new run carries on from the ledger, so nothing is measured or posted twice."""
-    runs = Runs(client, settings, Ledger(settings.ledger_url))
-    lost = await without_a_run(runs, [each["id"] for each in needing_care(runs.ledger.database)])
+    runs = Runs(client, settings)
+    lost = await without_a_run(
+        runs, [each["id"] for each in needing_care(runs.records.ledger.database)]
+    )
     with plain_errors():
         return [finding for each in lost if (finding := await _restart(runs, each))]
 
@@ -41,10 +42,10 @@ async def without_a_run(runs: Runs, review_ids: list[str]) -> list[str]:
 
 async def _restart(runs: Runs, review_id: str) -> Finding | None:
     # With Temporal's copy of the plan gone, the ledger's has to vouch for itself.
-    if problem := tampering(runs.ledger, review_id):
+    if problem := tampering(runs.records.ledger, review_id):
         detail = f"Not restarted. {problem} Restore the ledger from a backup."
         return Finding(name=review_id, ok=False, detail=detail)
-    review = runs.ledger.load(review_id)
+    review = runs.records.ledger.load(review_id)
     if review.ending and next_task(review) is None:
         return None
     with suppress(WorkflowAlreadyStartedError):

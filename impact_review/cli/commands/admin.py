@@ -76,13 +76,12 @@ def verify(
     Example: impact-review verify onboarding-checklist
     """
     from impact_review.cli.output import progress, say_findings
-    from impact_review.ledger.store import Ledger
+    from impact_review.client.records import Records
     from impact_review.operations.verify import verify
     from impact_review.review.text.fields import checked_id
-    from impact_review.settings import Settings
 
     with progress("Verifying"):
-        findings = verify(Ledger(Settings().ledger_url), review_id and checked_id(review_id))
+        findings = verify(Records().ledger, review_id and checked_id(review_id))
     say_findings(findings, as_json, if_none="The ledger is empty.")
 
 

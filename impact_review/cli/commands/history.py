@@ -22,13 +22,11 @@ def next_(
     Example: impact-review next onboarding-checklist --out onboarding-checklist-v2.yaml
     """
     from impact_review.cli.output import say, say_json, write_new_file
-    from impact_review.ledger.store import Ledger
-    from impact_review.review.text.fields import checked_id
+    from impact_review.client.records import Records
     from impact_review.review_files.follow_up import draft_follow_up
-    from impact_review.settings import Settings
 
-    ledger = Ledger(Settings().ledger_url)
-    draft_id, text = draft_follow_up(ledger, ledger.load(checked_id(review_id)))
+    records = Records()
+    draft_id, text = draft_follow_up(records.ledger, records.review(review_id))
     if out:
         write_new_file(out, text)
     if as_json:
@@ -50,13 +48,10 @@ def recall(
     Example: impact-review recall permissions screen
     """
     from impact_review.cli.output import say, say_json
-    from impact_review.ledger import search
-    from impact_review.ledger.database import Database
+    from impact_review.client.records import Records
     from impact_review.review.reports.status_text import as_a_hit
-    from impact_review.settings import Settings
 
-    database = Database(Settings().ledger_url)
-    hits = search.recall(database, " ".join(words), most=limit, rehearsals=rehearsals)
+    hits = Records().recall(" ".join(words), most=limit, rehearsals=rehearsals)
     if as_json:
         say_json(hits)
     else:
@@ -94,15 +89,14 @@ def export(
     Example: impact-review export docs/decisions
     """
     from impact_review.cli.output import complain, progress, say, say_json
+    from impact_review.client.records import Records
     from impact_review.ledger.export import DIGEST, export
-    from impact_review.ledger.store import Ledger
-    from impact_review.settings import Settings
     from impact_review.templates.engine import Templates
 
-    settings = Settings()
+    records = Records()
     with progress("Exporting"):
         done = export(
-            Ledger(settings.ledger_url), Templates(settings.templates), folder, budget, rehearsals
+            records.ledger, Templates(records.settings.templates), folder, budget, rehearsals
         )
     for name in done.left_alone:
         complain(f"{folder / name} is not ours, so it was left alone. Move it to get the record.")

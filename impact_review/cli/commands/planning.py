@@ -138,15 +138,13 @@ def amend(
     from impact_review.cli.output import complain, progress, say
     from impact_review.cli.sending import send
     from impact_review.client.amending import propose
-    from impact_review.ledger.store import Ledger
-    from impact_review.review.text.fields import checked_id
+    from impact_review.client.records import Records
     from impact_review.review_files.load import load_review
-    from impact_review.settings import Settings
 
-    plan, settings = load_review(file), Settings()
-    review = Ledger(settings.ledger_url).load(checked_id(review_id or plan.id))
+    plan, records = load_review(file), Records()
+    review = records.review(review_id or plan.id)
     with progress("Reading the old and new baselines"):
-        proposal = propose(review, plan, settings)
+        proposal = propose(review, plan, records.settings)
     for line in (
         *(f"* {each}" for each in proposal.changes),
         *proposal.sql_diff,

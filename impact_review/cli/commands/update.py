@@ -187,11 +187,10 @@ def change(
     Example: impact-review change "Team plan price raised" --on 2026-03-07 --tag pricing
     """
     from impact_review.cli.output import finish
+    from impact_review.client.records import Records
     from impact_review.ledger.changes import log_change
-    from impact_review.ledger.store import Ledger
     from impact_review.review.text.parsing import parse_date
-    from impact_review.settings import Settings
 
-    settings, day = Settings(), parsed("--on", parse_date, on)
-    ledger = Ledger(settings.ledger_url)
-    finish(log_change(ledger, text, day, tag or (), by or settings.who_is_acting()), as_json)
+    records, day = Records(), parsed("--on", parse_date, on)
+    by = by or records.settings.who_is_acting()
+    finish(log_change(records.ledger, text, day, tag or (), by), as_json)

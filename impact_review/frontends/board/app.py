@@ -12,14 +12,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from impact_review.client.records import Records
 from impact_review.frontends.board import front, phrases
 from impact_review.frontends.board.guard import Guard
 from impact_review.frontends.board.review_page import ReviewPage, chart_png
-from impact_review.ledger.store import Ledger
 from impact_review.ledger.totals import totals
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.review.reports.status_text import Summary
 from impact_review.review.state import Review
-from impact_review.review.text.fields import checked_id
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
 
@@ -28,9 +28,9 @@ def build_app(
     settings: Settings, *, host: str = "127.0.0.1", rehearsals: bool = False
 ) -> Starlette:
     guard = Guard.at(host, settings)
-    pages = _Pages(Ledger(settings.ledger_url), Templates(settings.templates), rehearsals)
+    pages = _Pages(Records(settings), Templates(settings.templates), rehearsals)
     # A ledger that cannot be reached stops the start, and not the first visitor.
-    pages.ledger.database.exists()
+    pages.records.database.exists()
     return Starlette(
         routes=[
             Route("/", pages.front),
@@ -47,7 +47,7 @@ def build_app(
 
 @dataclass(frozen=True)
 class _Pages:
-    ledger: Ledger
+    records: Records
     templates: Templates
     rehearsals: bool
 
@@ -58,20 +58,20 @@ class _Pages:
         if page and not re.fullmatch("[1-9][0-9]{0,5}", page):
             raise HTTPException(400, "`page` must be a whole number from 1 to 999999.")
         asked = front.Asked(text.strip(), filter, int(page or 1), self.rehearsals)
-        sections = front.sections(self.ledger.database, asked)
+        sections = front.sections(self.records.database, asked)
         return self._html(request, "front", asked=asked, sections=sections, filters=front.HEADINGS)
 
     def totals(self, request: Request) -> Response:
-        found = totals(self.ledger.database, rehearsals=self.rehearsals)
+        found = totals(self.records.database, rehearsals=self.rehearsals)
         return self._html(request, "totals", totals=found)
 
     def review(self, request: Request) -> Response:
-        page = ReviewPage(self.ledger, self._review(request), self.rehearsals)
+        page = ReviewPage(self.records.ledger, *self._show(request), self.rehearsals)
         return self._html(request, "review", page=page)
 
     def chart(self, request: Request) -> Response:
         brief, metric = request.path_params["brief"], request.path_params["metric"]
-        if png := chart_png(self.ledger, self._review(request), brief, metric):
+        if png := chart_png(self.records.ledger, self._show(request)[0], brief, metric):
             return Response(png, media_type="image/png")
         raise HTTPException(404, "This review has no such chart. Its page shows those it has.")
 
@@ -82,16 +82,13 @@ class _Pages:
         known = error if isinstance(error, HTTPException) else HTTPException(503, str(error))
         return self._html(request, "problem", known.status_code, problem=known)
 
-    def _review(self, request: Request) -> Review:
+    def _show(self, request: Request) -> tuple[Review, Summary]:
         try:
-            review_id = checked_id(request.path_params["id"])
+            return self.records.show(request.path_params["id"])
+        except LedgerError:
+            raise
         except ImpactReviewError as error:
             raise HTTPException(404, str(error)) from None
-        if review := self.ledger.find(review_id):
-            return review
-        raise HTTPException(
-            404, f'There is no review "{review_id}". One just started appears once a worker runs.'
-        )
 
     def _html(self, request: Request, name: str, status: int = 200, **values: Any) -> Response:
         # Links are relative, so that a proxy can serve the board under any path.

@@ -1,7 +1,7 @@
 """Everything on one review's page."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
 from impact_review.evidence.points import day_points
@@ -13,7 +13,6 @@ from impact_review.measurement.compose import Reading
 from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.reports.status_text import Summary
-from impact_review.review.reports.summary import summarise
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
 from impact_review.templates.chart_content import ChartContent
@@ -37,11 +36,8 @@ class ShownBrief:
 class ReviewPage:
     ledger: Ledger
     review: Review
+    summary: Summary
     rehearsals: bool
-
-    @cached_property
-    def summary(self) -> Summary:
-        return summarise(self.review, datetime.now(UTC))
 
     @cached_property
     def briefs(self) -> list[ShownBrief]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from slack_sdk.errors import SlackClientError
 
-from impact_review.client import Reviews
+from impact_review.client.records import Records
+from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.blocks import private_reply
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.ledger.store import Ledger
 from impact_review.review.text.parsing import parse_name
 from impact_review.settings import Settings
 
@@ -24,7 +24,7 @@ _SECONDS_TO_FINISH = 5
 class Context:
     def __init__(self, settings: Settings, slack: Workspace, reviews: Reviews) -> None:
         self.settings, self.slack, self.reviews = settings, slack, reviews
-        self.ledger = Ledger(settings.ledger_url)
+        self.records = Records(settings)
         self._loop = asyncio.get_running_loop()
         self._under_way: set[Future[None]] = set()
 

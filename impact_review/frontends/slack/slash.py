@@ -1,7 +1,7 @@
 """The /impact command."""
 
 import asyncio
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,12 +11,9 @@ from impact_review.delivery.slack.blocks import private_reply
 from impact_review.frontends.slack.context import Context
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
-from impact_review.ledger.search import recall
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.status_text import as_a_hit, status_line, supersession, troubles
-from impact_review.review.reports.summary import summarise
 from impact_review.review.reports.timeline import describe, schedule
-from impact_review.review.text.fields import checked_id
 from impact_review.review.text.wording import counted
 
 _HELP = (
@@ -52,7 +49,7 @@ class SlashCommand:
             case "show", True:
                 return self._show(rest)
             case "recall", True:
-                hits = recall(self._context.ledger.database, rest)
+                hits = self._context.records.recall(rest)
                 return [as_a_hit(each) for each in hits] or ["Nothing matches."]
             case "change", True:
                 return self._change(rest, member)
@@ -60,15 +57,14 @@ class SlashCommand:
 
     def _waiting_on(self, member: str) -> list[str]:
         name, trouble = self._context.name_of(member)
-        waiting = waiting_on(self._context.ledger.database, {name, member})
+        waiting = waiting_on(self._context.records.database, {name, member})
         if not waiting:
             return [trouble or "Nothing waits on you."]
         lines = [f"{each['title']} ({each['id']})\n{each['headline']}" for each in waiting]
         return [f"Waiting for your decision: {counted(len(waiting), 'review')}.", *lines]
 
     def _show(self, review_id: str) -> list[str]:
-        review = self._context.ledger.load(checked_id(review_id))
-        summary = summarise(review, datetime.now(UTC))
+        review, summary = self._context.records.show(review_id)
         news = [describe(each, review) for each in (review.current_brief, review.ending) if each]
         return [
             f"{review.plan.title} ({review.id}): {status_line(summary)}",
@@ -84,7 +80,7 @@ class SlashCommand:
         text, _, on = rest.replace("\u2014on ", "--on ").partition(" --on ")
         today = datetime.now(ZoneInfo(self._context.settings.timezone)).date()
         by, _ = self._context.name_of(member)
-        return [log_change(self._context.ledger, text, on or today, (), by).message]
+        return [log_change(self._context.records.ledger, text, on or today, (), by).message]
 
 
 def _as_typed(text: str) -> str:

@@ -12,7 +12,7 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 from temporalio.client import Client
 
-from impact_review.client import Reviews
+from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.forms import FORMS
 from impact_review.delivery.slack.workspace import Workspace

@@ -83,8 +83,10 @@ class Submissions:
         by, trouble = await asyncio.to_thread(context.name_of, member)
         if "to" in fields:
             fields["to"], _ = await asyncio.to_thread(context.name_of, fields["to"])
-        origin = {"slack_member": member, "brief": subject.brief, "request_id": request_id}
-        outcome = await context.reviews.send(subject.review, form.signal, by=by, **fields, **origin)
+        actor: dict[str, Any] = {"by": by, "slack_member": member, "request_id": request_id}
+        outcome = await context.reviews.act(
+            subject.review, form.signal, fields, brief=subject.brief, **actor
+        )
         because = trouble if outcome.status == "refused" else ""
         return outcome.status, f"{outcome.message} {because}".strip()
 

@@ -1,0 +1,33 @@
+"""What `check` finds in a plan."""
+
+from typing import Any
+
+from impact_review.client.records import Records
+from impact_review.measurement.advice import advise
+from impact_review.measurement.check import check_plan, related_decisions
+from impact_review.measurement.fetch import Fetcher
+from impact_review.review.plan import Plan
+from impact_review.review.seal import CURRENT_METHOD, SealedPlan
+
+
+def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> dict[str, Any]:
+    settings = records.settings
+    plan = plan.with_defaults(settings.sources, settings.timezone)
+    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    checked = check_plan(plan, fetcher, dry_run=not offline)
+    related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
+    pinned = records.find(plan.id)
+    method = pinned.sealed.method if pinned else CURRENT_METHOD
+    histories = {each.metric.name: each for each in checked.histories}
+    # The seal covers the sources' names, which an offline check may have no way to know.
+    sealable = not offline or all(metric.source or plan.source for metric in plan.metrics)
+    return {
+        "id": plan.id,
+        "seal": SealedPlan.of(plan, method).seal if sealable else None,
+        "warnings": [*checked.warnings, *doubts],
+        "related": [each.model_dump() for each in related],
+        "metrics": [
+            advise(plan, metric, histories.get(metric.name)).model_dump(mode="json")
+            for metric in plan.metrics
+        ],
+    }

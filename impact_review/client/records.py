@@ -1,0 +1,76 @@
+"""Reading reviews, for every interface. It needs no Temporal and creates nothing."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from impact_review.ledger import listing, search
+from impact_review.ledger.database import Database
+from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.review.reports.status_text import Summary
+from impact_review.review.text.fields import checked_id
+from impact_review.review.text.wording import listed
+from impact_review.settings import Settings
+
+# `list` has to start quickly, so the model is imported only by the methods that load a review.
+if TYPE_CHECKING:
+    from impact_review.ledger.store import Ledger
+    from impact_review.review.events import Briefed
+    from impact_review.review.state import Review
+
+
+class Records:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self.database = Database(self.settings.ledger_url)
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from impact_review.ledger.store import Ledger
+
+        return Ledger(self.database)
+
+    def review(self, review_id: str) -> "Review":
+        return self.ledger.load(checked_id(review_id))
+
+    def find(self, review_id: str) -> "Review | None":
+        """None too where the ledger is out of reach, as it is from a deploy pipeline."""
+        try:
+            return self.ledger.find(review_id)
+        except LedgerError:
+            return None
+
+    def show(self, review_id: str) -> tuple["Review", Summary]:
+        from impact_review.review.reports.summary import summarise
+
+        review = self.review(review_id)
+        return review, summarise(review, datetime.now(UTC))
+
+    def brief(self, review: "Review", day: int | None, revision: int | None) -> "Briefed":
+        from impact_review.review.reports.timeline import schedule
+
+        if (current := review.current_brief) is None:
+            raise ImpactReviewError(f"{review.id} has no brief yet. {schedule(review)}")
+        if day is None and revision is None:
+            return current
+        on_that_day = [
+            each
+            for each in review.briefs
+            if each.brief.day == (current.brief.day if day is None else day)
+        ]
+        if chosen := [each for each in on_that_day if revision in (None, each.brief.revision)]:
+            return chosen[-1]
+        if on_that_day:
+            last = on_that_day[-1].brief.revision
+            raise ImpactReviewError(f"That brief has no revision {revision}. Ask for 1 to {last}.")
+        days = listed(dict.fromkeys(str(each.brief.day) for each in review.briefs), "or")
+        raise ImpactReviewError(f"{review.id} has no brief for day {day}. Ask for day {days}.")
+
+    def recall(self, words: str, *, most: int = 10, rehearsals: bool = False) -> list[Summary]:
+        return search.recall(self.database, words, most=most, rehearsals=rehearsals)
+
+    def list(self, limit: int | None = None, page: int = 1) -> list[Summary]:
+        reviews = listing.list_reviews(self.database, limit=limit, offset=(page - 1) * (limit or 0))
+        decided = [each["id"] for each in reviews if each["decision"]]
+        waiting = set(listing.unfollowed(self.database, decided))
+        return [each | {"needs_follow_up": each["id"] in waiting} for each in reviews]
