@@ -1,8 +1,9 @@
 """From a file's bytes to its text."""
 
-import codecs
 import re
 from pathlib import Path
+
+import chardet
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.text.parsing import printable
@@ -10,13 +11,9 @@ from impact_review.review.text.spacing import with_unix_line_ends
 
 MAX_FILE_BYTES = 256 * 1024
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 )
 _CODE_FENCE = re.compile(r"(\n*)```\w* *\n(.*\n)```", re.DOTALL)
 # A line's indentation, and the spaces around its key.
@@ -55,18 +52,9 @@ def _as_before_pasting(text: str) -> str:
 
 
 def _decode(content: bytes) -> str | None:
-    for encoding in _likely_encodings(content):
-        try:
-            return content.decode(encoding).lstrip("\ufeff")
-        except UnicodeDecodeError:
-            continue
-    return None
-
-
-def _likely_encodings(content: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return [encoding]
-    if 0 in content[:2]:
-        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    return ["utf-8", "cp1252"]
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)
+    try:
+        # chardet names no encoding for a short file that holds a control character.
+        return content.decode(found["encoding"] or "utf-8").lstrip("\ufeff")
+    except UnicodeDecodeError:
+        return None

@@ -49,11 +49,23 @@ def test_defaults():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_how_a_file_was_saved_changes_neither_plan_nor_seal(encoding, newline):
     clean, saved = load(), load(encoding=encoding, newline=newline)
     assert saved == clean
     assert seal(saved) == seal(clean)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_at_the_end_of_the_largest_file_is_read(encoding):
+    sql = "-- padding\n" * 23_000 + "SELECT 'café'"
+    assert load(sql=sql, encoding=encoding).primary.sql == sql
+
+
+def test_a_short_file_with_a_dos_end_mark_is_read():
+    assert load(sql="SELECT 'é'\x1a").primary.sql == "SELECT 'é'"
 
 
 @pytest.mark.parametrize(
