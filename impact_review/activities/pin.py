@@ -44,7 +44,7 @@ class Pin:
             review = self._services.apply(start.id, pinning).review
         else:
             review = self._services.ledger.load(start.id)
-        if start.plan and start.plan.seal not in review.seals:
+        if start.plan and start.plan.seal_under(review.sealed.method) not in review.seals:
             raise already_pinned(start.id)
         is_new = review.pin.epoch == epoch
         # A recovered run, or a debrief's first, takes over what the ledger already has.

@@ -10,6 +10,7 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.runs import Runs
+from impact_review.evidence.methods import METHODS
 from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
@@ -32,7 +33,8 @@ async def start_review(
     start = _start_for(plan, runs.settings, launch, seconds_per_day, by)
     assert start.plan
     warnings: tuple[str, ...] = ()
-    if (outcome := await _earlier_start(runs, start, start.plan.seal)) is None:
+    outcome, seal = await _earlier_start(runs, start, start.plan)
+    if outcome is None:
         plan = plan.model_copy(
             update={"launch": None if start.launch_now else start.launch or plan.launch}
         )
@@ -40,16 +42,18 @@ async def start_review(
         try:
             await runs.start(start.model_copy(update={"checked": checked}))
         except WorkflowAlreadyStartedError:
-            outcome = await _earlier_start(runs, start, start.plan.seal)
+            outcome, seal = await _earlier_start(runs, start, start.plan)
         dry_run = runs.settings.query_timeout * (0 if checked else len(plan.metrics))
         outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
+        if outcome.status == "recorded" and not outcome.changed:
+            seal = (await runs.query(start.id, "status"))["seal"]
     if outcome.status == "refused":
         raise ImpactReviewError(outcome.message)
     related, doubts = await asyncio.to_thread(
         related_decisions, runs.records.ledger, start.plan.plan
     )
     found = {"warnings": (*warnings, *doubts), "related": related}
-    return Started(**dict(outcome) | found, seal=start.plan.seal, workflow_id=start.workflow_id)
+    return Started(**dict(outcome) | found, seal=seal, workflow_id=start.workflow_id)
 
 
 async def _check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
@@ -103,23 +107,23 @@ def _rehearsal_launch(plan: Plan, given: datetime | None) -> datetime:
     return instant(latest, plan.zone)
 
 
-async def _earlier_start(runs: Runs, start: Start, seal: str) -> Outcome | None:
-    """None if a run is needed. Raises if the id belongs to a different plan."""
+async def _earlier_start(runs: Runs, start: Start, plan: SealedPlan) -> tuple[Outcome | None, str]:
+    """No outcome if a run is needed, and the seal. Raises if the id belongs to a different plan."""
     review, run = await runs.in_ledger(start.id), await runs.describe(start.id)
     has_run = run is not None and run.status in _HOLDS_ITS_ID
     if review:
-        if seal not in review.seals:
+        if (seal := plan.seal_under(review.sealed.method)) not in review.seals:
             raise already_pinned(start.id)
-        return outcome_of(None, review) if has_run or review.ending else None
+        return outcome_of(None, review) if has_run or review.ending else None, seal
     if run is None or not has_run:
-        return None
-    if seal != await run.memo_value("seal", None):
+        return None, plan.seal
+    # With no ledger in reach, the review's method is not known.
+    same = {plan.seal_under(method) for method in METHODS}
+    if (seal := await run.memo_value("seal", "")) not in same:
         with suppress(TimeoutError):
-            if seal == (await runs.query(start.id, "status")).get("seal"):
-                return _unchanged(start.id)
+            seal = (await runs.query(start.id, "status")).get("seal")
+    if seal not in same:
         raise already_pinned(start.id)
-    return _unchanged(start.id)
-
-
-def _unchanged(review_id: str) -> Outcome:
-    return Outcome(id=review_id, status="recorded", message="No change. It is already started.")
+    return Outcome(
+        id=start.id, status="recorded", message="No change. It is already started."
+    ), seal

@@ -16,19 +16,16 @@ CURRENT_METHOD = "replay-2"
 
 MAX_PLAN_BYTES = 512 * 1024
 
-_SEALED = {
-    "hypothesis",
-    "metrics",
-    "questions",
-    "params",
-    "timezone",
-    "checkpoints",
-    "pilot",
-    "ramp_days",
-    "exclude_days",
-    "baseline_days",
-    "history_days",
-    "debrief",
+# Who is told, and when. Every other key is sealed, so a new one cannot be forgotten.
+_UNSEALED = {
+    *("id", "title", "owner", "reviewers", "escalate_to", "channel", "source", "launch"),
+    *("read_at", "wait_for_data", "tags", "links", "follows"),
+}
+# The first release stored these even at their defaults. Any other key is stored only when it
+# differs from its default, so adding a key changes no seal. Never add to this set.
+_STORED_AT_DEFAULT = {
+    *("reviewers", "checkpoints", "read_at", "wait_for_data", "ramp_days", "exclude_days"),
+    *("baseline_days", "history_days", "params", "metrics", "questions", "tags", "links"),
 }
 
 
@@ -40,17 +37,26 @@ class SealedPlan(Model):
 
     @classmethod
     def of(cls, plan: Plan, method: str = CURRENT_METHOD) -> Self:
-        content = plan.model_dump(mode="json", exclude_none=True)
+        content = plan.model_dump(mode="json", include=_STORED_AT_DEFAULT)
+        content |= plan.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         content["timezone"] = plan.zone.key
         for metric, stored in zip(plan.metrics, content["metrics"], strict=True):
             stored.pop("query", None)
             stored["source"] = plan.source_of(metric)
-        sealed = {key: value for key, value in content.items() if key in _SEALED}
-        details = {key: value for key, value in content.items() if key not in _SEALED}
+            stored["matures_after"] = metric.matures_after
+            if metric.control:
+                stored["control"]["randomized"] = metric.control.randomized
+        sealed = {key: value for key, value in content.items() if key not in _UNSEALED}
+        details = {key: value for key, value in content.items() if key in _UNSEALED}
         text = canonical_json(sealed | {"method": method})
         if problem := oversize(plan):
             raise ImpactReviewError(f"{plan.id}: {problem}")
         return cls(text=text, details=details)
+
+    def seal_under(self, method: str) -> str:
+        """To compare with a review that was pinned when another method was the current one."""
+        text = canonical_json(json.loads(self.text) | {"method": method})
+        return SealedPlan(text=text, details=self.details).seal
 
     @cached_property
     def seal(self) -> str:

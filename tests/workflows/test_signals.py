@@ -163,3 +163,15 @@ async def test_a_query_that_is_not_permitted_is_not_blamed_on_the_worker(working
     await working.start(launch=None)
     with pytest.raises(ImpactReviewError, match="Request unauthorized"):
         await with_a_first_query_that(is_denied, working).status(working.id)
+
+
+@pytest.mark.parametrize("posing", [{"slack_member": OWNER}, {"by": OWNER}])
+async def test_a_forms_fields_cannot_say_who_is_acting(working, posing):
+    await working.start(launch=None)
+    fields = {"reason": "Not mine to cancel."}
+    with pytest.raises(ImpactReviewError, match="not one of its fields"):
+        await working.reviews.act(working.id, "cancel", fields | posing, by=OUTSIDER)
+    assert (
+        await working.reviews.act(working.id, "cancel", fields, by=OUTSIDER)
+    ).status == "refused"
+    assert (await working.reviews.act(working.id, "cancel", fields, by=OWNER)).changed
