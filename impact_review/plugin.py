@@ -31,7 +31,7 @@ class ImpactReviewPlugin(SimplePlugin):
         if config.get("task_queue") != self.settings.task_queue or already_added:
             return config
         # Imported here, as a process that only sends commands has no use for pandas.
-        from impact_review.activities.registry import activities_for
+        from impact_review.activities import activities_for
 
         config["activities"] = [*config.get("activities", ()), *activities_for(self.settings)]
         return super().configure_worker(config)

@@ -66,7 +66,7 @@ def failures(run: Aftermath) -> dict[str, int]:
         ),
         "Stalled runs": len(run.unfinished | undecided),
         "Workers that exited by themselves": run.worker_exits,
-        "Faults that could not be dealt": run.undealt,
+        "Faults not injected": run.undealt,
     }
 
 

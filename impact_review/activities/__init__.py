@@ -1,1 +1,17 @@
 """The side effects of a review, one to a file."""
+
+from collections.abc import Awaitable, Callable
+
+from impact_review.activities.deliver import Deliver
+from impact_review.activities.measure import Measure
+from impact_review.activities.next_step import Json
+from impact_review.activities.pin import Pin
+from impact_review.activities.record import Record
+from impact_review.activities.remind import Remind
+from impact_review.activities.services import Services
+from impact_review.settings import Settings
+
+
+def activities_for(settings: Settings) -> list[Callable[[Json], Awaitable[Json]]]:
+    services = Services(settings)
+    return [kind(services).run for kind in (Pin, Record, Measure, Deliver, Remind)]

@@ -9,16 +9,11 @@ from temporalio.client import Client
 from impact_review.cli.output import finish, progress
 from impact_review.client.records import Records
 from impact_review.client.requests import Request
-from impact_review.client.reviews import Reviews
 from impact_review.client.runs import Runs
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
 
 T = TypeVar("T")
-
-
-def with_reviews(doing: str, act: Callable[[Reviews], Awaitable[T]]) -> T:
-    return with_temporal(doing, lambda client, settings: act(Reviews(client, settings, via="cli")))
 
 
 def with_temporal(doing: str, act: Callable[[Client, Settings], Awaitable[T]]) -> T:

@@ -60,7 +60,7 @@ class Request:
     async def _carry_in_a_new_run(self, runs: Runs) -> None:
         """The review's own run is closed or lost."""
         if not (
-            await runs.in_ledger(self.review_id)
+            await asyncio.to_thread(runs.records.find, self.review_id)
             or await runs.describe(self.review_id)
             or await runs.worker_is_live()
         ):

@@ -15,7 +15,6 @@ from impact_review.client.records import Records
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.requests.start import Start, workflow_id
-from impact_review.review.state import Review
 from impact_review.settings import Settings
 from impact_review.temporal.connection import has_live_worker
 
@@ -35,9 +34,6 @@ class Runs:
     @cached_property
     def records(self) -> Records:
         return Records(self.settings)
-
-    async def in_ledger(self, review_id: str) -> Review | None:
-        return await asyncio.to_thread(self.records.find, review_id)
 
     async def describe(self, review_id: str) -> WorkflowExecutionDescription | None:
         with _unless_not_found():

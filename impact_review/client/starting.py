@@ -109,7 +109,8 @@ def _rehearsal_launch(plan: Plan, given: datetime | None) -> datetime:
 
 async def _earlier_start(runs: Runs, start: Start, plan: SealedPlan) -> tuple[Outcome | None, str]:
     """No outcome if a run is needed, and the seal. Raises if the id belongs to a different plan."""
-    review, run = await runs.in_ledger(start.id), await runs.describe(start.id)
+    review = await asyncio.to_thread(runs.records.find, start.id)
+    run = await runs.describe(start.id)
     has_run = run is not None and run.status in _HOLDS_ITS_ID
     if review:
         if (seal := plan.seal_under(review.sealed.method)) not in review.seals:

@@ -3,7 +3,6 @@
 import logging
 
 from impact_review.delivery.context import Context
-from impact_review.measurement.charts import charts_for
 from impact_review.measurement.compose import Reading
 from impact_review.review.events import Briefed
 from impact_review.review.state import Review
@@ -19,7 +18,7 @@ def charts_of(
         return {}
     reading = Reading.recorded(review, briefed, context.ledger)
     try:
-        return charts_for(reading, briefed.brief, slice(most))
+        return reading.charts(briefed.brief, slice(most))
     except Exception:
         log.exception("%s deliver: a chart failed, so the brief goes without them", review.id)
         return {}

@@ -10,6 +10,7 @@ from impact_review.evidence.confounders import confounders, touches_year_end
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.data_caveats import about_the_data
 from impact_review.evidence.methods import method_named
+from impact_review.evidence.points import day_points
 from impact_review.evidence.result import Evidence
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.context import Context
@@ -19,6 +20,9 @@ from impact_review.review.events import Briefed
 from impact_review.review.receipts import Receipt
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
+from impact_review.templates.charts import Chart, draw_chart
+
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,14 @@ class Reading:
             rehearsal=context.rehearsal,
             measured_at=max(receipt.ran_at for receipt in self.receipts),
         )
+
+    def charts(self, brief: Brief, which: slice = _ALL) -> dict[str, Chart]:
+        """By the metric's name. A metric with nothing to draw is left out."""
+        return {
+            result.name: chart
+            for result, evidence in zip(brief.metrics[which], self.evidence[which], strict=True)
+            if (chart := draw_chart(result, day_points(evidence.daily), brief))
+        }
 
     def _answers(self) -> tuple[Answer, ...]:
         results = {each.result.name: each.result for each in self.evidence}

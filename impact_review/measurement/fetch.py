@@ -9,13 +9,14 @@ import pandas as pd
 
 from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
-from impact_review.queries.run import Bindings, Source, Table, run_query
+from impact_review.queries.run import Bindings, Source, run_query
+from impact_review.queries.session import Table
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.amendments import altered_metrics
 from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.receipts import BadRow, Cell, Receipt
+from impact_review.review.receipts import Cell, Receipt
 from impact_review.review.state import Review
 from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
@@ -101,12 +102,11 @@ class Fetcher:
         # Freshness goes first: a load that lands between the two then cannot be over-counted.
         loaded = metric.freshness and loaded_until(run(metric.freshness), bindings.timezone)
         rows = daily_rows(run(metric.sql), metric.kind, bindings, needs=_columns_needed(metric))
-        bad = rows.bad[:_MOST_BAD_ROWS]
         return {
             "loaded_until": loaded or None,
             "columns": tuple(rows.frame.columns),
             "rows": _cells(rows.frame),
-            "bad_rows": tuple(BadRow(day=row.day, problem=printable(row.problem)) for row in bad),
+            "bad_rows": rows.bad[:_MOST_BAD_ROWS],
         }
 
 

@@ -12,9 +12,10 @@ import pandas as pd
 from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.queries.moments import assume_utc, read_moment, start_of_day
 from impact_review.queries.numbers import BadNumbers, quoted, read_numbers
-from impact_review.queries.run import Bindings, Table
+from impact_review.queries.run import Bindings
+from impact_review.queries.session import Table
 from impact_review.review.metric import Kind
-from impact_review.review.receipts import NO_LABEL
+from impact_review.review.receipts import NO_LABEL, BadRow
 
 MAX_SEGMENTS = 200
 
@@ -22,12 +23,6 @@ _LABELS = ("segment", "variant")
 _READY_MADE = {"rate", "ratio", "share", "percent", "pct", "avg", "average", "mean", "value"}
 
 _Key = tuple[date, tuple[str, ...]]
-
-
-@dataclass(frozen=True)
-class BadRow:
-    day: date | None
-    problem: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def daily_rows(
     for row in table.rows:
         day = _read_day(row[layout.day], zone)
         if day is None:
-            bad.append(BadRow(None, _day_problem(row[layout.day])))
+            bad.append(BadRow(day=None, problem=_day_problem(row[layout.day])))
         elif bindings.start <= day < bindings.end:
             key = (day, tuple(_read_label(row[at]) for at in layout.labels.values()))
             if key in rows:
@@ -158,7 +153,7 @@ def _read_label(cell: object) -> str:
 def _bad_row(key: _Key, layout: _Layout, problem: str) -> BadRow:
     day, labels = key
     where = [f"{name} {quoted(label)}" for name, label in zip(layout.labels, labels, strict=True)]
-    return BadRow(day, f"{problem} for {' and '.join(where)}" if where else problem)
+    return BadRow(day=day, problem=f"{problem} for {' and '.join(where)}" if where else problem)
 
 
 def _refuse_too_many_segments(keys: Collection[_Key], layout: _Layout) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from impact_review.review.metric import Kind
+from impact_review.review.text.parsing import printable
 
 # Single-precision columns, and sums rounded to cents, land a little under the exact bound.
 _RELATIVE_ROUNDING = 1e-3
@@ -40,7 +41,7 @@ def read_numbers(cells: Mapping[str, object], kind: Kind) -> list[float]:
 
 def quoted(cell: object) -> str:
     """A cell as a message shows it: on one line, and short."""
-    text = " ".join(str(cell).split())
+    text = printable(" ".join(str(cell).split()))
     return f'"{text[:_QUOTE_WIDTH]}…"' if len(text) > _QUOTE_WIDTH else f'"{text}"'
 
 

@@ -27,8 +27,6 @@ from impact_review.queries.tokens import tokenize
 from impact_review.queries.watchdog import Watchdog
 from impact_review.review.errors import ImpactReviewError
 
-__all__ = ["MAX_ROWS", "Bindings", "Source", "Table", "run_query", "run_unchecked"]
-
 MAX_ROWS = 200_000
 _CONNECT_SECONDS = 10.0
 _REASON_WIDTH = 160

@@ -24,10 +24,6 @@ _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 5
 
 
-def _silent(message: str) -> None:
-    pass
-
-
 @asynccontextmanager
 async def connect(
     settings: Settings,
@@ -35,7 +31,7 @@ async def connect(
     plugins: Sequence[Plugin] = (),
     runtime: Runtime | None = None,
     wait: bool = False,
-    report: Callable[[str], None] = _silent,
+    report: Callable[[str], None] = lambda message: None,
 ) -> AsyncIterator[Client]:
     """Connect for the length of the block.
 

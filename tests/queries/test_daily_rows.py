@@ -107,7 +107,9 @@ def test_an_impossible_row_is_named_and_its_day_reads_as_missing(kind, numbers, 
 def test_a_repeat_blanks_every_segment_of_its_day():
     rows = [(FIRST, "a", 1)] * 3 + [(FIRST, "b", 2), (SECOND, "a", 3)]
     result = read("count", rows, "day segment value")
-    assert result.bad == (BadRow(FIRST, 'the day appears more than once for segment "a"'),)
+    assert result.bad == (
+        BadRow(day=FIRST, problem='the day appears more than once for segment "a"'),
+    )
     assert result.frame["segment"].tolist() == ["a", "b", "a"]
     assert result.frame["value"].fillna(-1).tolist() == [-1, -1, 3]
 
@@ -115,8 +117,8 @@ def test_a_repeat_blanks_every_segment_of_its_day():
 def test_a_row_with_no_readable_day_is_named_and_left_out():
     result = read("count", [(None, 1), ("June", 1), (FIRST, 2)])
     assert set(result.bad) == {
-        BadRow(None, "the day is NULL"),
-        BadRow(None, 'the day ("June") is not a date'),
+        BadRow(day=None, problem="the day is NULL"),
+        BadRow(day=None, problem='the day ("June") is not a date'),
     }
     assert result.frame["value"].tolist() == [2]
 

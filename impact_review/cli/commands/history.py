@@ -108,18 +108,17 @@ def export(
             say(f"The digest is {folder / DIGEST}.")
 
 
-def _part(help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="TEXT", help=help)
-    return option
-
-
 @commands.command()
 def debrief(
     review_id: ReviewId,
-    surprise: Annotated[str, _part("One thing that surprised the team.")],
-    assumption: Annotated[str, _part("The assumption under it.")],
-    change: Annotated[str, _part("One change to how the team works.")],
-    signal: Annotated[str, _part("What will show that the change helped.")],
+    surprise: Annotated[
+        str, typer.Option(metavar="TEXT", help="One thing that surprised the team.")
+    ],
+    assumption: Annotated[str, typer.Option(metavar="TEXT", help="The assumption under it.")],
+    change: Annotated[str, typer.Option(metavar="TEXT", help="One change to how the team works.")],
+    signal: Annotated[
+        str, typer.Option(metavar="TEXT", help="What will show that the change helped.")
+    ],
     review_on: Annotated[str, typer.Option(metavar="DATE", help="When to come back to it.")],
     by: By = None,
     as_json: AsJson = False,

@@ -100,15 +100,18 @@ def start(
     Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
     """
     from impact_review.cli.output import complain, finish, say
-    from impact_review.cli.sending import with_reviews
+    from impact_review.cli.sending import with_temporal
+    from impact_review.client.reviews import Reviews
     from impact_review.review.text.parsing import parse_number
     from impact_review.review_files.load import load_review
 
     plan = load_review(file)
     pace = None if rehearse is None else float(parsed("--rehearse", parse_number, rehearse))
-    started = with_reviews(
+    started = with_temporal(
         f"Checking and pinning {plan.id}",
-        lambda reviews: reviews.start(plan, launch=launch, rehearse=pace, by=by),
+        lambda client, _: Reviews(client, via="cli").start(
+            plan, launch=launch, rehearse=pace, by=by
+        ),
     )
     for warning in started.warnings:
         complain(f"Warning: {warning}")

@@ -3,7 +3,6 @@
 import random
 from datetime import UTC, date, datetime
 
-from impact_review.measurement.charts import charts_for
 from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import Context
 from impact_review.review import events
@@ -46,4 +45,4 @@ def sample_brief() -> tuple[Review, dict[str, Chart]]:
     brief = reading.brief(Context(pinned="no", provenance="Sent by `impact-review doctor --post`."))
     pin = events.Pinned(by="doctor", plan=sealed, pinned_at=now, epoch="")
     briefed = events.Briefed(brief=brief, launch=None, due=now, untouched_until=_LAUNCH)
-    return Review(plan.id, (pin, briefed)), charts_for(reading, brief)
+    return Review(plan.id, (pin, briefed)), reading.charts(brief)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from impact_review.evidence.contrast import Contrast, Link, contrast
 from impact_review.evidence.daily import Arms
 from impact_review.review.calendar import Windows
 
-_MOST_BASELINE_WEEKS = 4
 # The days beyond a week over which drift's variance doubles.
 _DAYS_TO_DOUBLE_DRIFT = 46
 # Overlapping replays are far from independent, so only this much history counts as one.
@@ -37,14 +36,19 @@ def net_contrast(
     return Contrast(own.shift - other.shift, variance, own.reference)
 
 
+def weekly_placebos(arms: Arms, link: Link, windows: Windows) -> tuple[NDArray[np.int64], Contrast]:
+    """Where each past week starts, and its contrast with up to four weeks before it."""
+    history = arms.treated.cut(windows.history)
+    starts = np.arange(history.start + 7, history.stop - 6)
+    weeks_before = np.minimum((starts - history.start) // 7, 4)
+    baselines = (starts - 7 * weeks_before, starts)
+    return starts, net_contrast(arms, link, baselines, (starts, starts + 7))
+
+
 def uncertainty(
     arms: Arms, link: Link, windows: Windows, sampling_variance: float
 ) -> Uncertainty | None:
-    series = arms.treated
-    history = series.cut(windows.history)
-    starts = np.arange(history.start + 7, history.stop - 6)
-    weeks_before = np.minimum((starts - history.start) // 7, _MOST_BASELINE_WEEKS)
-    placebos = net_contrast(arms, link, (starts - 7 * weeks_before, starts), (starts, starts + 7))
+    series, (_, placebos) = arms.treated, weekly_placebos(arms, link, windows)
     valid = np.isfinite(placebos.shift + placebos.sampling_variance)
     if not valid.any():
         return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
-from impact_review.evidence.methods.replay_1 import Uncertainty, net_contrast
+from impact_review.evidence.methods.replay_1 import Uncertainty, weekly_placebos
 from impact_review.evidence.series import Flags, Floats, Series
 from impact_review.review.calendar import Windows
 
@@ -40,10 +40,7 @@ def uncertainty(
 
 def weekly_replays(arms: Arms, link: Link, windows: Windows) -> tuple[Floats, Floats, Floats]:
     """The age, shift and sampling variance of each past week against up to four before it."""
-    history = arms.treated.cut(windows.history)
-    starts = np.arange(history.start + 7, history.stop - 6)
-    weeks_before = np.minimum((starts - history.start) // 7, 4)
-    found = net_contrast(arms, link, (starts - 7 * weeks_before, starts), (starts, starts + 7))
+    starts, found = weekly_placebos(arms, link, windows)
     valid = np.isfinite(found.shift + found.sampling_variance)
     if link != "linear":
         # Weeks from before a metric had any events would pass for weeks of perfect calm.

@@ -10,17 +10,6 @@ from impact_review.review.reports.status_text import Summary, next_due, superses
 from impact_review.review.text.wording import at_time, counted, long_date
 from impact_review.templates.view import row_of
 
-__all__ = [
-    "at_time",
-    "counted",
-    "describe_target",
-    "long_date",
-    "next_due",
-    "row_of",
-    "supersession",
-    "troubles",
-]
-
 _STATES = {"awaiting_decision": "Decision needed", "pinned": "Not launched"}
 
 

@@ -8,7 +8,6 @@ from impact_review.evidence.points import day_points
 from impact_review.ledger.browsing import follow_ups
 from impact_review.ledger.listing import by_ids
 from impact_review.ledger.store import Ledger
-from impact_review.measurement.charts import charts_for
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
 from impact_review.review.amendments import differences
@@ -86,5 +85,5 @@ def chart_png(ledger: Ledger, review: Review, sequence: int, place: int) -> byte
     if briefed is None:
         return None
     reading = Reading.recorded(review, briefed, ledger)
-    charts = charts_for(reading, briefed.brief, slice(place, place + 1))
+    charts = reading.charts(briefed.brief, slice(place, place + 1))
     return next((chart.png for chart in charts.values()), None)
