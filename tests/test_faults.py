@@ -59,7 +59,7 @@ def with_a_digit_added_in_slack(run):
 def test_every_kind_of_fault_loses_and_repeats_nothing(tmp_path):
     run = play(tmp_path, reviews=len(KINDS), faults=len(KINDS), seed=1)
     assert nonzero(run) == {}
-    assert {each.kind for each in run.dealt} == set(KINDS)
+    assert {each.kind for each in run.injected} == set(KINDS)
     assert len(run.answers) > len(run.plans) == len(KINDS)
     for name, aftermath in spoiled(run).items():
         assert list(nonzero(aftermath)) == [name]

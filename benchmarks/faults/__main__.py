@@ -21,8 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print(f"Logs are in {folder}, which is kept unless the run passes.", flush=True)
     guard = not options.without_guard
     run = play(folder, options.reviews, options.faults, options.seed, guard=guard)
-    dealt, wrong = Counter(each.kind for each in run.dealt), failures(run)
-    _show("Fault", {kind: dealt[kind] for kind in KINDS})
+    injected, wrong = Counter(each.kind for each in run.injected), failures(run)
+    _show("Fault", {kind: injected[kind] for kind in KINDS})
     _show("Work", work_done(run))
     _show("Must be 0", wrong)
     failed, seconds = any(wrong.values()), time.monotonic() - began
@@ -36,7 +36,7 @@ def _options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.faults", description=__doc__)
     add = parser.add_argument
     add("--reviews", type=int, default=100, help="rehearsals to run (100)")
-    add("--faults", type=int, default=50, help="faults to deal (50)")
+    add("--faults", type=int, default=50, help="faults to inject (50)")
     add("--seed", type=int, default=1, help="chooses the data, the faults and their pauses (1)")
     add("--without-guard", action="store_true", help="never look in Slack before posting again")
     options = parser.parse_args(arguments)

@@ -66,7 +66,7 @@ def failures(run: Aftermath) -> dict[str, int]:
         ),
         "Stalled runs": len(run.unfinished | undecided),
         "Workers that exited by themselves": run.worker_exits,
-        "Faults not injected": run.undealt,
+        "Faults not injected": run.not_injected,
     }
 
 
@@ -77,7 +77,9 @@ def work_done(run: Aftermath) -> dict[str, int]:
     senders = Counter(each.review for each in run.answers)
     return {
         "Reviews": len(run.plans),
-        "Fewest reviews under way at a fault": min((it.under_way for it in run.dealt), default=0),
+        "Fewest reviews under way at a fault": min(
+            (it.under_way for it in run.injected), default=0
+        ),
         "Briefs": recorded[events.Briefed],
         "Messages in Slack": len(run.messages),
         "Delivery attempts that failed": recorded[events.Undelivered],

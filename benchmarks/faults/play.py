@@ -1,4 +1,4 @@
-"""One run: start reviews, deal faults among them, let it settle and gather what is left."""
+"""One run: start reviews, inject faults among them, let it settle and gather what is left."""
 
 import asyncio
 import time
@@ -21,7 +21,7 @@ _SETTLE_SECONDS = 180
 
 
 @dataclass(frozen=True)
-class Dealt:
+class Injected:
     kind: str
     # Reviews whose decision had yet to be sent and answered.
     under_way: int
@@ -35,8 +35,8 @@ class Aftermath:
     messages: list[Message]
     answers: list[Answer]
     unfinished: set[str]
-    dealt: list[Dealt]
-    undealt: int
+    injected: list[Injected]
+    not_injected: int
     worker_exits: int
 
 
@@ -51,7 +51,7 @@ async def _play(rig: Rig, reviews: int, faults: int, random: Random) -> Aftermat
     client = await Client.connect(rig.temporal.address)
     people = People(client, rig)
     plans = [plan_for(number, random) for number in range(reviews)]
-    dealt = await _deal(rig, people, plans, shuffled_deck(faults, random), random)
+    injected = await _inject(rig, people, plans, shuffled_deck(faults, random), random)
     unfinished = await _settle(client, people)
     for worker in rig.workers.values():
         worker.kill()
@@ -62,17 +62,17 @@ async def _play(rig: Rig, reviews: int, faults: int, random: Random) -> Aftermat
         messages=rig.slack.messages,
         answers=people.answers,
         unfinished=unfinished,
-        dealt=dealt,
-        undealt=faults - len(dealt),
+        injected=injected,
+        not_injected=faults - len(injected),
         worker_exits=sum(worker.own_exits for worker in rig.workers.values()),
     )
 
 
-async def _deal(
+async def _inject(
     rig: Rig, people: People, plans: list[Plan], deck: list[str], random: Random
-) -> list[Dealt]:
+) -> list[Injected]:
     """Each fault brings its share of new reviews, so on no machine does the work run out first."""
-    dealt = []
+    injected = []
     for turn, kind in enumerate(deck):
         for plan in plans[turn :: len(deck)]:
             await people.start(plan, random)
@@ -81,8 +81,8 @@ async def _deal(
             await asyncio.to_thread(KINDS[kind], rig, random)
         except NothingToStrikeError:
             break
-        dealt.append(Dealt(kind, under_way))
-    return dealt
+        injected.append(Injected(kind, under_way))
+    return injected
 
 
 async def _settle(client: Client, people: People) -> set[str]:

@@ -40,6 +40,7 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.templates = Templates(settings.templates)
+        self.slack = Workspace.of(settings)
         self._sources: defaultdict[str, Limiter] = defaultdict(
             lambda: Limiter(settings.queries_per_source)
         )
@@ -49,10 +50,6 @@ class Services:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.settings.ledger_url)
-
-    @cached_property
-    def slack(self) -> Workspace | None:
-        return Workspace.of(self.settings)
 
     @asynccontextmanager
     async def sources(self, names: Iterable[str], *, patient: bool = False) -> AsyncIterator[None]:

@@ -36,7 +36,7 @@ def load(connection: sa.Connection, review_id: str) -> tuple[Review, str]:
 
 
 def _parse(review_id: str, sequence: int, kind: str, body: str) -> Event:
-    if (model := events.event_type(kind)) is None:
+    if (model := events.BY_STORED_NAME.get(kind)) is None:
         raise LedgerError(
             f'{review_id} holds a "{kind}" event, which only a newer impact-review writes. '
             "Upgrade impact-review."

@@ -3,7 +3,7 @@
 An event is proposed, by a person or a worker, and happens only if the rules accept it.
 """
 
-from impact_review.review.events.base import Command, Event, commands_by_signal, event_type
+from impact_review.review.events.base import BY_STORED_NAME, Command, Event, commands_by_signal
 from impact_review.review.events.commands import (
     Amended,
     Cancelled,

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from impact_review.review.text.fields import Line, Model, Name
 
-_TYPES: dict[str, type["Event"]] = {}
+BY_STORED_NAME: dict[str, type["Event"]] = {}
 
 
 class Event(Model):
@@ -23,16 +23,12 @@ class Event(Model):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "type" in vars(cls):
-            _TYPES[cls.type] = cls
+            BY_STORED_NAME[cls.type] = cls
 
 
 def commands_by_signal() -> dict[str, type["Command"]]:
-    kinds = (kind for kind in _TYPES.values() if issubclass(kind, Command))
+    kinds = (kind for kind in BY_STORED_NAME.values() if issubclass(kind, Command))
     return {kind.signal_name: kind for kind in kinds if "signal_name" in vars(kind)}
-
-
-def event_type(name: str) -> type[Event] | None:
-    return _TYPES.get(name)
 
 
 class Command(Event):
