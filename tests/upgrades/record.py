@@ -11,19 +11,28 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from temporalio.api.enums.v1 import EventType
 from temporalio.client import Client
 
 from impact_review.ledger.database import FORMAT
+from impact_review.ledger.listing import list_reviews
 from impact_review.review import events
 from impact_review.review.reports.summary import in_full
 from tests.support.plans import INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day, run_sql
 from tests.support.slack import FakeSlack
 from tests.support.team import Team
 from tests.support.temporal import TemporalServer
+from tests.upgrades.scenes import LEDGERS, piloted
 
 HERE = Path(__file__).parent
 SLOW = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE :end > '2026-03-06')
 SELECT '2026-03-01' AS day, count(*) AS value FROM n"""
+# A run whose history ends in one of these has no step under way, unless an activity is pending.
+AT_REST = (
+    EventType.EVENT_TYPE_TIMER_STARTED,
+    EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED,
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED,
+)
 
 
 async def waiting_for_launch(team, slack):
@@ -129,20 +138,60 @@ def as_sql(ledger):
                 yield f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({', '.join(row)});"
 
 
-async def record(scene, client, slack, folder):
+def keep_history(scene, history):
+    keep(HERE / f"histories/{scene.__name__}.json", json.dumps(json.loads(history.to_json())))
+
+
+def keep_ledger(name, team, shown):
+    with closing(sqlite3.connect(team.settings.home / "ledger.db")) as ledger:
+        keep(HERE / f"ledgers/{FORMAT}-{name}.sql", "\n".join(as_sql(ledger)))
+    keep(HERE / f"ledgers/{FORMAT}-{name}.json", json.dumps(shown))
+
+
+def as_shown(review):
+    return in_full(review, review.events[-1].at)
+
+
+def team_for(scene, client, slack, folder):
     team = Team(client, folder)
     team.id = scene.__name__.replace("_", "-")
-    team.use_slack(slack, slack_app_token=None)
+    # Charts are slow to draw, and one review is enough to store how they were delivered.
+    team.use_slack(slack, slack_app_token=None, charts=scene is piloted)
+    return team
+
+
+async def record(scene, client, slack, folder):
+    team = team_for(scene, client, slack, folder)
     async with team.working():
         await scene(team, slack)
         await asyncio.sleep(1.5)
-        history = await team.handle.fetch_history()
-    keep(HERE / f"histories/{scene.__name__}.json", json.dumps(json.loads(history.to_json())))
+        keep_history(scene, await team.handle.fetch_history())
     if scene in (decided_after_everything, waiting_to_remind):
-        with closing(sqlite3.connect(team.settings.home / "ledger.db")) as ledger:
-            keep(HERE / f"ledgers/{FORMAT}-{team.id}.sql", "\n".join(as_sql(ledger)))
-        shown = in_full(team.review, team.review.events[-1].at)
-        keep(HERE / f"ledgers/{FORMAT}-{team.id}.json", json.dumps(shown))
+        keep_ledger(team.id, team, as_shown(team.review))
+
+
+async def history_at_rest(handle):
+    async with asyncio.timeout(40):
+        while True:
+            busy = (await handle.describe()).raw_description.pending_activities
+            history = await handle.fetch_history()
+            if not busy and history.events[-1].event_type in AT_REST:
+                return history
+            await asyncio.sleep(0.1)
+
+
+async def record_together(name, client, slack, folder):
+    """Each scene has a queue of its own, so its review stays as it was when its worker stopped."""
+    histories = {}
+    for scene in LEDGERS[name]:
+        team = team_for(scene, client, slack, folder)
+        async with team.working():
+            await scene(team)
+            histories[scene] = await history_at_rest(team.handle)
+    for scene, history in histories.items():
+        keep_history(scene, history)
+    ids = sorted(each["id"] for each in list_reviews(team.ledger.database))
+    keep_ledger(name, team, [as_shown(team.ledger.load(each)) for each in ids])
 
 
 async def main():
@@ -152,6 +201,8 @@ async def main():
         TemporalServer(Path(scratch)) as server,
     ):
         client = await Client.connect(server.address, identity="recorder")
+        for name in LEDGERS:
+            await record_together(name, client, slack, Path(tempfile.mkdtemp(dir=scratch)))
         for scene in SCENES:
             await record(scene, client, slack, Path(tempfile.mkdtemp(dir=scratch)))
 

@@ -21,12 +21,46 @@ from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.reports.summary import in_full
 from impact_review.upkeep.verify import verify
+from tests.upgrades import scenes
 from tests.upgrades.record import HERE, SCENES
 
 LEDGERS = sorted((HERE / "ledgers").glob("*.sql"))
+HISTORIES = [scene.__name__ for group in (SCENES, *scenes.LEDGERS.values()) for scene in group]
+# Written out, so that a type which is renamed or dropped is still looked for.
+RELEASED_EVENT_TYPES = [
+    "amended",
+    "baseline_frozen",
+    "briefed",
+    "cancelled",
+    "change_logged",
+    "debriefed",
+    "decided",
+    "delivered",
+    "delivery_claimed",
+    "early_read",
+    "extended",
+    "followed_up",
+    "launch_moved",
+    "launched",
+    "noted",
+    "nudged",
+    "pinned",
+    "postponed",
+    "query_broke",
+    "reassigned",
+    "refused",
+    "reminded",
+    "reread_asked",
+    "resumed",
+    "rolled_back",
+    "snoozed",
+    "superseded",
+    "tried",
+    "undelivered",
+]
 
 
-@pytest.mark.parametrize("name", [scene.__name__ for scene in SCENES])
+@pytest.mark.parametrize("name", HISTORIES)
 async def test_a_recorded_history_replays(name):
     history = WorkflowHistory.from_json(name, (HERE / f"histories/{name}.json").read_text())
     await Replayer(workflows=[], plugins=[ImpactReviewPlugin()]).replay_workflow(history)
@@ -62,24 +96,69 @@ def contains(now, then):
     return now == then
 
 
+def shown_then(dump):
+    """Each review as `show` gave it. The file of a ledger with only one holds no list."""
+    shown = json.loads(dump.with_suffix(".json").read_text())
+    return shown if isinstance(shown, list) else [shown]
+
+
+def stored(dump, query):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(dump.read_text())
+        return [value for (value,) in connection.execute(query)]
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("dump", LEDGERS, ids=lambda path: path.stem)
 def test_a_recorded_ledger_opens_whole_verifies_and_takes_more(dump, database, request):
     postgres_url = request.getfixturevalue("postgres_url") if database == "postgresql" else None
-    ledger, then = (
-        Ledger(restored(dump, postgres_url)),
-        json.loads(dump.with_suffix(".json").read_text()),
-    )
-    review = ledger.load(then["id"])
-    assert contains(in_full(review, review.events[-1].at), then)
-    assert [each["status"] for each in list_reviews(ledger.database)] == [then["status"]]
-    assert (
-        ledger.apply(review.id, events.Noted(by="anyone", text="Years later.")).event.type
-        == "noted"
-    )
-    assert [each["id"] for each in recall(ledger.database, "years")] == [review.id]
-    assert {each.ok for each in verify(ledger, None)} == {True}
+    ledger, shown = Ledger(restored(dump, postgres_url)), shown_then(dump)
+    statuses = {each["id"]: each["status"] for each in shown}
+    assert {each["id"]: each["status"] for each in list_reviews(ledger.database)} == statuses
+    for then in shown:
+        review = ledger.load(then["id"])
+        assert contains(in_full(review, review.events[-1].at), then), review.id
+        noted = ledger.apply(review.id, events.Noted(by="anyone", text="Years later."))
+        assert noted.event.type == "noted"
+    found = recall(ledger.database, "years", rehearsals=True)
+    assert {each["id"] for each in found} == set(statuses)
+    findings = verify(ledger, None)
+    assert [each for each in findings if not each.ok] == []
+    assert {each.name for each in findings} >= set(statuses)
 
 
 def test_every_format_is_among_them():
     assert {int(each.name[:4]) for each in LEDGERS} == set(range(1, int(FORMAT) + 1))
+
+
+def test_every_released_event_type_is_among_them():
+    query = f"SELECT type FROM {tables.events.name}"
+    assert {kind for dump in LEDGERS for kind in stored(dump, query)} >= set(RELEASED_EVENT_TYPES)
+
+
+@pytest.mark.parametrize("method", ["replay-1", "replay-2"])
+def test_every_design_has_a_range_by_each_released_method(method):
+    reviews = shown_then(HERE / "ledgers/0002-every-design.sql")
+    briefs = [brief for each in reviews for brief in each["briefs"] if brief["method"] == method]
+    assert {
+        (metric["design"], metric["kind"], bool(metric["segments"]))
+        for brief in briefs
+        for metric in brief["metrics"]
+        if metric["change"] and metric["change"]["low"] is not None
+    } == {
+        ("before_after", "share", False),
+        ("before_after", "count", True),
+        ("before_after", "level", True),
+        ("comparison", "count", False),
+        ("holdout", "share", False),
+        ("holdout", "mean", False),
+    }
+
+
+def test_a_brief_that_was_sure_of_doubtful_rows_still_verifies():
+    """A release may learn to doubt such rows. What an earlier one made of them was not edited."""
+    ledger = Ledger(restored(HERE / "ledgers/0002-doubtful-rows.sql", None))
+    (briefed,) = ledger.load("sure-of-doubtful-rows").briefs
+    verdicts = {each.name: each.verdict for each in briefed.brief.metrics}
+    assert verdicts == {"crashes": "met", "signups": "met", "upgrades": "met"}
+    assert [each.ok for each in verify(ledger, "sure-of-doubtful-rows")] == [True]
