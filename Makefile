@@ -4,13 +4,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
 
-.PHONY: demo test test-wheel bench lint docs constraints
+.PHONY: demo test test-upgrade test-wheel bench lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --ignore tests/upgrades/from_release
+
+# Takes the last release from git's history, and upgrades a team from it to this checkout.
+test-upgrade: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile tests/upgrades/from_release
 
 # Installs a built wheel, with no extras, outside the checkout, and plays the README against it.
 test-wheel: .venv/.installed-dev

@@ -35,6 +35,14 @@ HOLDOUT_MEAN = _metric("spend", "mean", control=_HELD_OUT, guardrail={"falls_at_
 COMPARISON = _metric("orders", "count", control={"variant": "south"}, expect={"rise": "10%"})
 COUNT_BY_SEGMENT = _metric("contacts", "count", guardrail={"rises_at_most": "10%"})
 LEVEL_BY_SEGMENT = _metric("seats", "level", expect={"rise": "2%"})
+EVERY_DESIGN = [
+    BEFORE_AFTER,
+    HOLDOUT_SHARE,
+    HOLDOUT_MEAN,
+    COMPARISON,
+    COUNT_BY_SEGMENT,
+    LEVEL_BY_SEGMENT,
+]
 
 # Rows that look whole and are not. The release gave each of these a sure verdict.
 ZEROS_FROM_A_CALENDAR = _metric("crashes", "count", expect={"fall": "2%"}) | {

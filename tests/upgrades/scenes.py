@@ -21,14 +21,6 @@ from tests.upgrades import designs
 
 # Every brief keeps its rows, so short windows keep the recorded files small.
 SMALL = {"history_days": 28, "checkpoints": [14], "metrics": [INVITES]}
-EVERY_DESIGN = [
-    designs.BEFORE_AFTER,
-    designs.HOLDOUT_SHARE,
-    designs.HOLDOUT_MEAN,
-    designs.COMPARISON,
-    designs.COUNT_BY_SEGMENT,
-    designs.LEVEL_BY_SEGMENT,
-]
 DEBRIEF = {
     "surprise": "Support was swamped.",
     "assumption": "Roles explain themselves.",
@@ -184,12 +176,12 @@ async def read_by(team, method, **changes):
 
 
 async def every_design_by_replay_1(team):
-    await read_by(team, "replay-1", metrics=EVERY_DESIGN)
+    await read_by(team, "replay-1", metrics=designs.EVERY_DESIGN)
 
 
 async def every_design_by_replay_2(team):
     questions = [{"text": "Will contacts rise?", "metric": "contacts"}, "Who asks?"]
-    await read_by(team, "replay-2", metrics=EVERY_DESIGN, questions=questions)
+    await read_by(team, "replay-2", metrics=designs.EVERY_DESIGN, questions=questions)
 
 
 async def piloted(team):
