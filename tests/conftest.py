@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("postgres", "mariadb", "temporal", "slack", "team", "ledgers", "cli")
+    for name in ("postgres", "mariadb", "temporal", "slack", "team", "ledgers", "cli", "warehouses")
 ]
 
 settings.register_profile(

@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.calibration import tables
-from benchmarks.calibration.folder import UnreadableSeries, read_folder
+from benchmarks.calibration.doubts import doubted
+from benchmarks.calibration.folder import UnreadableSeries, read_frames
+from benchmarks.calibration.product import File
 from benchmarks.calibration.rates import Trials
+from benchmarks.calibration.rollouts import rollouts
 from impact_review.review.seal import CURRENT_METHOD
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
-        folder = read_folder(options.folder)
+        frames = read_frames(options.folder)
     except UnreadableSeries as error:
         sys.exit(str(error))
+    files = {name: File(frame) for name, frame in frames.items()}
+    folder = {name: file.series for name, file in files.items()}
     trials = Trials(folder, options.launches, options.seed)
     measured = tables.measure(trials, options.history)
     print(f"{len(folder)} series, {options.history} days of history, seed {options.seed}.")
@@ -25,7 +30,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _show(tables.checkpoints(measured))
     _show(tables.by_source(measured[CURRENT_METHOD]))
     _show(tables.other_windows(trials, options.history))
-    _show(tables.timings(folder, options.history))
+    _show(tables.timings(files, options.history))
+    _show(doubted(files, options.launches, options.seed))
+    _show(rollouts(folder, options.launches, options.seed))
     if options.candidates:
         _show(tables.candidates(trials, options.history))
     if options.synthetic:

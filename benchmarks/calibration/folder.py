@@ -14,6 +14,10 @@ class UnreadableSeries(Exception):
 
 
 def read_folder(folder: Path) -> dict[str, Series]:
+    return {name: series_of(frame) for name, frame in read_frames(folder).items()}
+
+
+def read_frames(folder: Path) -> dict[str, pd.DataFrame]:
     found = {}
     for path in sorted(folder.glob("*.csv")):
         try:
@@ -28,17 +32,22 @@ def read_folder(folder: Path) -> dict[str, Series]:
     return found
 
 
+def series_of(frame: pd.DataFrame) -> Series:
+    span = Span(frame["day"].min().date(), frame["day"].max().date() + days(1))
+    return Series.of(frame, _kind_of(frame), span, absent_is_zero=False)
+
+
 def source_of(name: str) -> str:
     return name.replace("-", " ").replace("_", " ").split()[0]
 
 
-def _read(path: Path) -> Series:
+def _read(path: Path) -> pd.DataFrame:
     frame = pd.read_csv(path).rename(columns=str.lower)
     if frame.empty:
         raise ValueError("it has no rows")
     frame["day"] = pd.to_datetime(frame["day"])
-    span = Span(frame["day"].min().date(), frame["day"].max().date() + days(1))
-    return Series.of(frame, _kind_of(frame), span, absent_is_zero=False)
+    _kind_of(frame)  # Raises if a column is missing.
+    return frame.sort_values("day")
 
 
 def _kind_of(frame: pd.DataFrame) -> Kind:

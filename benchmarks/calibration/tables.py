@@ -10,13 +10,13 @@ import numpy as np
 from benchmarks.calibration.candidates import CANDIDATES
 from benchmarks.calibration.folder import source_of
 from benchmarks.calibration.held_out import Scores, leave_one_source_out
-from benchmarks.calibration.launches import Reading, fake_launches
+from benchmarks.calibration.launches import Reading
+from benchmarks.calibration.product import File
 from benchmarks.calibration.rates import BySeries, Test, Trials, percent, product_test
 from benchmarks.calibration.synthetic import SHAPES
 from benchmarks.calibration.textbook import textbook
 from benchmarks.calibration.timing import milliseconds
 from impact_review.evidence.methods import METHODS
-from impact_review.evidence.series import Series
 from impact_review.review.seal import CURRENT_METHOD
 
 Rows = Iterator[list[str]]
@@ -65,13 +65,17 @@ def other_windows(trials: Trials, history_days: int) -> Rows:
         yield [name, *(percent(trials.false_alarms(test, each).values()) for each in readings)]
 
 
-def timings(folder: Mapping[str, Series], history_days: int) -> Rows:
-    yield ["One metric's analysis, day 30", "Median series", "Slowest series"]
-    reading = Reading(30, history_days=history_days)
-    launches = [each for series in folder.values() for each in fake_launches(series, reading, 1, 0)]
+def timings(files: Mapping[str, File], history_days: int) -> Rows:
+    yield ["One metric's analysis, day 30", "Median file", "The checks on its rows add"]
+    dailies = [
+        file.daily(file.plan(history_days=history_days), launch, 30)
+        for file in files.values()
+        for launch in file.launches(Reading(30, history_days=history_days), 1, 0)
+    ]
     for name, method in METHODS.items():
-        if taken := [milliseconds(*launch, reading, method) for launch in launches]:
-            yield [name, f"{median(taken):.1f} ms", f"{max(taken):.1f} ms"]
+        if taken := [milliseconds(daily, method) for daily in dailies]:
+            added = median(checked / plain - 1 for plain, checked in taken)
+            yield [name, f"{median(checked for _, checked in taken):.1f} ms", f"{added:.1%}"]
 
 
 def candidates(trials: Trials, history_days: int) -> Rows:

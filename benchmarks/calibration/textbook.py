@@ -25,7 +25,8 @@ def textbook(arms: Arms, windows: Windows) -> str | None:
         reach = _Z * float(np.sqrt(per_unit * (1 / n0 + 1 / n1)))
         return moved(Change(estimate=gap, low=gap - reach, high=gap + reach))
     after, before = (_units(series, span) for span in (windows.observed, windows.baseline))
-    if (found := holdout.difference(after, before, series.span)) is None:
+    found = holdout.pooled(after, before, series.span)
+    if found is None or found.low is None:
         return None
     return moved(Change(estimate=gap, low=found.low, high=found.high))
 

@@ -7,7 +7,7 @@ from impact_review.cli.briefs import say_brief
 from impact_review.cli.options import Format
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.client.records import Records
-from impact_review.review.figures import describe_target
+from impact_review.review.amendments import as_shown, target_of
 from impact_review.review.reports.status_text import status_line, troubles
 from impact_review.review.reports.summary import in_full
 from impact_review.review.reports.timeline import schedule, story
@@ -29,7 +29,7 @@ def say_review(review_id: str, as_json: bool) -> None:
             *(["Problem", problem] for problem in troubles(summary)),
             ["Hypothesis", plan.hypothesis],
             *(
-                [each.role.title(), f"{each.label}: {describe_target(each)}"]
+                [each.role.title(), f"{each.label}: {target_of(review, each)}"]
                 for each in plan.metrics
             ),
             ["Deciders", ", ".join(review.deciders)],
@@ -56,4 +56,5 @@ def say_recorded_brief(
 
         return Reading.recorded(review, briefed, records.ledger)
 
-    say_brief(briefed.brief, format, reading)
+    brief = briefed.brief if format is Format.json else as_shown(review, briefed)
+    say_brief(brief, format, reading)

@@ -7,7 +7,7 @@ import numpy as np
 from impact_review.evidence.data_caveats import Findings
 from impact_review.evidence.result import Evidence
 from impact_review.review.calendar import Span, days
-from impact_review.review.figures import Scale
+from impact_review.review.figures import Scale, percent
 from impact_review.review.metric import Metric
 
 _TREND_WEEKS = 12
@@ -67,7 +67,7 @@ def _trend(evidence: Evidence, change: float) -> Findings:
     ) / 2
     carried, reference = abs(slope) * apart / 7, abs(evidence.result.reference or 0)
     if steadiness >= 0.8 and carried >= max(_MATERIAL * abs(change), 0.01 * reference):
-        scale = Scale.of(evidence.result).telling_apart(abs(slope), 0)
+        scale = Scale.of(evidence.result)
         yield (
             "trend",
             f"it was already {'rising' if slope > 0 else 'falling'} by about {scale.size(slope)} "
@@ -91,7 +91,7 @@ def _mix_shift(evidence: Evidence, change: float) -> Findings:
     if clearly_shifted and abs(from_mix) >= max(_MATERIAL * abs(change), 0.01 * abs(overall)):
         yield (
             "mix_shift",
-            f'"{list(parts)[most]}" went from {was[most]:.0%} to {now[most]:.0%} of units, and '
-            f"the change of mix alone {'raises' if from_mix > 0 else 'lowers'} the figure by "
-            f"{Scale.of(evidence.result).size(from_mix)}.",
+            f'"{list(parts)[most]}" went from {percent(was[most])} to {percent(now[most])} '
+            f"of units, and the change of mix alone {'raises' if from_mix > 0 else 'lowers'} "
+            f"the figure by {Scale.of(evidence.result).size(from_mix)}.",
         )

@@ -66,11 +66,14 @@ def contrast(
 
 
 def _by_weekday(series: Series, daily: Floats, *spans: tuple[ArrayLike, ArrayLike]) -> list[Floats]:
-    """Totals as a table of weekday by window, for each set of windows."""
-    running = np.zeros((7, len(daily) + 1))
-    running[series.weekdays, np.arange(1, len(daily) + 1)] = daily
-    running = running.cumsum(axis=1)
+    """Totals as a table of weekday by window, for each set of windows.
+
+    Each is summed by itself: a running total would lose small days that follow a huge one.
+    """
+    table = np.zeros((7, len(daily) + 1))
+    table[series.weekdays, np.arange(len(daily))] = daily
+    edges = (np.column_stack(np.broadcast_arrays(*span)).astype(int) for span in spans)
     return [
-        running[:, np.atleast_1d(ends)] - running[:, np.atleast_1d(starts)]
-        for starts, ends in spans
+        np.add.reduceat(table, each.ravel(), axis=1)[:, ::2] * (each[:, 0] < each[:, 1])
+        for each in edges
     ]

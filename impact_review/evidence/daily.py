@@ -1,5 +1,7 @@
 """A receipt's rows, sorted into the days that count and the days that do not."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -17,6 +19,7 @@ from impact_review.review.receipts import NO_LABEL, Receipt
 # Rows that stop this few days short are more likely late than left out on purpose.
 _USUAL_DELAY_DAYS = 3
 _USUALLY = 0.9
+_AS_A_NUMBER = {"false": "0", "true": "1"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Arms:
 
     treated: Series
     control: Series | None
+    # Whether a holdout's share changes from day to day.
+    split_varies: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,31 @@ class Daily:
     receipt: Receipt
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
+    def rows(self) -> pd.DataFrame:
         columns = self.receipt.columns or ("day", "value")
         frame = pd.DataFrame(self.receipt.rows, columns=list(columns))
         frame["day"] = np.array(frame["day"], dtype="datetime64[D]")
         return frame
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows that add up to the figure."""
+        total = self.metric.total_segment
+        return self.rows[self.labelled(self.rows, "segment", [total])] if total else self.rows
+
+    def labelled(self, rows: pd.DataFrame, column: str, labels: Iterable[str]) -> Flags:
+        if column not in rows:
+            return np.zeros(len(rows), dtype=bool)
+        codes, names = pd.factorize(rows[column])
+        wanted = {self.label_key(each) for each in labels}
+        return np.array([self.label_key(each) in wanted for each in names], dtype=bool)[codes]
+
+    def label_key(self, label: str) -> str:
+        """A database may give `false` as 0, and 0 as 0.0."""
+        key = label.casefold()
+        if self.receipt.version == 1:
+            return key
+        return _AS_A_NUMBER.get(key) or re.sub(r"^(-?\d+)\.0+$", r"\1", key)
 
     @cached_property
     def loaded(self) -> Series:
@@ -67,16 +92,17 @@ class Daily:
 
         if self.metric.control is None:
             return Arms(series(frame), None)
-        in_control = self._in_control(frame)
-        treated = self._rows_of_the_launch(frame)
+        treated, control = self.rows_by_arm(frame)
+        known = self._comparison.usable if self._comparison else usable & bool(len(control))
+        return Arms(series(treated), series(control).only(known), self.metric.split_varies)
+
+    def rows_by_arm(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        treated = self._in_treated(frame)
         if self.metric.design == "holdout" and len(frame):
             # Before launch everyone is baseline. After it, a unit with no variant is in no arm.
-            assigned = ~in_control & (frame["variant"] != NO_LABEL).to_numpy()
-            treated = frame[assigned | (frame["day"] < pd.Timestamp(self.windows.live.start))]
-        known = (
-            self._comparison.usable if self._comparison else np.full(len(usable), in_control.any())
-        )
-        return Arms(series(treated), series(frame[in_control]).only(known))
+            treated &= (frame["variant"] != NO_LABEL).to_numpy()
+            treated |= frame["day"].to_numpy() < np.datetime64(self.windows.live.start)
+        return frame[treated], frame[self._in_control(frame)]
 
     @property
     def span(self) -> Span:
@@ -88,6 +114,13 @@ class Daily:
         return np.array([day in excluded for day in self.span.dates()], dtype=bool)
 
     @cached_property
+    def one_cohort(self) -> bool:
+        """A holdout of existing customers, who all enter on day 1. No later day has a row."""
+        first = self.windows.live.start.isoformat()
+        rows = self.receipt.rows if self.receipt.version > 1 else []
+        return self.metric.design == "holdout" and {row[0] for row in rows} == {first}
+
+    @cached_property
     def stated_until(self) -> date:
         """The first day that `freshness`, or the time of the reading, shows to be incomplete."""
         limits = (self.receipt.ran_at, self.receipt.loaded_until or self.receipt.ran_at)
@@ -96,7 +129,7 @@ class Daily:
     @cached_property
     def complete_until(self) -> date:
         """As `stated_until`, or sooner where the rows stop and history says they should not."""
-        if self.receipt.loaded_until or self.metric.absent_days == "zero":
+        if self.receipt.loaded_until or self.metric.absent_days == "zero" or self.one_cohort:
             return self.stated_until
         rows = self._series(self._rows_of_the_launch(self.frame), absent_is_zero=False)
         if not rows.usable.any() or not implausibly_empty(rows, self.windows)[-1]:
@@ -134,20 +167,23 @@ class Daily:
         return self.arms.treated.value(self.windows.baseline)
 
     def _in_control(self, frame: pd.DataFrame) -> Flags:
-        if self.metric.control is None or "variant" not in frame:
-            return np.zeros(len(frame), dtype=bool)
-        wanted = self.metric.control.variant.casefold()
-        return np.array([each.casefold() == wanted for each in frame["variant"]], dtype=bool)
+        control = self.metric.control
+        return self.labelled(frame, "variant", [control.variant] if control else [])
+
+    def _in_treated(self, frame: pd.DataFrame) -> Flags:
+        named = self.metric.control.treated if self.metric.control else ()
+        return self.labelled(frame, "variant", named) if named else ~self._in_control(frame)
 
     def _rows_of_the_launch(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[~self._in_control(frame)] if self.metric.design == "comparison" else frame
+        return frame[self._in_treated(frame)] if self.metric.design == "comparison" else frame
 
     def _series(self, rows: pd.DataFrame, *, absent_is_zero: bool) -> Series:
         return Series.of(rows, self.metric.kind, self.span, absent_is_zero=absent_is_zero)
 
     def _with_absent_days_read(self, rows: pd.DataFrame) -> Series:
         present = self._series(rows, absent_is_zero=False)
-        reading = self.metric.absent_days or ("zero" if self.metric.kind == "count" else "missing")
+        nothing_happened = self.metric.kind == "count" or self.one_cohort
+        reading = self.metric.absent_days or ("zero" if nothing_happened else "missing")
         # A query that gives no number at all has not shown that the count is zero.
         if reading == "missing" or not present.usable.any():
             series = present.only(~self._lacks_a_usual_segment(rows))
@@ -159,7 +195,7 @@ class Daily:
         has_row = np.bincount(day_offsets(rows, self.span), minlength=len(self.span)) > 0
         # Where `freshness` says that a day is loaded, a collapse to nothing is a result.
         vouched = present.within(self.windows.live) & (self.receipt.loaded_until is not None)
-        judged = self.metric.absent_days is None
+        judged = self.metric.absent_days is None and not self.one_cohort
         return implausibly_empty(present, self.windows) & ~has_row & ~vouched & judged
 
     def _lacks_a_usual_segment(self, rows: pd.DataFrame) -> Flags:

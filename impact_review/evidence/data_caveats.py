@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from impact_review.evidence.estimate import MIN_EVENTS, MIN_HISTORY_DAYS
+from impact_review.evidence.estimate import MIN_HISTORY_DAYS
 from impact_review.evidence.result import Evidence
+from impact_review.evidence.series import MIN_EVENTS
 from impact_review.review.brief import CaveatCode
 from impact_review.review.calendar import Span, days, first_day_with
 from impact_review.review.figures import Scale
@@ -16,20 +17,14 @@ def about_the_data(evidence: Evidence) -> Findings:
     if failure := evidence.daily.receipt.failure:
         yield "query_failed", f"there is no figure. {failure}"
         return
-    for look in (_split, _bad_rows, _gaps, _restatement, _thin_baseline, _thin_window, _maturing):
+    for look in (_doubts, _bad_rows, _gaps, _restatement, _thin_baseline, _thin_window, _maturing):
         yield from look(evidence)
 
 
-def _split(evidence: Evidence) -> Findings:
-    control = evidence.daily.metric.control
-    if evidence.split_is_off and control:
-        treated, held_out = evidence.units_by_arm
-        total = treated + held_out
-        yield (
-            "split_mismatch",
-            f"the holdout has {held_out / total:.1%} of {counted(total, 'unit')}, not the "
-            f"{control.share:.1%} stated, so the groups cannot be compared.",
-        )
+def _doubts(evidence: Evidence) -> Findings:
+    for doubt in evidence.doubts:
+        when = f"at {doubt.since.lower()}, " if doubt.since else ""
+        yield doubt.code, f"{when}{doubt.text} {doubt.fix}"
 
 
 def _bad_rows(evidence: Evidence) -> Findings:

@@ -1,5 +1,6 @@
 """What a day with no row means: nothing happened, or the data is not there."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -12,6 +13,7 @@ from impact_review.review.calendar import Windows
 _IMPLAUSIBLE = 1e-4
 # A weekday that is empty this often is quiet by nature, as Sundays are for a closed shop.
 _OFTEN = 0.2
+_NOW_AND_THEN = 0.05
 _ENOUGH_DAYS_SINCE_LAUNCH = 3
 
 
@@ -23,6 +25,22 @@ def implausibly_empty(series: Series, windows: Windows) -> Flags:
         stretch = list(run)
         holes[stretch] = not present and chance[stretch].prod() < _IMPLAUSIBLE
     return holes
+
+
+def implausible_zeros_at_the_end(
+    amounts: Floats, counted: Flags, like: Series, windows: Windows
+) -> Flags:
+    """The last run of zeros among the `counted` days, if history says that it should not be."""
+    some = counted & (amounts != 0)
+    tail: Flags = counted & (np.arange(len(amounts)) > np.flatnonzero(some).max(initial=-1))
+    if not (tail.any() and some.any()):
+        return np.zeros_like(tail)
+    chance = _chance_of_an_empty_day(replace(like, numerator=np.abs(amounts), usable=some), windows)
+    # Some metrics fall to zero more often than their size suggests, on no particular weekday.
+    ordinary = counted & ~tail & (chance < _OFTEN) & (some.cumsum() > 0)
+    if (usual := np.mean(~some[ordinary]) if ordinary.any() else 0) >= _NOW_AND_THEN:
+        chance = np.maximum(chance, usual)
+    return tail if chance[tail].prod() < _IMPLAUSIBLE else np.zeros_like(tail)
 
 
 def _chance_of_an_empty_day(series: Series, windows: Windows) -> Floats:

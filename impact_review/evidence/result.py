@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from impact_review.evidence import holdout
+from impact_review.evidence.bad_days import worst_day
 from impact_review.evidence.daily import Arms, Daily
 from impact_review.evidence.estimate import Estimate, estimate
 from impact_review.evidence.methods import Method
 from impact_review.evidence.segments import arms_by_segment, weigh_segments
 from impact_review.evidence.verdicts import moved, verdict
-from impact_review.review.brief import MetricResult, Verdict, Week
+from impact_review.review.brief import BadDay, Change, Doubt, MetricResult, Verdict, Week
 from impact_review.review.calendar import Span, days
 from impact_review.review.targets import Direction
 
+SPLIT_IS_OFF = "the holdout's split is off"
 _UNCONFIRMED: dict[Verdict, Verdict] = {"met": "met_unconfirmed", "missed": "missed_unconfirmed"}
 
 
@@ -22,6 +24,8 @@ class Evidence:
     method: Method
     # The baseline as it was first read, if it has been read before.
     first_baseline: float | None = None
+    doubts: tuple[Doubt, ...] = ()
+    broken_at: tuple[str, ...] = ()
 
     @cached_property
     def result(self) -> MetricResult:
@@ -45,32 +49,52 @@ class Evidence:
             moved=moved(self._estimate.change),
             verdict=self._verdict if metric.target else None,
             no_data_reason=self._no_data_reason,
+            doubts=self.doubts,
+            worst_day=self._worst_day,
+            any_day=self._any_day,
+            broken_at=self.broken_at,
             weeks=self._weeks,
             segments=weigh_segments(self.daily, self.segments, self.method),
         )
 
     @cached_property
     def segments(self) -> dict[str, Arms]:
-        return {} if self.split_is_off else arms_by_segment(self.daily)
+        return {} if self.doubts else arms_by_segment(self.daily)
 
     @cached_property
     def units_by_arm(self) -> tuple[float, float]:
         arms, window = self.daily.arms, self.daily.windows.observed
         return arms.treated.totals(window)[1], arms.control.totals(window)[1] if arms.control else 0
 
-    @cached_property
-    def split_is_off(self) -> bool:
-        control = self.daily.metric.control
-        if not (control and control.randomized and control.share):
-            return False
-        return holdout.split_is_off(*self.units_by_arm, control.share)
+    @property
+    def is_late(self) -> bool:
+        """Whether waiting for more data could change the result."""
+        zeros = any(each.code == "zero_tail" and not each.since for each in self.doubts)
+        return zeros or self.daily.is_late
+
+    @property
+    def _voided(self) -> bool:
+        return any(each.voids_the_verdict for each in self.doubts)
 
     @cached_property
     def _estimate(self) -> Estimate:
-        if self.split_is_off:
+        if self._voided:
             return Estimate()
         daily = self.daily
-        return estimate(daily.arms, daily.metric.design, daily.windows, self.method)
+        found = estimate(daily.arms, daily.metric.design, daily.windows, self.method)
+        # A range would say how sure the figure is, and nobody knows.
+        if self.doubts and found.change:
+            return Estimate(found.reference, Change(estimate=found.change.estimate))
+        return found
+
+    @cached_property
+    def _worst_day(self) -> BadDay | None:
+        found = None if self._voided else worst_day(self.daily, self.method)
+        return found.model_copy(update={"clear": False}) if found and self.doubts else found
+
+    @property
+    def _any_day(self) -> bool:
+        return bool(self.daily.metric.guardrail and self.daily.metric.guardrail.any_day)
 
     @property
     def _observed(self) -> float | None:
@@ -95,27 +119,30 @@ class Evidence:
     def _observed_range(self) -> tuple[float, float] | None:
         change = self._estimate.change
         has_range = change is not None and change.low is not None
-        if self.daily.metric.kind != "share" or self._observed is None or has_range:
+        if self.daily.metric.kind != "share" or self._observed is None or has_range or self.doubts:
             return None
         return holdout.wilson(*self.daily.arms.treated.totals(self.daily.windows.observed))
 
     @property
     def _plausible(self) -> tuple[float, float] | None:
         metric = self.daily.metric
-        reference, change = self._estimate.reference, self._estimate.change
         if metric.guardrail and metric.kind == "count" and self._observed == 0:
             return (0, 0)  # Nothing happened, so no ceiling can have been passed.
-        if reference is None or change is None or change.low is None or change.high is None:
-            return None
-        return reference + change.low, reference + change.high
+        return self._estimate.plausible
 
     @property
     def _verdict(self) -> Verdict:
         observed, expected, good = self._observed, self._expected, self._good_direction
-        if observed is None or expected is None or good is None or self.split_is_off:
+        if observed is None or expected is None or good is None or self._voided:
             return "no_data"
         found = verdict(observed, self._plausible, expected, good)
-        return _UNCONFIRMED.get(found, found) if self._missing_days_could_turn_it(found) else found
+        bad_day = self._worst_day if self._any_day else None
+        if bad_day and bad_day.clear:
+            return "missed"
+        unsure = (
+            self.doubts or (bad_day and found == "met") or self._missing_days_could_turn_it(found)
+        )
+        return _UNCONFIRMED.get(found, found) if unsure else found
 
     def _missing_days_could_turn_it(self, found: Verdict) -> bool:
         daily, expected = self.daily, self._expected
@@ -135,8 +162,10 @@ class Evidence:
         daily = self.daily
         if daily.receipt.failure:
             return "the query failed"
-        if self.split_is_off:
-            return "the holdout's split is off"
+        if self._voided:
+            return (
+                SPLIT_IS_OFF if self.doubts[0].code == "split_mismatch" else "its rows are in doubt"
+            )
         if not len(daily.windows.observed):
             return "too early"
         if self._observed is None:

@@ -8,10 +8,11 @@ from impact_review.review.brief import Segment
 
 
 def arms_by_segment(daily: Daily) -> dict[str, Arms]:
-    if "segment" not in daily.frame:
+    if "segment" not in daily.rows:
         return {}
+    parts = daily.rows.drop(daily.frame.index) if daily.metric.total_segment else daily.rows
     usable = daily.arms.treated.usable
-    return {str(name): daily.arms_of(rows, usable) for name, rows in daily.frame.groupby("segment")}
+    return {str(name): daily.arms_of(rows, usable) for name, rows in parts.groupby("segment")}
 
 
 def weigh_segments(daily: Daily, parts: dict[str, Arms], method: Method) -> tuple[Segment, ...]:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from impact_review.review.brief import Brief, MetricResult
-from impact_review.review.figures import Scale
-from impact_review.review.text.wording import MOVEMENTS, counted, shortened
+from impact_review.review.figures import Scale, bad_day, first_target
+from impact_review.review.text.wording import MOVEMENTS, counted, listed, shortened
 
 _MOST_IN_A_HEADLINE = 2
 _LONGEST_TITLE = 80
@@ -16,21 +16,47 @@ _GUARDRAIL_ALARMS = {
 }
 
 
-def headline(results: Sequence[MetricResult]) -> str:
+def headline(results: Sequence[MetricResult], originals: Sequence[MetricResult] = ()) -> str:
     goals = [each for each in results if each.role == "goal"]
-    guardrails = [each for each in results if each.role == "guardrail"]
-    alarms = [each for kind in _GUARDRAIL_ALARMS for each in guardrails if each.verdict == kind]
     sentences = [_goal(goals[0])]
     if others := goals[1:]:
         met = sum(each.verdict == "met" for each in others)
         sentences.append(f"Other goals confirmed: {met} of {len(others)}.")
-    sentences += [_alarm(each) for each in alarms[:_MOST_IN_A_HEADLINE]]
-    if more := len(alarms[_MOST_IN_A_HEADLINE:]):
-        sentences.append(f"See {counted(more, 'more guardrail')} below.")
-    if guardrails and not alarms:
-        sure = all(each.verdict == "met" for each in guardrails)
-        sentences.append("Guardrails held." if sure else "Guardrails look intact, unconfirmed.")
-    return " ".join(sentences)
+    sentences += _guardrails([each for each in results if each.role == "guardrail"])
+    return " ".join([*sentences, *_amended(results, originals)])
+
+
+def _guardrails(guardrails: Sequence[MetricResult]) -> list[str]:
+    alarms = [each for kind in _GUARDRAIL_ALARMS for each in guardrails if each.verdict == kind]
+    lapses = [
+        each for each in guardrails if each not in alarms and (each.broken_at or each.worst_day)
+    ]
+    lapses.sort(key=lambda each: not (each.broken_at or (each.worst_day and each.worst_day.clear)))
+    said = [*map(_alarm, alarms), *map(_lapse, lapses)]
+    if more := len(said[_MOST_IN_A_HEADLINE:]):
+        return [*said[:_MOST_IN_A_HEADLINE], f"See {counted(more, 'more guardrail')} below."]
+    if said or not guardrails:
+        return said
+    sure = all(each.verdict == "met" for each in guardrails)
+    return ["Guardrails held." if sure else "Guardrails look intact, unconfirmed."]
+
+
+def _amended(results: Sequence[MetricResult], originals: Sequence[MetricResult]) -> list[str]:
+    """A target that was moved after the fact must not pass for the one that was promised."""
+    now = {each.name: each for each in results}
+    said = []
+    for first in (each for each in originals if each.role != "watch"):
+        title, target = (
+            shortened(first.title, _LONGEST_TITLE),
+            first_target(first, now.get(first.name)),
+        )
+        if first.name not in now:
+            said.append(f"{title} was removed by an amendment.")
+        elif target:
+            said.append(f"{title} was first pinned at {target}.")
+    if more := len(said[_MOST_IN_A_HEADLINE:]):
+        return [*said[:_MOST_IN_A_HEADLINE], f"{counted(more, 'more target')} changed."]
+    return said
 
 
 def _goal(result: MetricResult) -> str:
@@ -60,14 +86,38 @@ def _goal(result: MetricResult) -> str:
 
 def _alarm(result: MetricResult) -> str:
     alarm = f"{_GUARDRAIL_ALARMS[str(result.verdict)]}: {shortened(result.title, _LONGEST_TITLE)}"
+    scale, worst = Scale.of(result), result.worst_day
+    earlier = f" It was broken at {listed(result.broken_at).lower()}." if result.broken_at else ""
     if result.verdict == "no_data":
-        return f"{alarm} ({result.no_data_reason})."
-    limit = Scale.of(result).target(result.expected)
-    return f"{alarm} at {_figure(result)}, against a limit of {limit}."
+        return f"{alarm} ({result.no_data_reason}).{earlier}"
+    if worst and worst.clear and result.any_day:
+        return f"{alarm} hit {bad_day(result)}, against a limit of {scale.target(worst.limit)}."
+    peak = (
+        f" It hit {bad_day(result)}."
+        if worst and worst.clear and result.verdict != "missed"
+        else ""
+    )
+    against = f"{alarm} at {_figure(result)}, against a limit of {scale.target(result.expected)}."
+    return against + peak + earlier * (result.verdict != "missed")
 
 
-def _figure(result: MetricResult) -> str:
+def _lapse(result: MetricResult) -> str:
+    """Within its limit on average, but not throughout."""
+    held = "held on average" if result.verdict == "met" else "looks intact on average"
+    figures = f"{_figure(result, bare=True)}, limit {Scale.of(result).target(result.expected)}"
+    buts, worst = [], result.worst_day
+    if worst:
+        buts.append(f"hit {bad_day(result)}" + ("" if worst.clear else " (which could be chance)"))
+    if result.broken_at:
+        buts.append(f"was broken at {listed(result.broken_at).lower()}")
+    return f"{shortened(result.title, _LONGEST_TITLE)} {held} ({figures}), but {listed(buts)}."
+
+
+def _figure(result: MetricResult, *, bare: bool = False) -> str:
     figure = Scale.of(result).level(result.observed.value)
+    # The average of daily percentiles is not the window's percentile.
+    if result.kind == "level" and result.observed.days > 1 and not bare:
+        return f"{figure} averaged over the days"
     return f"{figure} a day" if result.kind == "count" else figure
 
 

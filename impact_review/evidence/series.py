@@ -15,6 +15,9 @@ from impact_review.review.metric import Kind
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+# With fewer than this, there is no range.
+MIN_EVENTS = 10
+
 
 @dataclass(frozen=True)
 class Series:
@@ -90,6 +93,12 @@ class Series:
         if self.kind == "share":
             return min(numerator, denominator - numerator)
         return {"count": numerator, "mean": denominator, "level": np.inf}[self.kind]
+
+    @property
+    def daily_values(self) -> Floats:
+        """NaN on a day with no data, or no units."""
+        values: Floats = self.numerator / np.where(self.denominator, self.denominator, np.nan)
+        return values
 
     @property
     def weekdays(self) -> NDArray[np.int64]:

@@ -10,20 +10,18 @@ def moved(change: Change | None) -> Moved:
         return "no_data"
     if change.low is None or change.high is None:
         return "unclear"
-    if change.low > 0 and not equal(change.low, 0):
-        return "up"
-    return "down" if change.high < 0 and not equal(change.high, 0) else "unclear"
+    return "up" if change.low > 0 else "down" if change.high < 0 else "unclear"
+
+
+def reaches(value: float, expected: float, good: Direction) -> bool:
+    return equal(value, expected) or (value > expected) == (good == "up")
 
 
 def verdict(
     observed: float, plausible: tuple[float, float] | None, expected: float, good: Direction
 ) -> Verdict:
     """Confirmed only when the whole plausible range is on the same side as the figure."""
-
-    def reaches(value: float) -> bool:
-        return equal(value, expected) or (value > expected) == (good == "up")
-
-    confirmed = plausible is not None and reaches(plausible[0]) == reaches(plausible[1])
-    if reaches(observed):
+    confirmed = len({reaches(end, expected, good) for end in plausible or ()}) == 1
+    if reaches(observed, expected, good):
         return "met" if confirmed else "met_unconfirmed"
     return "missed" if confirmed else "missed_unconfirmed"

@@ -35,8 +35,8 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
         connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
     if wholly or isinstance(latest, events.Pinned | events.Command):
         _store_document(connection, review)
-    if review.ending and (wholly or latest is review.ending):
-        _store_links(connection, review, review.ending.at)
+    if wholly or latest is review.ending or isinstance(latest, events.Pinned | events.Amended):
+        _store_links(connection, review)
 
 
 def rebuild(connection: sa.Connection) -> None:
@@ -96,8 +96,9 @@ def _store_document(connection: sa.Connection, review: Review) -> None:
         connection.execute(_INDEX_IN_SQLITE, {"number": number, **text})
 
 
-def _store_links(connection: sa.Connection, review: Review, ended: datetime) -> None:
+def _store_links(connection: sa.Connection, review: Review) -> None:
     connection.execute(sa.delete(tables.links).where(tables.links.c.review == review.id))
-    shared = {"review": review.id, "rehearsal": review.rehearsal, "ended_at": sortable(ended)}
+    ended = review.ending and sortable(review.ending.at)
+    shared = {"review": review.id, "rehearsal": review.rehearsal, "ended_at": ended}
     if rows := [shared | {"shares": key} for key in what_it_shares(review.plan)]:
         connection.execute(sa.insert(tables.links), rows)

@@ -15,7 +15,7 @@ from impact_review.review.errors import LedgerError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0002"
+FORMAT = "0003"
 VERSION_TABLE = "impact_review_version"
 
 

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from impact_review.ledger.listing import closed_reviews
 from impact_review.ledger.store import Ledger
+from impact_review.review.amendments import as_shown, target_of
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.figures import describe_target
 from impact_review.review.reports.status_text import Summary, supersession
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
@@ -53,16 +54,17 @@ def _path_of(summary: Summary) -> str:
 
 def _record(templates: Templates, review: Review, summary: Summary) -> str:
     briefed, zone = review.current_brief, review.plan.zone
+    brief = briefed and as_shown(review, briefed)
     return templates.render(
         "markdown/record.md.j2",
         summary=summary,
         superseded=supersession(summary),
         plan=review.plan,
         debrief=review.debrief,
-        brief=briefed and briefed.brief,
-        view=briefed and BriefView(briefed.brief),
+        brief=brief,
+        view=brief and BriefView(brief),
         story=[(at.astimezone(zone).date(), text) for at, text in story(review, people_only=True)],
-        target=describe_target,
+        target=partial(target_of, review),
         fenced=fenced,
     )
 

@@ -1,7 +1,7 @@
 """Lists of reviews, read from the cache without folding any events."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -30,20 +30,30 @@ def review_ids(database: Database) -> list[str]:
 
 
 def launched_between(
-    database: Database, start: datetime, end: datetime, *, besides: Sequence[str], most: int
-) -> tuple[list[Summary], int]:
-    """The first few, and how many there are in all."""
+    database: Database,
+    start: datetime,
+    end: datetime,
+    shares: Collection[str],
+    *,
+    besides: Sequence[str],
+    most: int,
+) -> tuple[list[Summary], int, int]:
+    """The first few others that share any of these keys; how many do; and how many do not."""
+    if not database.exists():
+        return [], 0, 0
+    links = tables.links.c
+    related = sa.exists().where(links.review == _COLUMNS.id, links.shares.in_(shares))
     chosen = sa.and_(
         _COLUMNS.launch >= sortable(start),
         _COLUMNS.launch < sortable(end),
         _COLUMNS.id.not_in(besides),
         ~_COLUMNS.rehearsal,
     )
-    first = summaries(database, _SUMMARIES.where(chosen).order_by(_COLUMNS.launch).limit(most))
-    if len(first) < most:
-        return first, len(first)
+    counts = sa.select(sa.func.count().filter(related), sa.func.count()).select_from(tables.reviews)
     with database.reading() as connection:
-        return first, connection.execute(sa.select(sa.func.count()).where(chosen)).scalar_one()
+        sharing, every = connection.execute(counts.where(chosen)).one()
+    first = _SUMMARIES.where(chosen, related).order_by(_COLUMNS.launch).limit(most)
+    return summaries(database, first) if sharing else [], sharing, every - sharing
 
 
 def waiting_on(database: Database, names: set[str]) -> list[Summary]:

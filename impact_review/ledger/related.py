@@ -39,7 +39,11 @@ def _ancestors(database: Database, plan: Plan) -> list[Summary]:
 
 def _sharing(database: Database, plan: Plan, rehearsals: bool) -> list[tuple[str, str]]:
     others = sa.select(_LINKS.review, _LINKS.ended_at).where(_LINKS.review != plan.id)
-    newest = others.order_by(_LINKS.ended_at.desc()).limit(2 * MOST_RELATED)
+    newest = (
+        others.where(_LINKS.ended_at.is_not(None))
+        .order_by(_LINKS.ended_at.desc())
+        .limit(2 * MOST_RELATED)
+    )
     query = newest if rehearsals else newest.where(~_LINKS.rehearsal)
     with database.reading() as connection:
         if connection.scalar(query) is None:

@@ -47,14 +47,14 @@ reviews = Table(
     Column("summary", Text, nullable=False),
 )
 
-# A cache of the queries, tables and tags of each closed review, for finding related ones.
+# A cache of the queries, tables and tags of each review, for finding related ones.
 links = Table(
     "impact_review_links",
     metadata,
     Column("review", String(200), primary_key=True),
     Column("shares", String(400), primary_key=True),
     Column("rehearsal", Boolean, nullable=False),
-    Column("ended_at", String(40), nullable=False),
+    Column("ended_at", String(40)),
 )
 
 # A cache of what people wrote on each review, which the full-text index is built on.

@@ -86,7 +86,11 @@ class _Outlook:
     def baseline(self) -> str:
         metric, value = self.history.metric, self.history.baseline
         if value is None:
-            return "It has no baseline yet."
+            return (
+                "Its holdout is the comparison."
+                if metric.design == "holdout"
+                else "It has no baseline yet."
+            )
         if off := baseline_off(metric, value):
             return f"Look again: {off}"
         assumed = metric.expect and metric.expect.start
@@ -96,6 +100,8 @@ class _Outlook:
     def sight(self) -> list[str]:
         seen = [self._describe(each) for each in self.checkpoints]
         last, wanted = self.checkpoints[-1], self._wanted
+        if last.smallest_change is None and self.history.metric.design == "holdout":
+            return ["The smallest change it can show depends on how many units enter."]
         if last.smallest_change is None:
             return ["Its history shows too little for a range, so a verdict will be unconfirmed."]
         lines = [f"The smallest change it can show is {listed(seen)}."]
@@ -146,7 +152,7 @@ class _Outlook:
             Occasion.checkpoint(plan, trial_launch(plan, self.history.receipt.ran_at), day),
             untouched_until=self.history.windows.untouched_until,
         )
-        share = held_out or (metric.control.share if metric.control else None) or 0.5
+        share = held_out or (metric.control.fixed_share if metric.control else None) or 0.5
         method = method_named(CURRENT_METHOD)
         return smallest_visible(self.history, occasion, method, design or metric.design, share)
 

@@ -1,11 +1,12 @@
 """What is checked before a plan is pinned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from impact_review.evidence.daily import Daily
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
+from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
@@ -15,12 +16,14 @@ from impact_review.review.calendar import (
     Occasion,
     day_one,
     first_day_with,
+    local_date,
     planned_launch,
     trial_launch,
 )
 from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
+from impact_review.review.receipts import Receipt
 from impact_review.review.text.wording import long_date
 
 
@@ -42,11 +45,17 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
     if unknown:
         raise ImpactReviewError("\n".join(problems))
     histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
+    for history in histories or [_unread(plan, metric, fetcher) for metric in plan.metrics]:
+        for doubt in doubts_about(history):
+            if doubt.code == "averaged_numerator":
+                warnings.append(f"{history.metric.name}: T{doubt.text[1:]} {doubt.fix}")
+            elif doubt.code != "zero_tail" or _ends_today(history):
+                problems.append(f"{_named(history.metric)}: {doubt.text} {doubt.fix}")
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
-        elif doubt := _data_doubt(history):
-            warnings.append(f"{history.metric.name}: {doubt}")
+        elif warning := _data_warning(history):
+            warnings.append(f"{history.metric.name}: {warning}")
     if problems:
         raise ImpactReviewError("\n".join(problems))
     return Checked(tuple(warnings), tuple(histories))
@@ -56,8 +65,7 @@ def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
     """Checks the SQL without running it, and returns its warnings."""
     problems, warnings = [], []
     for metric in plan.metrics:
-        source = metric.source or plan.source or ""
-        dialect = fetcher.source(source).dialect if source in fetcher.sources else None
+        dialect = fetcher.dialect_of(metric.source or plan.source)
         try:
             found = inspect_sql(metric.sql, dialect, plan.params).warnings
             warnings += [f"{metric.name}: {warning}" for warning in found]
@@ -107,9 +115,20 @@ def _calendar_problems(plan: Plan) -> list[str]:
 
 def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
     """Reads only up to the launch, so that checking a plan gives away no result."""
-    launch = trial_launch(plan, datetime.now(UTC))
-    windows = Occasion.checkpoint(plan, launch, 0).windows(plan, metric).before_launch
-    return Daily(plan, metric, windows, fetcher.fetch(Query(plan, metric, windows.queried)))
+    unread = _unread(plan, metric, fetcher)
+    return replace(unread, receipt=fetcher.fetch(Query(plan, metric, unread.span)))
+
+
+def _unread(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
+    now, dialect = datetime.now(UTC), fetcher.dialect_of(metric.source or plan.source)
+    windows = Occasion.checkpoint(plan, trial_launch(plan, now), 0).windows(plan, metric)
+    receipt = Receipt(metric=metric.name, source="", sql="", bound={}, ran_at=now, dialect=dialect)
+    return Daily(plan, metric, windows.before_launch, receipt)
+
+
+def _ends_today(history: Daily) -> bool:
+    """Zeros before a launch that is long past are not waiting to be loaded."""
+    return history.span.end >= local_date(history.receipt.ran_at, history.plan.zone)
 
 
 def _data_problem(history: Daily) -> str | None:
@@ -122,16 +141,17 @@ def _data_problem(history: Daily) -> str | None:
         more = f" ({others} more like it)" if others else ""
         return f"{where} {first.problem}{more}. Fix the query or the data."
     if expect and expect.good_direction(history.baseline) is None:
-        return "it has no baseline, so `to` does not say which way is good. Add `from`."
+        return "`to` alone does not say which way is good, with no figure from before. Add `from`."
     return None
 
 
-def _data_doubt(history: Daily) -> str | None:
-    if not history.receipt.rows:
+def _data_warning(history: Daily) -> str | None:
+    if not history.receipt.rows and history.metric.design != "holdout":
         return "the query returned no rows before launch."
     if history.baseline == 0:
         return "its baseline is zero. Unless the launch brings something new, check its filters."
-    if history.metric.kind == "level" and "segment" in history.receipt.columns:
+    added_up = "segment" in history.receipt.columns and not history.metric.total_segment
+    if history.metric.kind == "level" and added_up:
         return "a level's segments are added up, which suits revenue but not a percentile."
     return None
 

@@ -14,7 +14,23 @@ from impact_review.evidence.points import day_points
 from impact_review.evidence.result import Evidence
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.context import Context
-from impact_review.review.brief import Answer, Brief, Caveat, CaveatCode, MetricResult, SinceLast
+from impact_review.measurement.doubts import doubts_about
+from impact_review.measurement.earlier import (
+    Earlier,
+    breaches,
+    doubts_in,
+    doubts_that_stand,
+    lifted_doubts,
+)
+from impact_review.review.brief import (
+    Answer,
+    Brief,
+    Caveat,
+    CaveatCode,
+    Doubt,
+    MetricResult,
+    SinceLast,
+)
 from impact_review.review.calendar import Occasion
 from impact_review.review.events import Briefed
 from impact_review.review.receipts import Receipt
@@ -32,6 +48,9 @@ class Reading:
     receipts: Sequence[Receipt]
     first_baselines: Mapping[str, float] = field(default_factory=dict)
     as_first_pinned: SealedPlan | None = None
+    earlier: Sequence[Earlier] = ()
+    # The brief that was made of it. Its doubts stand, whatever checks have been added since.
+    stated: Brief | None = None
 
     @classmethod
     def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
@@ -40,7 +59,7 @@ class Reading:
         known = {name: value for name, value in firsts.items() if value is not None}
         receipts = ledger.receipts(review.id, briefed)
         sealed = review.up_to(briefed.sequence).sealed
-        return cls(sealed, briefed.occasion, receipts, known, review.pin.plan)
+        return cls(sealed, briefed.occasion, receipts, known, review.pin.plan, stated=briefed.brief)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -55,18 +74,32 @@ class Reading:
     ) -> list[Evidence]:
         plan, method = sealed.plan, method_named(sealed.method)
         receipts = {each.metric: each for each in self.receipts if each.original == original}
-        return [
-            Evidence(
-                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
-                method,
-                firsts.get(metric.name),
-            )
+        dailies = (
+            Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name])
             for metric in plan.metrics
             if metric.name in receipts
+        )
+        return [
+            Evidence(
+                daily,
+                method,
+                firsts.get(daily.metric.name),
+                self._doubts(daily, original),
+                breaches(self.earlier, daily.metric),
+            )
+            for daily in dailies
         ]
+
+    def _doubts(self, daily: Daily, original: bool) -> tuple[Doubt, ...]:
+        if self.stated is None:
+            found = doubts_about(daily)
+            return found + doubts_that_stand(self.earlier, daily, found)
+        results = self.stated.originals if original else self.stated.metrics
+        return next((doubts_in(each) for each in results if each.name == daily.metric.name), ())
 
     def brief(self, context: Context) -> Brief:
         plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
+        originals = tuple(each.result for each in self.originals)
         caveats = [*context.caveats, *self._caveats()]
         return Brief(
             review=plan.id,
@@ -76,15 +109,16 @@ class Reading:
             day=self.occasion.day,
             day_one=self.occasion.live.start,
             revision=context.revision,
-            headline=sentences.headline(metrics),
+            headline=sentences.headline(metrics, originals),
             decision_needed=context.decision_needed,
             metrics=metrics,
-            originals=tuple(each.result for each in self.originals),
+            originals=originals,
             caveats=tuple(sorted(caveats, key=lambda each: get_args(CaveatCode).index(each.code))),
             questions=self._answers(),
             since_last=_since_last(context, metrics),
             early_reads=context.early_reads,
             related=context.related,
+            unrelated_launches=context.unrelated_launches,
             notes=context.notes,
             seal=self.sealed.seal,
             method=self.sealed.method,
@@ -114,7 +148,11 @@ class Reading:
     def _caveats(self) -> Iterator[Caveat]:
         for each in self.evidence:
             metric = each.daily.metric
-            for code, text in (*about_the_data(each), *confounders(each)):
+            for code, text in (
+                *about_the_data(each),
+                *confounders(each),
+                *lifted_doubts(self.earlier, each),
+            ):
                 yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
         for each in self.originals:
             text = sentences.as_first_pinned(each.result)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import context_of
+from impact_review.measurement.earlier import Earlier
 from impact_review.measurement.postponing import late_data, outage
 from impact_review.review import events
 from impact_review.review.agenda.tasks import Task
@@ -22,8 +23,9 @@ def event_for(
     assert task.occasion
     if review.debrief:
         return _briefed(review, task.occasion, brief_of(review, task.occasion))
+    earlier = Earlier.in_review(review, task.occasion)
     reading = Reading(
-        review.sealed, task.occasion, receipts, review.first_baselines, review.pin.plan
+        review.sealed, task.occasion, receipts, review.first_baselines, review.pin.plan, earlier
     )
     if wait := outage(review, task, receipts, outage_wait):
         return wait
@@ -46,7 +48,7 @@ def _tried(review: Review, reading: Reading) -> events.Tried:
 def _frozen(review: Review, reading: Reading) -> events.BaselineFrozen:
     assert review.launch
     # A baseline that is still loading would later seem to have been restated.
-    loaded = [each.daily for each in reading.evidence if not each.daily.is_late]
+    loaded = [each.daily for each in reading.evidence if not each.is_late]
     values = {daily.metric.name: daily.baseline for daily in loaded}
     baselines = {name: value for name, value in values.items() if value is not None}
     return events.BaselineFrozen(seal=review.sealed.seal, launch=review.launch, baselines=baselines)

@@ -35,13 +35,15 @@ class Context:
     redefined: Collection[str] = ()
     caveats: tuple[Caveat, ...] = ()
     related: tuple[Related, ...] = ()
+    unrelated_launches: int = 0
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
 
 
 def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
     late, when = _when_pinned(review, occasion)
-    caveats = [*overlaps(ledger, review.plan, occasion), *_changes_of_course(review, occasion)]
+    caveats, unrelated = overlaps(ledger, review.plan, occasion)
+    caveats += _changes_of_course(review, occasion)
     if late and not review.rehearsal:
         text = f"The plan was pinned {when}, when some results could already be seen."
         caveats.append(Caveat(code="pinned_late", metric=None, text=text))
@@ -57,6 +59,7 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         redefined=review.redefined_since(briefed[-1]) if briefed else (),
         caveats=tuple(caveats),
         related=related_to(ledger.database, review.plan),
+        unrelated_launches=unrelated,
         early_reads=_remarks(review.all(events.EarlyRead)),
         notes=_remarks(review.all(events.Noted)),
     )

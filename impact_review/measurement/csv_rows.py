@@ -8,6 +8,7 @@ from itertools import groupby
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.points import day_points
 from impact_review.measurement.compose import Reading
+from impact_review.review.text.parsing import printable, tidy
 
 _COLUMNS = (
     *("metric", "day", "use", "segment", "variant"),
@@ -46,6 +47,8 @@ def _rows(daily: Daily) -> Iterator[dict[str, object]]:
 
 def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
+    if isinstance(cell, str):
+        text = printable(cell)
+        visible = "".join(each for each in tidy(text) if each.isprintable()).lstrip()
+        return f"'{text}" if visible.startswith(("=", "+", "-", "@")) else text
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

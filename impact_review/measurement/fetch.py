@@ -16,7 +16,7 @@ from impact_review.review.amendments import altered_metrics
 from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.receipts import Cell, Receipt
+from impact_review.review.receipts import RECEIPT_VERSION, Cell, Receipt
 from impact_review.review.state import Review
 from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
@@ -70,6 +70,9 @@ class Fetcher:
             )
         return Source(name, self.sources[name])
 
+    def dialect_of(self, name: str | None) -> str | None:
+        return self.source(name).dialect if name and name in self.sources else None
+
     def has_sources_of(self, plan: Plan) -> bool:
         return all(plan.source_of(metric) in self.sources for metric in plan.metrics)
 
@@ -84,6 +87,7 @@ class Fetcher:
             sql=metric.sql,
             bound={name: _plain(value) for name, value in bindings.values().items()},
             ran_at=datetime.now(UTC),
+            version=RECEIPT_VERSION,
         )
         try:
             return receipt.model_copy(update=self._read(receipt.source, metric, bindings))
@@ -101,9 +105,12 @@ class Fetcher:
 
         # Freshness goes first: a load that lands between the two then cannot be over-counted.
         loaded = metric.freshness and loaded_until(run(metric.freshness), bindings.timezone)
-        rows = daily_rows(run(metric.sql), metric.kind, bindings, needs=_columns_needed(metric))
+        table, needs = run(metric.sql), _columns_needed(metric)
+        rows = daily_rows(table, metric.kind, bindings, needs=needs, sql=metric.sql)
         return {
             "loaded_until": loaded or None,
+            "returned": len(table.rows),
+            "dialect": self.dialect_of(source),
             "columns": tuple(rows.frame.columns),
             "rows": _cells(rows.frame),
             "bad_rows": rows.bad[:_MOST_BAD_ROWS],
@@ -111,9 +118,12 @@ class Fetcher:
 
 
 def _columns_needed(metric: Metric) -> list[str]:
-    if metric.design == "holdout" and metric.kind == "mean":
-        return ["variant", "sum_squares"]
-    return ["variant"] if metric.control else []
+    needed = {
+        "variant": metric.control,
+        "sum_squares": metric.design == "holdout" and metric.kind == "mean",
+        "segment": metric.total_segment,
+    }
+    return [column for column, wanted in needed.items() if wanted]
 
 
 def _cells(frame: pd.DataFrame) -> list[list[Cell]]:

@@ -30,7 +30,7 @@ def outage(
 def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
     now, due = datetime.now(UTC), reading.occasion.due
     deadline = review.real_time(due + review.plan.wait_for_data)
-    late = [each.daily for each in reading.evidence if each.daily.is_late]
+    late = [each.daily for each in reading.evidence if each.is_late]
     if not late or now >= deadline or reading.occasion.kind == "rollback":
         return None
     pause = review.real_time(due + _BETWEEN_LOOKS_FOR_DATA) - review.real_time(due)
@@ -40,6 +40,8 @@ def late_data(review: Review, task: Task, reading: Reading) -> Postponed | None:
         f"has data only up to {last}"
         if own_rows
         else "lacks the last days of its comparison series"
+        if late[0].is_late
+        else "reads zero for its last days, which may not be loaded yet"
     )
     return Postponed(
         task=task.key,

@@ -8,6 +8,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.measurement.check import inspect_plan
 from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import Context
+from impact_review.measurement.earlier import Earlier
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.overlap import overlaps
 from impact_review.review.brief import Brief
@@ -37,12 +38,16 @@ def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
     provenance = "Not pinned: this is a preview, and the plan can still be changed."
     try:
         ledger = Ledger(settings.ledger_url)
-        caveats = overlaps(ledger, plan, reading.occasion)
+        caveats, unrelated = overlaps(ledger, plan, reading.occasion)
         related = related_to(ledger.database, plan)
     except LedgerError:
-        caveats, related = [], ()
+        caveats, unrelated, related = [], 0, ()
         provenance += " The ledger was out of reach, so other changes were not looked for."
-    return reading.brief(Context("no", provenance, caveats=tuple(caveats), related=related))
+    return reading.brief(
+        Context(
+            "no", provenance, caveats=tuple(caveats), related=related, unrelated_launches=unrelated
+        )
+    )
 
 
 def read_unpinned(
@@ -60,7 +65,12 @@ def read_unpinned(
     for metric in plan.metrics:
         fetcher.source(plan.source_of(metric))
     receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.metrics]
-    return Reading(SealedPlan.of(plan), occasion, receipts)
+    sealed, earlier = SealedPlan.of(plan), []
+    for number in (each for each in plan.checkpoints if each < day):
+        then = _occasion(plan, number, launch or plan.launch)
+        reading = Reading(sealed, then, [each.before(then.live.end) for each in receipts])
+        earlier += [Earlier(then, each.result) for each in reading.evidence]
+    return Reading(sealed, occasion, receipts, earlier=earlier)
 
 
 def _occasion(plan: Plan, day: int, launch: date | datetime | None) -> Occasion:

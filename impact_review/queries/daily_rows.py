@@ -1,10 +1,12 @@
 """Turn a query's result into checked daily rows, as the query contract describes them."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -44,11 +46,11 @@ class _Layout:
 
 
 def daily_rows(
-    table: Table, kind: Kind, bindings: Bindings, *, needs: Collection[str] = ()
+    table: Table, kind: Kind, bindings: Bindings, *, needs: Collection[str] = (), sql: str = ""
 ) -> DailyRows:
     """Read the rows in the bound range. `needs` names optional columns that must be there."""
     layout = _find_columns(table.columns, kind, needs)
-    zone = ZoneInfo(bindings.timezone)
+    zone = _zone_of_the_days([row[layout.day] for row in table.rows], bindings, sql)
     rows: dict[_Key, list[float]] = {}
     bad = []
     for row in table.rows:
@@ -120,6 +122,18 @@ def _advice(returned: list[str], missing: list[str]) -> str:
     return "Name each column with AS."
 
 
+def _zone_of_the_days(cells: list[object], bindings: Bindings, sql: str) -> ZoneInfo:
+    """Days cut at midnight in UTC, or in a zone that the SQL names, arrive in the session's."""
+    moments = map(read_moment, {cell for cell in cells if isinstance(cell, datetime | str)})
+    instants = [each for each in moments if isinstance(each, datetime) and each.tzinfo]
+    named = re.findall(r"[A-Z][a-z]+/[\w/+-]+", f"{sql} {bindings.params}") if instants else []
+    for name in ["UTC", *named] * bool(instants):
+        with suppress(ZoneInfoNotFoundError, ValueError, OverflowError):
+            if all(each.astimezone(ZoneInfo(name)).time() == time.min for each in instants):
+                return ZoneInfo(name)
+    return ZoneInfo(bindings.timezone)
+
+
 def _read_day(cell: object, zone: ZoneInfo) -> date | None:
     moment = read_moment(cell)
     if not isinstance(moment, datetime):
@@ -147,6 +161,10 @@ def _repeat_problem(layout: _Layout) -> str:
 def _read_label(cell: object) -> str:
     if cell is None:
         return NO_LABEL
+    if isinstance(cell, bytes):
+        # MySQL gives BIT as bytes, and binary text too.
+        text = cell.decode(errors="replace")
+        return text if text.isprintable() else str(int.from_bytes(cell))
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from datetime import timedelta
 from decimal import Decimal
 
 from impact_review.review.metric import Kind
@@ -48,10 +49,13 @@ def quoted(cell: object) -> str:
 def _read_number(name: str, cell: object) -> float:
     if cell is None:
         return math.nan
+    if isinstance(cell, bytes) and len(cell) == 1:  # MySQL's BIT.
+        cell = cell[0] if cell[0] < 2 else cell
     try:
         number = float(cell if isinstance(cell, int | float | Decimal) else str(cell))
     except (ValueError, OverflowError):
-        raise BadNumbers(f"the {name} ({quoted(cell)}) is not a number") from None
+        cast = "extract(epoch FROM …)" if isinstance(cell, timedelta) else "CAST(… AS numeric)"
+        raise BadNumbers(f"the {name} ({quoted(cell)}) is not a number (try {cast})") from None
     if not math.isfinite(number):
         raise BadNumbers(f"the {name} is {'NaN' if math.isnan(number) else 'infinity'}")
     return number

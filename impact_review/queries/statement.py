@@ -2,17 +2,18 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.optimizer.scope import traverse_scope
 
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.repeatability import repeatability_warnings
+from impact_review.queries.shape import Shape
 from impact_review.queries.tokens import TokenizedSql, tokenize
 from impact_review.review.plan import BUILT_IN_PARAMETERS
 from impact_review.review.text.wording import listed
@@ -29,6 +30,8 @@ _SIDE_EFFECT_FUNCTION = re.compile(
     r"|lo_(import|export|unlink)|pg_(try_)?advisory_\w+|pg_(cancel|terminate)_backend"
     r"|pg_read_(binary_)?file|pg_ls_dir|pg_reload_conf|pg_stat_reset\w*|pg_notify"
 )
+_TEMPLATE_SLOT = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\$\{\w+\}")
+_DATE_TYPES = ("date", "datetime", "timestamp", "timestamptz")
 _ONE_SELECT = "A query must be one read-only SELECT."
 _UNNEST = "Move the inner parts into WITH clauses or a view."
 _TOO_DEEP = f"The SQL is nested more than {MAX_NESTING} levels deep. {_UNNEST}"
@@ -44,6 +47,7 @@ class Statement:
     tables: frozenset[str]
     warnings: tuple[str, ...]
     dialect: str
+    shape: Shape
 
 
 def inspect_sql(sql: str, dialect: str | None, params: Collection[str] = ()) -> Statement:
@@ -65,12 +69,13 @@ def _inspect(sql: str, dialect: str, params: frozenset[str]) -> Statement:
     tokenized = tokenize(sql, dialect)
     _refuse_deep_nesting(tokenized)
     _refuse_executable_comments(sql, tokenized)
+    _refuse_other_tools_parameters(tokenized, params)
     try:
         query = _only_query(_parse(tokenized, dialect))
         _refuse_side_effects(query)
-        _refuse_unknown_parameters(tokenized, query, params)
-        warnings = (*repeatability_warnings(tokenized, dialect), *_averaged_numerator(query))
-        return Statement(_tables(query), warnings, dialect)
+        _refuse_unknown_parameters(tokenized, query, params, dialect)
+        warnings = repeatability_warnings(tokenized, dialect)
+        return Statement(_tables(query), warnings, dialect, Shape(query))
     except RecursionError:
         # CASE and NOT nest without brackets, so counting those does not catch everything.
         raise QueryRefused(_TOO_DEEP) from None
@@ -113,6 +118,10 @@ def _only_query(statements: list[exp.Expr]) -> exp.Query:
         raise QueryRefused(f"The SQL is empty. {_ONE_SELECT}")
     if len(statements) > 1:
         raise QueryRefused(f"The SQL has {len(statements)} statements. {_ONE_SELECT}")
+    if isinstance(pivot := statements[0], exp.Pivot):
+        whole = exp.select("*").from_(exp.Subquery(this=pivot))
+        whole.set("with_", pivot.args.pop("with_", None))
+        return whole
     if not isinstance(statements[0], exp.Query):
         raise QueryRefused(f"The SQL is not a SELECT. {_ONE_SELECT}")
     return statements[0]
@@ -146,41 +155,64 @@ def _refuse_side_effects(query: exp.Query) -> None:
             )
 
 
-def _refuse_unknown_parameters(sql: TokenizedSql, query: exp.Query, params: frozenset[str]) -> None:
+def _advice(params: frozenset[str]) -> str:
     known = [*BUILT_IN_PARAMETERS, *sorted(params.difference(BUILT_IN_PARAMETERS))]
-    advice = f"Use {', '.join(f':{name}' for name in known)}, or define another under `params`."
+    return f"Use {', '.join(f':{name}' for name in known)}, or define another under `params`."
+
+
+def _refuse_other_tools_parameters(sql: TokenizedSql, params: frozenset[str]) -> None:
+    """Habits from dashboards, which would otherwise fail as syntax, or be compared as text."""
+    dates = {each.start: each.name for each in sql.parameters if each.name in ("start", "end")}
+    for token, following in pairwise(sql.tokens):
+        if token.text.lower() in _DATE_TYPES and (name := dates.get(following.start)):
+            raise QueryRefused(f"The SQL has `{token.text} :{name}`. Write :{name} alone.")
+    for token in sql.tokens:
+        start = token.start + (token.token_type is TokenType.STRING)
+        if slot := _TEMPLATE_SLOT.match(sql.text, start):
+            raise QueryRefused(f"The SQL has {slot[0]}, which nothing fills in. {_advice(params)}")
+
+
+def _refuse_unknown_parameters(
+    sql: TokenizedSql, query: exp.Query, params: frozenset[str], dialect: str
+) -> None:
+    known = {*BUILT_IN_PARAMETERS, *params}
     if unknown := {f":{each.name}": None for each in sql.parameters if each.name not in known}:
         what = "unknown parameters" if len(unknown) > 1 else "an unknown parameter"
-        raise QueryRefused(f"The SQL uses {what}, {listed(unknown)}. {advice}")
-    if query.find(exp.Placeholder, exp.Parameter):
-        raise QueryRefused(f"The SQL has a parameter that is not written as :name. {advice}")
-
-
-def _averaged_numerator(query: exp.Query) -> Iterator[str]:
-    """Its rows would look sound, and the figure would then follow the number of units."""
-    for column in query.selects:
-        if (
-            column.alias.lower() == "numerator"
-            and column.find(exp.Avg)
-            and not column.find(exp.Mul)
-        ):
-            yield (
-                "The numerator is an average, which will be divided by the denominator again. "
-                "Return the day's sum, as in `sum(amount) AS numerator`."
-            )
+        raise QueryRefused(f"The SQL uses {what}, {listed(unknown)}. {_advice(params)}")
+    signs = list(query.find_all(exp.Parameter))
+    # MySQL's @name is a variable, and NULL unless it is assigned. Snowflake's $1 is a column.
+    assigned = {each.name.lower() for each in signs if isinstance(each.parent, exp.PropertyEQ)}
+    unfilled = [
+        each
+        for each in signs
+        if each.name.lower() not in assigned
+        and not (dialect == "snowflake" and each.name.isdigit())
+    ]
+    if unfilled or query.find(exp.Placeholder):
+        raise QueryRefused(
+            f"The SQL has a parameter that is not written as :name. {_advice(params)}"
+        )
 
 
 def _tables(query: exp.Query) -> frozenset[str]:
-    try:
-        scopes = traverse_scope(query)
-    except SqlglotError:
-        raise QueryRefused("The SQL cannot be parsed. Look for an incomplete subquery.") from None
-    names = set()
-    for scope in scopes:
-        ctes = {name.lower() for name in scope.cte_sources}
-        # A table function such as json_each has no name.
-        for table in filter(lambda table: table.name, scope.tables):
-            name = ".".join(part.name for part in table.parts).lower()
-            if name not in ctes:
-                names.add(name)
-    return frozenset(names)
+    """A table function such as json_each has no name."""
+    return frozenset(
+        ".".join(part.name for part in table.parts).lower()
+        for table in query.find_all(exp.Table)
+        if table.name and (table.db or not _names_a_with_clause(table))
+    )
+
+
+def _names_a_with_clause(table: exp.Table) -> bool:
+    """One that it can see: an earlier clause of an enclosing WITH, or any of a recursive one."""
+    inner: exp.Expr = table
+    own = None
+    while outer := inner.parent:
+        own = inner if isinstance(inner, exp.CTE) else own
+        if isinstance(clauses := outer.args.get("with_"), exp.With):
+            hidden = inner is clauses and not clauses.recursive
+            visible = clauses.expressions[: own.index if own and hidden else None]
+            if table.name.lower() in (each.alias.lower() for each in visible):
+                return True
+        inner = outer
+    return False

@@ -11,8 +11,8 @@ from sqlglot.errors import TokenError
 
 from impact_review.queries.errors import QueryRefused
 
-# A colon that touches the value before it belongs to a slice or a pair, as in `items[1:n]`.
-_PARAMETER = re.compile(r"""(?<![\w'")\]]):([^\W\d]\w*)""")
+# A colon that touches the value before it belongs to the dialect, as in `items[1:n]`.
+_PARAMETER = re.compile(r"""(?<![\w'"`)\]}]):([^\W\d]\w*)""")
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,22 @@ OccasionKind = Literal["pilot", "checkpoint", "rollback"]
 Moved = Literal["up", "down", "unclear", "no_data"]
 Verdict = Literal["met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data"]
 
+DoubtCode = Literal[
+    "rows_cut_short",
+    "not_daily",
+    "total_in_segments",
+    "cannot_be_added",
+    "averaged_numerator",
+    "unknown_variant",
+    "split_varies",
+    "split_mismatch",
+    "false_freshness",
+    "zero_tail",
+]
 # In order of importance, which is the order a brief gives them in.
 CaveatCode = Literal[
     "query_failed",
-    "split_mismatch",
+    DoubtCode,
     "rolled_back",
     "bad_rows",
     "stale",
@@ -66,6 +78,30 @@ class Segment(Model):
     exploratory: Literal[True] = True
 
 
+class Doubt(Model):
+    """A reason to think that the rows do not mean what the query contract says."""
+
+    code: DoubtCode
+    text: str
+    fix: str
+    # The earlier checkpoint whose days show it, where the whole window does not.
+    since: str | None = None
+
+    @property
+    def voids_the_verdict(self) -> bool:
+        """The others leave a figure that may well be right, and only cost it its certainty."""
+        return self.code not in ("false_freshness", "zero_tail") and self.since is None
+
+
+class BadDay(Model):
+    """A day on which a guardrail was past its limit. `clear` is beyond what chance explains."""
+
+    date: date
+    value: float
+    limit: float
+    clear: bool
+
+
 class MetricResult(Model):
     name: str
     title: str
@@ -88,6 +124,12 @@ class MetricResult(Model):
     verdict: Verdict | None = None
     # Why there is no figure or no verdict, in a few words such as "too early".
     no_data_reason: str | None = None
+    doubts: tuple[Doubt, ...] = ()
+    worst_day: BadDay | None = None
+    # Whether one clearly bad day breaks this guardrail.
+    any_day: bool = False
+    # The earlier checkpoints at which this guardrail was broken, such as "Day 7".
+    broken_at: tuple[str, ...] = ()
     weeks: tuple[Week, ...] = ()
     segments: tuple[Segment, ...] = ()
 
@@ -145,6 +187,8 @@ class Brief(Model):
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
     related: tuple[Related, ...] = ()
+    # Those on the same days that share no query, table or tag with this one.
+    unrelated_launches: int = 0
     debrief: Debrief | None = None
     seal: str
     method: str
@@ -153,6 +197,9 @@ class Brief(Model):
     provenance: str
     rehearsal: bool
     measured_at: datetime
+
+    def first_pinned(self, result: MetricResult) -> MetricResult | None:
+        return next((each for each in self.originals if each.name == result.name), None)
 
     @property
     def label(self) -> str:

@@ -7,16 +7,19 @@ from dataclasses import dataclass, replace
 from impact_review.review.brief import Change, MetricResult
 from impact_review.review.metric import Kind, Metric
 from impact_review.review.targets import Movement
+from impact_review.review.text.wording import short_date
 
 UNKNOWN = "n/a"
 
 _CURRENCY_SIGNS = ("$", "€", "£", "¥", "₹")
-_MOST_DECIMALS = 10
+_MOST_DECIMALS = 40
+# This many places beyond those shown, a value is floating-point dust.
+_DUST_PLACES = 9
 
 
 def equal(first: float, second: float) -> bool:
     """Equal but for floating-point dust: 0.2 + 0.05 is 25%."""
-    return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
+    return math.isclose(first, second, rel_tol=1e-9)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Scale:
             for end in (result.change.low, result.change.high):
                 reach = None if end is None else result.reference + end
                 scale = scale.telling_apart(reach, result.expected)
-        # Nearly all is not all.
+        # Nearly all is not all, and the figures beside it need the same decimals.
         return scale.telling_apart(observed, 1.0) if result.kind == "share" else scale
 
     def telling_apart(self, first: float | None, second: float | None) -> "Scale":
@@ -75,6 +78,11 @@ class Scale:
         )
         return replace(self, decimals=next(exact, self.decimals)).level(value)
 
+    def short(self, value: float) -> str:
+        """A whole number without its decimals: 52%, or 6 contacts."""
+        shown = value * 100 if self.kind == "share" else value
+        return (replace(self, decimals=0) if equal(shown, round(shown)) else self).level(value)
+
     def size(self, amount: float) -> str:
         digits = self._digits(abs(amount))
         return f"{digits} pt" if self.kind == "share" else self._with_unit(digits)
@@ -88,9 +96,7 @@ class Scale:
         return f"{estimate} ({self._bound(change.low)} to {self._bound(change.high)})"
 
     def _bound(self, value: float) -> str:
-        # Which side of zero a range ends on is the whole point, so it never rounds to zero.
-        scale = self.telling_apart(abs(value), 0.0)
-        return scale._sign(value) + scale._digits(abs(value))
+        return self._sign(value) + self._digits(abs(value))
 
     def _sign(self, value: float) -> str:
         if self._digits(abs(value)) == self._digits(0):
@@ -98,7 +104,15 @@ class Scale:
         return "+" if value > 0 else "-"
 
     def _digits(self, value: float) -> str:
-        return f"{value * 100 if self.kind == 'share' else value:z,.{self.decimals}f}"
+        """Never rounded to none or to all, when it is neither."""
+        shown, decimals = value * 100 if self.kind == "share" else value, self.decimals
+        for end in (0, 100) if self.kind == "share" else (0,):
+            if round(shown, decimals) == end != round(shown, decimals + _DUST_PLACES):
+                gap = abs(shown - end)
+                decimals = -math.floor(math.log10(gap))
+                # A second digit, where it says something: 0.33, but 0.004 and not 0.0040.
+                decimals += round(gap, decimals + 1) != round(gap, decimals)
+        return f"{shown:z,.{decimals}f}"
 
     def _with_unit(self, digits: str) -> str:
         if self.kind == "share":
@@ -106,6 +120,10 @@ class Scale:
         if self.unit in _CURRENCY_SIGNS:
             return f"-{self.unit}{digits[1:]}" if digits.startswith("-") else self.unit + digits
         return f"{digits} {self.unit}" if self.unit else digits
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return Scale("share", None, decimals).level(share)
 
 
 def describe_target(metric: Metric) -> str:
@@ -129,10 +147,27 @@ def describe_target(metric: Metric) -> str:
         "at_least": "stays at or over {}",
         "rises_at_most": "rises by at most {}",
         "falls_at_most": "falls by at most {}",
+        "any_day": "on every day",
     }
     parts = [
         phrases[key].format(movement(value) if isinstance(value, Movement) else exact(value))
         for key, value in metric.target or ()
-        if value is not None
+        if value is not None and value is not False
     ]
     return " ".join(parts) or "watched, with no target"
+
+
+def bad_day(result: MetricResult) -> str:
+    """Such as "52% on 17 November"."""
+    worst = result.worst_day
+    assert worst
+    scale = Scale.fitting(result, [worst.value]).telling_apart(worst.value, worst.limit)
+    return f"{scale.short(worst.value)} on {short_date(worst.date)}"
+
+
+def first_target(first: MetricResult | None, now: MetricResult | None) -> str | None:
+    """The target as first pinned, if an amendment has moved it."""
+    if first is None or first.expected is None:
+        return None
+    moved = now is None or now.expected is None or not equal(first.expected, now.expected)
+    return Scale.of(first).target(first.expected) if moved else None

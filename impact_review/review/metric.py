@@ -28,7 +28,15 @@ Design = Literal["before_after", "comparison", "holdout"]
 
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
-Share = Annotated[float, BeforeValidator(parse_share), fields.written_as("string", "number")]
+
+
+def _split(value: object) -> float | Literal["varies"]:
+    return "varies" if str(value).strip().lower() == "varies" else parse_share(value)
+
+
+Split = Annotated[
+    float | Literal["varies"], BeforeValidator(_split), fields.written_as("string", "number")
+]
 
 
 class Control(Section):
@@ -36,16 +44,34 @@ class Control(Section):
 
     variant: Line = Field(description="Their value in the `variant` column.")
     randomized: bool = Field(False, description="True for a holdout; else a comparison series.")
-    share: Share | None = Field(
-        None, description="A holdout's share of all units.", validate_default=True
+    share: Split | None = Field(
+        None,
+        description="A holdout's share of all units, or `varies` for a gradual rollout.",
+        validate_default=True,
+    )
+    treated: Annotated[tuple[Line, ...], fields.OneOrMore] = Field(
+        (), description="The variants that got the launch, where there are others."
     )
 
     @field_validator("share")
     @classmethod
-    def _split_can_be_checked(cls, share: float | None, info: ValidationInfo) -> float | None:
-        if info.data.get("randomized") and not (share and share < 1):
+    def _split_can_be_checked(cls, share: Split | None, info: ValidationInfo) -> Split | None:
+        if info.data.get("randomized") and share in (None, 0, 1):
             raise ValueError("a holdout needs its share of units, such as `share: 10%`.")
+        if share == "varies" and info.data.get("randomized") is False:
+            raise ValueError("only a randomized split can vary. Add `randomized: true`.")
         return share
+
+    @field_validator("treated")
+    @classmethod
+    def _is_not_the_control(cls, treated: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if (variant := info.data.get("variant", "")).casefold() in map(str.casefold, treated):
+            raise ValueError(f"{variant} is the control, which did not get the launch. Remove it.")
+        return treated
+
+    @property
+    def fixed_share(self) -> float | None:
+        return self.share if self.randomized and self.share != "varies" else None
 
 
 class Metric(Section):
@@ -59,6 +85,7 @@ class Metric(Section):
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
     absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
     matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
+    total_segment: Line | None = Field(None, description="The segment whose rows are the total.")
     control: Control | None = None
     expect: Expectation | None = None
     guardrail: Guardrail | None = None
@@ -110,6 +137,10 @@ class Metric(Section):
         if self.control is None:
             return "before_after"
         return "holdout" if self.control.randomized else "comparison"
+
+    @property
+    def split_varies(self) -> bool:
+        return self.control is not None and self.control.share == "varies"
 
     @property
     def is_ratio(self) -> bool:

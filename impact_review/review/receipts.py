@@ -8,6 +8,7 @@ from impact_review.review.text.fields import Model
 Cell = str | float | None
 # Stands in the rows for a segment or a variant that is NULL.
 NO_LABEL = "(none)"
+RECEIPT_VERSION = 2
 
 
 class BadRow(Model):
@@ -26,12 +27,22 @@ class Receipt(Model):
     columns: tuple[str, ...] = ()
     rows: list[list[Cell]] = []  # noqa: RUF012 - pydantic copies defaults
     bad_rows: tuple[BadRow, ...] = ()
+    # How many rows the database gave, including any outside the range.
+    returned: int = 0
+    dialect: str | None = None
+    # Rises when rows come to be read differently, so that older briefs can still be recomputed.
+    version: int = 1
     # From the `freshness` query, where the metric has one.
     loaded_until: datetime | None = None
     failure: str | None = None
     unreachable: bool = False
     # Whether this is the query as first pinned, run beside its amended form.
     original: bool = False
+
+    def before(self, end: date) -> "Receipt":
+        """As a query for fewer days would have returned it."""
+        rows = [row for row in self.rows if str(row[0]) < end.isoformat()]
+        return self.model_copy(update={"rows": rows, "returned": len(rows)})
 
 
 DayUse = Literal[

@@ -14,6 +14,7 @@ Direction = Literal["up", "down"]
 
 _PERCENT = r"(?:%|per ?cent)"
 _POINTS = r"(?:pp|p\.p\.|pts?|(?:percentage )?points?)"
+_LIMITS = ("at_most", "at_least", "rises_at_most", "falls_at_most")
 _AS_A_CHANGE = {"at_most": "rises_at_most", "at_least": "falls_at_most"}
 
 
@@ -132,17 +133,23 @@ class Guardrail(Section):
     at_least: Level | None = None
     rises_at_most: Move | None = None
     falls_at_most: Move | None = None
+    any_day: bool = Field(False, description="One whole day clearly past the limit breaks it.")
 
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
-        if cls.lacks(written, *cls.model_fields) or _count_given(written, *cls.model_fields) > 1:
+        if cls.lacks(written, *_LIMITS) or _count_given(written, *_LIMITS) > 1:
             yield (), "it needs exactly one of at_most, at_least, rises_at_most and falls_at_most."
+
+    @property
+    def is_fixed(self) -> bool:
+        """The limit is a level, whatever the metric would have been without the launch."""
+        return not (self.rises_at_most or self.falls_at_most)
 
     def good_direction(self, baseline: float | None) -> Direction:
         return "down" if self.at_most is not None or self.rises_at_most else "up"
 
     def expected(self, reference: float | None) -> float | None:
-        if self.rises_at_most or self.falls_at_most:
+        if not self.is_fixed:
             return _moved(reference, self.rises_at_most, self.falls_at_most)
         return self.at_least if self.at_most is None else self.at_most
 

@@ -73,17 +73,24 @@ def _metric(metric: Metric, observed: float | None) -> dict[str, Any]:
         mode="json", exclude_defaults=True, exclude={"sql", "expect", "guardrail"}
     )
     if metric.expect:
-        level = None if observed is None else float(f"{observed:.4g}")
+        level = None if observed is None else _rounded(observed)
         draft["expect"] = {"from": _written(metric, level), "to": None}
     if metric.guardrail:
         limits = ((key, limit) for key, limit in metric.guardrail if limit is not None)
-        draft["guardrail"] = {key: _written(metric, limit) for key, limit in limits}
+        draft["guardrail"] = {
+            key: _written(metric, limit) for key, limit in limits if limit is not False
+        }
     return draft | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+
+
+def _rounded(observed: float) -> float:
+    """To four digits, unless that would make nearly all into all."""
+    return observed if (level := float(f"{observed:.4g}")) == 1 else level
 
 
 def _written(metric: Metric, value: Movement | float | None) -> str | float | None:
     """As the review file spells it."""
-    is_share = metric.kind == "share"
+    is_share = metric.kind == "share" and value is not True
     if isinstance(value, Movement):
         if value.relative:
             return f"{value.amount * 100:.12g}%{' relative' if is_share else ''}"

@@ -153,7 +153,7 @@ def _value_axis(axes: Axes, scale: Scale, small: _Type) -> float:
     padding = (abs(most) * 0.1 or 1.0) if equal(least, most) else (most - least) * 0.08
     low, high = least - padding, most + padding
     ticks = [
-        float(tick)
+        0.0 if abs(tick) < (high - low) * 1e-9 else float(tick)
         for tick in MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(low, high)
         # The padding must not suggest values that cannot happen.
         if low <= tick <= high

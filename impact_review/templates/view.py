@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from impact_review.review.brief import Brief, MetricResult, Segment
-from impact_review.review.figures import UNKNOWN, Scale
+from impact_review.review.figures import UNKNOWN, Scale, bad_day, first_target
 from impact_review.review.text.wording import MOVEMENTS, counted, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
@@ -59,7 +59,7 @@ class BriefView:
 
     @property
     def rows(self) -> list[Row]:
-        return [row_of(result) for result in self.brief.metrics]
+        return [row_of(each, self.brief.first_pinned(each)) for each in self.brief.metrics]
 
     @property
     def sections(self) -> list[Section]:
@@ -67,6 +67,7 @@ class BriefView:
         brief, since = self.brief, self.brief.since_last
         parts = brief.debrief.model_dump(exclude={"about", "signal"}) if brief.debrief else {}
         found = {
+            "Worst day": _about_each(brief, _lapses),
             "Measured from": _about_each(brief, _basis),
             **{name.capitalize(): [text] for name, text in parts.items()},
             f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
@@ -76,6 +77,7 @@ class BriefView:
                 for each in brief.questions
             ],
             "Cannot tell": [caveat.text for caveat in brief.caveats],
+            "Also launched": _unrelated(brief.unrelated_launches),
             EARLIER: [each.text for each in brief.related],
             "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
             "By week": _about_each(brief, _weeks),
@@ -84,14 +86,16 @@ class BriefView:
         return [Section(heading, lines) for heading, lines in found.items() if lines]
 
 
-def row_of(result: MetricResult) -> Row:
+def row_of(result: MetricResult, first_pinned: MetricResult | None = None) -> Row:
     scale = Scale.of(result)
     expected = scale.target(result.expected) if result.role != "watch" else "no target"
     if result.role == "guardrail" and result.expected is not None:
         expected += " at most" if result.good_direction == "down" else " at least"
+    if first := first_target(first_pinned, result):
+        expected += f" (first pinned at {first})"
     return Row(
         name=result.name,
-        title=title_of(result),
+        title=title_of(result) + ", daily average" * (result.kind == "level"),
         before=scale.level(result.baseline.value),
         expected=expected,
         observed=scale.level(result.observed.value),
@@ -112,6 +116,8 @@ def _outcome(result: MetricResult) -> str:
     if result.no_data_reason:
         return f"No {'verdict' if result.verdict else 'figure'}: {result.no_data_reason}"
     verdict = _VERDICTS.get((result.role, str(result.verdict)), "Watched")
+    if result.verdict == "met" and (result.broken_at or result.worst_day):
+        verdict += " on average"
     has_range = result.change is not None and result.change.low is not None
     return f"{verdict}; {MOVEMENTS[result.moved]}" if has_range else verdict
 
@@ -119,6 +125,18 @@ def _outcome(result: MetricResult) -> str:
 def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
     said = ((result, describe(result, Scale.of(result))) for result in brief.metrics)
     return [f"{title_of(result)}: {text}." for result, text in said if text]
+
+
+def _lapses(result: MetricResult, scale: Scale) -> str:
+    said = [f"broken at {listed(result.broken_at).lower()}"] if result.broken_at else []
+    if worst := result.worst_day:
+        said.insert(0, f"{bad_day(result)}, against a limit of {scale.target(worst.limit)}")
+    return "; ".join(said)
+
+
+def _unrelated(count: int) -> list[str]:
+    others = "1 other launch" if count == 1 else f"{count:,} other launches"
+    return [f"{others} on these days, with no metric, table or tag in common."] * bool(count)
 
 
 def _weeks(result: MetricResult, scale: Scale) -> str:

@@ -10,7 +10,7 @@ from benchmarks.calibration.launches import Reading, lifted
 from benchmarks.calibration.synthetic import START, series_of
 from impact_review.evidence.daily import Arms
 from impact_review.evidence.estimate import estimate
-from impact_review.evidence.holdout import difference
+from impact_review.evidence.holdout import pooled
 from impact_review.evidence.methods import METHODS
 from impact_review.review.calendar import days
 
@@ -45,7 +45,7 @@ def one_day(kind, *totals):
 )
 def test_newcombes_reference_intervals(treated, control, published, digits):
     arms = one_day("share", *treated), one_day("share", *control)
-    found = difference(*arms, arms[0].span)
+    found = pooled(*arms, arms[0].span)
     assert (round(found.low, digits), round(found.high, digits)) == published
     theirs = confint_proportions_2indep(*treated, *control, method="newcomb")
     assert (found.low, found.high) == pytest.approx(theirs)
@@ -58,7 +58,7 @@ def test_welch_agrees_with_scipy(sizes):
     arms = [one_day("mean", each.sum(), len(each), (each**2).sum()) for each in samples]
     theirs = stats.ttest_ind(*samples, equal_var=False)
     expected = (*theirs.confidence_interval(), theirs.pvalue)
-    assert astuple(difference(*arms, arms[0].span)) == pytest.approx(expected)
+    assert astuple(pooled(*arms, arms[0].span))[1:] == pytest.approx(expected)
 
 
 def plain_contrast(before, after):

@@ -95,5 +95,5 @@ def test_a_crowd_of_other_launches_is_counted_and_not_listed(ledger):
     for number in range(9):
         ledger.apply(f"r{number}", pinning(a_plan(id=f"r{number}")))
     review = ledger.load("r0")
-    (caveat,) = overlaps(ledger, review.plan, review.occasions[0])
+    (caveat,), _ = overlaps(ledger, review.plan, review.occasions[0])
     assert (caveat.text.count("the launch of"), "and 5 more" in caveat.text) == (3, True)

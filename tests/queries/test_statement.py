@@ -6,6 +6,7 @@ import pytest
 
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import MAX_NESTING, inspect_sql
+from impact_review.queries.tokens import tokenize
 
 
 @pytest.mark.parametrize("dialect", ["postgres", "sqlite", "mysql", "duckdb", None])
@@ -114,3 +115,27 @@ def test_deeper_nesting_is_refused_quickly(sql):
 def test_checking_sql_does_not_load_pandas():
     code = "import sys, impact_review.queries.statement; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("sql", "dialect"),
+    [
+        ("SELECT @sum := @sum + x FROM t", "mysql"),
+        ("SELECT $1, t.$2, payload:plan::string FROM t", "snowflake"),
+        ("SELECT `col`:field, raw:owner.name FROM t", "databricks"),
+        ("SELECT {'a':x}, items[1:n] FROM t", "duckdb"),
+        ("SELECT '{{1,2},{3,4}}'::int[]", "postgres"),
+    ],
+)
+def test_a_dialects_own_signs_are_not_parameters(sql, dialect):
+    assert inspect_sql(sql, dialect).warnings == ()
+    assert tokenize(sql, dialect).parameters == ()
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "sqlite", "mysql", "duckdb"])
+@pytest.mark.parametrize(
+    "bound", ["{{ start_date }}", "'{{start}}'", "date :start", "TIMESTAMP :start", "${start}"]
+)
+def test_another_tools_parameter_is_refused_showing_ours(bound, dialect):
+    with pytest.raises(QueryRefused, match=":start"):
+        inspect_sql(f"SELECT 1 FROM t WHERE day >= {bound}", dialect)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from jinja2 import Template
@@ -9,9 +10,9 @@ from jinja2 import Template
 from impact_review.delivery.slack.blocks import Layout, Message
 from impact_review.delivery.slack.forms import Subject, buttons
 from impact_review.review import events
+from impact_review.review.amendments import as_shown, target_of
 from impact_review.review.brief import Related
 from impact_review.review.events import Event, Image
-from impact_review.review.figures import describe_target
 from impact_review.review.reports.timeline import advice_after, describe, schedule
 from impact_review.review.state import Review
 from impact_review.templates.engine import Templates
@@ -66,13 +67,14 @@ class SlackMessage:
     def _template(self) -> tuple[str, dict[str, Any]]:
         event, review = self.event, self.review
         if briefed := self._brief_to_act_on:
-            values = {"brief": briefed.brief, "view": BriefView(briefed.brief)}
+            brief = as_shown(review, briefed)
+            values = {"brief": brief, "view": BriefView(brief)}
             if isinstance(event, events.Reminded):
                 return "slack/reminder.j2", values | {"days_waiting": event.days_waiting}
             return "slack/brief.j2", values
         if isinstance(event, events.Pinned):
             return "slack/pin.j2", {
-                "target": describe_target,
+                "target": partial(target_of, review),
                 "schedule": schedule(review),
                 "related": self.related,
             }

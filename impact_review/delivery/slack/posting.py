@@ -24,6 +24,13 @@ from impact_review.review.state import Review
 log = logging.getLogger("impact_review")
 
 _MOST_CHARTS = 8
+_CHANGES_THE_PIN = (
+    events.Launched,
+    events.Amended,
+    events.Reassigned,
+    events.Extended,
+    events.RolledBack,
+)
 _SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Decided)
 
 
@@ -68,6 +75,8 @@ class Posting:
         channel = self._channel()
         if self.event is self.review.ending:
             self._take_the_buttons_away()
+        if isinstance(self.event, _CHANGES_THE_PIN):
+            self._update_the_pin()
         self.images = self._upload_charts()
         content = self._message_for(self.event)
         if not self._claim(channel):
@@ -129,6 +138,13 @@ class Posting:
         except SlackFault as fault:
             log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
         return images
+
+    def _update_the_pin(self) -> None:
+        if (sent := self._outbox.delivery_of(self.review.pin)) and sent.ts:
+            try:
+                self._edit(sent.to, sent.ts, self._message_for(self.review.pin).message({}))
+            except SlackFault as fault:
+                log.warning("%s deliver: the pin is out of date. %s", self.review.id, fault)
 
     def _take_the_buttons_away(self) -> None:
         """Editing a message twice does no harm, so this needs no claim."""

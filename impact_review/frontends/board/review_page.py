@@ -10,7 +10,8 @@ from impact_review.ledger.listing import by_ids
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
-from impact_review.review.amendments import differences
+from impact_review.review.amendments import as_shown, differences, target_of
+from impact_review.review.metric import Metric
 from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
@@ -44,9 +45,12 @@ class ReviewPage:
         current = self.review.current_brief
         ordered = sorted(self.review.briefs, key=lambda each: (each is not current, -each.sequence))
         return [
-            ShownBrief(each.sequence, BriefView(each.brief), self._alt_texts(each))
+            ShownBrief(each.sequence, BriefView(as_shown(self.review, each)), self._alt_texts(each))
             for each in ordered
         ]
+
+    def target(self, metric: Metric) -> str:
+        return target_of(self.review, metric)
 
     @property
     def timeline(self) -> list[tuple[datetime, str]]:

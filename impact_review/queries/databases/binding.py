@@ -1,20 +1,25 @@
 """Parameters as `$1`, `$2` and so on, which is how PostgreSQL and DuckDB take them."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from impact_review.queries.session import Request
 from impact_review.queries.tokens import Parameter
 
 
-def number_parameters(request: Request) -> tuple[str, list[object]]:
-    """Number the parameters, one number a name, so that GROUP BY can repeat an expression."""
+def number_parameters(
+    request: Request, marker: str = "${}", quote: Callable[[str], str] | None = None
+) -> tuple[str, list[object]]:
+    """One number a name, so that GROUP BY can repeat an expression. `quote` writes text inline."""
     numbers: dict[str, int] = {}
 
     def render(parameter: Parameter) -> str:
         value = request.values[parameter.name]
         if isinstance(value, datetime):
             return _instant_literal(value, parameter)
-        return f"${numbers.setdefault(parameter.name, len(numbers) + 1)}"
+        if quote and isinstance(value, str):
+            return quote(value)
+        return marker.format(numbers.setdefault(parameter.name, len(numbers) + 1))
 
     text = request.sql.substitute(render)
     return text, [request.values[name] for name in numbers]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 from sqlalchemy import URL
+from sqlglot import TokenType
 
 from impact_review.queries.databases.binding import number_parameters
 from impact_review.queries.session import NotASelect, Request, Table
@@ -24,12 +25,16 @@ class DuckdbSession:
 
     def fetch(self, request: Request) -> Table:
         self._connection.execute("SET SESSION TimeZone = ?", [request.timezone])
-        text, values = number_parameters(request)
+        # PIVOT expands into several statements, which can take variables but no parameters.
+        pivots = any(each.token_type is TokenType.PIVOT for each in request.sql.tokens)
+        text, values = number_parameters(request, "getvariable('p{}')" if pivots else "${}")
+        for number, value in enumerate(values if pivots else (), 1):
+            self._connection.execute(f"SET VARIABLE p{number} = ?", [value])
         # The driver runs every statement it is given, SET and CREATE TEMP included.
-        statements = self._connection.extract_statements(text)
-        if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+        kinds = [each.type.name for each in self._connection.extract_statements(text)]
+        if kinds != ["SELECT"] and not (pivots and kinds == ["MULTI"]):
             raise NotASelect
-        result = self._connection.execute(text, values)
+        result = self._connection.execute(text, [] if pivots else values)
         columns = tuple(column[0] for column in result.description)
         return Table(columns, result.fetchmany(request.row_limit))
 

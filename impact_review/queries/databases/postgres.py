@@ -5,11 +5,12 @@ import socket
 from collections.abc import Generator
 from contextlib import closing
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, cast
 
 import psycopg
+from psycopg import sql
 from psycopg.types.numeric import Int4
 from sqlalchemy import URL, Engine, NullPool, create_engine
 
@@ -40,7 +41,8 @@ class PostgresSession:
         self._connection.read_only = True
         milliseconds = min(math.ceil(request.timeout.total_seconds() * 1000), _INT4_MAX)
         self._connection.execute(_SETTINGS, (request.timezone, str(max(milliseconds, 1))))
-        text, plain = number_parameters(request)
+        # The server cannot tell the type of bound text in `$1 IS NULL`, as it can of a literal.
+        text, plain = number_parameters(request, quote=partial(sql.quote, context=self._connection))
         values = [_typed_like_a_literal(value) for value in plain]
         # A raw cursor leaves % alone. Streaming takes a single statement, so the text cannot
         # COMMIT its way out of the transaction, and unlike DECLARE it keeps parallel plans.

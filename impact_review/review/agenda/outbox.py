@@ -36,7 +36,7 @@ class Outbox:
         return [
             event
             for event in self.review.events[:last]
-            if event.announced and event.sequence not in delivered
+            if event.is_announced and event.sequence not in delivered
         ]
 
     @cached_property

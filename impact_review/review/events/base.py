@@ -20,6 +20,10 @@ class Event(Model):
     at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     request_id: Annotated[Line, Field(max_length=200)] = Field(default_factory=lambda: uuid4().hex)
 
+    @property
+    def is_announced(self) -> bool:
+        return self.announced
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "type" in vars(cls):

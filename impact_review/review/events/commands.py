@@ -43,6 +43,12 @@ class Launched(Timed):
     open_to_anyone = True
 
     reason: Text | None = None
+    # Set by the rules. The first release told nobody, and its launches must not be announced now.
+    announce: bool = False
+
+    @property
+    def is_announced(self) -> bool:
+        return self.announced or self.announce
 
 
 class LaunchMoved(Launched):

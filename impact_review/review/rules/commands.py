@@ -40,7 +40,7 @@ def _launch(command: events.Launched, review: Review) -> Event | None:
     when, was = _moment(command, review), review.launch
     briefed = any(each.brief.occasion != "pilot" for each in review.briefs)
     if not (review.confirmed_launch or briefed or review.ending or review.last(events.RolledBack)):
-        return command.model_copy(update={"when": when})
+        return command.model_copy(update={"when": when, "announce": True})
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
         return None

@@ -1,0 +1,35 @@
+"""The one place that doubts a query's rows, before any statistics see them.
+
+To add a check, write one function, list it here, and give its code a row in docs/brief.md.
+"""
+
+from collections.abc import Callable
+
+from impact_review.evidence.daily import Daily
+from impact_review.measurement.doubts import arms, days, segments
+from impact_review.measurement.doubts.subject import Subject
+from impact_review.review.brief import Doubt
+
+_CHECKS: tuple[Callable[[Subject], Doubt | None], ...] = (
+    days.rows_cut_short,
+    days.not_daily,
+    days.running_total,
+    segments.no_such_total,
+    segments.total_among_them,
+    segments.cannot_be_added,
+    segments.averaged_numerator,
+    arms.unknown_variant,
+    arms.split_is_off,
+    arms.split_moves,
+    arms.split_differs_by_segment,
+    days.false_freshness,
+    days.zero_tail,
+)
+
+
+def doubts_about(daily: Daily) -> tuple[Doubt, ...]:
+    """With no rows, as in an offline check, those that the SQL alone gives."""
+    if daily.receipt.failure:
+        return ()
+    subject = Subject(daily)
+    return tuple(doubt for check in _CHECKS if (doubt := check(subject)))
