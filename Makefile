@@ -9,8 +9,9 @@ REQUIREMENTS := pyproject.toml constraints.txt
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
 
+# Most tests wait on servers, so four at a time suit two cores.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --ignore tests/upgrades/from_release
+	$(BIN)/pytest -n 4 --ignore tests/upgrades/from_release
 
 # Takes the last release from git's history, and upgrades a team from it to this checkout.
 test-upgrade: .venv/.installed-dev

@@ -6,8 +6,8 @@ import json
 import re
 from pathlib import Path
 
+import httpx
 import pytest
-from starlette.testclient import TestClient
 
 from impact_review.frontends.board.app import build_app
 from impact_review.measurement.overlap import overlaps
@@ -37,15 +37,16 @@ def words(text):
 
 async def media(team, slack, cli):
     """The day-30 brief wherever it shows."""
-    board = TestClient(build_app(team.settings), base_url="http://localhost")
+    transport = httpx.ASGITransport(build_app(team.settings))
+    board = httpx.AsyncClient(transport=transport, base_url="http://localhost")
     message = [each for each in slack.messages if "Day 30" in each["text"]][-1]
     return {
         "terminal": (await cli("brief", team.id)).words,
         "markdown": (await cli("brief", team.id, "--format", "markdown")).words,
         "slack": json.dumps(message["blocks"]),
-        "page": words(board.get(f"/reviews/{team.id}").text),
+        "page": words((await board.get(f"/reviews/{team.id}")).text),
         "notification": message["text"],
-        "list": words(board.get("/").text),
+        "list": words((await board.get("/")).text),
     }
 
 

@@ -28,7 +28,10 @@ def _metric(name, kind, **more):
 
 
 BEFORE_AFTER = _metric(
-    "activation", "share", expect={"rise": "3pp"}, freshness="SELECT max(day) FROM activation"
+    "activation",
+    "share",
+    expect={"rise": "3pp"},
+    freshness="SELECT max(day) FROM activation WHERE day < :end",
 )
 HOLDOUT_SHARE = _metric("checkout", "share", control=_HELD_OUT, expect={"rise": "2pp"})
 HOLDOUT_MEAN = _metric("spend", "mean", control=_HELD_OUT, guardrail={"falls_at_most": "5%"})

@@ -41,12 +41,12 @@ async def test_whatever_happens_to_a_post_there_is_one_message(team, slack, faul
     slack.reply_delay, slack.history_lag = 1.5, 0.5
     slack.fail_next("chat.postMessage", fault)
     async with team.working():
-        await team.start(launch=None, checkpoints=[7])
-        await team.until(lambda review: review.all(events.Delivered))
+        await team.start(checkpoints=[7])
+        await team.until_asked()
         slack.fail_next("chat.postMessage", fault)
-        await team.reviews.launch(team.id, "2026-03-05")
+        await team.reviews.reread(team.id, "So that a brief meets the fault too.")
         review = await team.until_asked()
-    pin, brief = slack.messages
+    pin, _, brief = slack.messages
     assert (brief["thread_ts"], len(review.all(events.Undelivered))) == (pin["ts"], 2)
 
 
@@ -134,10 +134,10 @@ async def test_a_brief_waits_a_moment_for_its_charts_and_then_goes_without(
 async def test_a_message_that_slack_rejects_goes_plainly_with_its_buttons(team, slack):
     team.use_slack(slack, slack_app_token=None)
     async with team.working():
-        await team.start(launch=None, checkpoints=[7])
-        await eventually(lambda: slack.messages)
+        await team.start(checkpoints=[7])
+        await team.until_asked()
         slack.fail_next("chat.postMessage", "msg_blocks_too_long")
-        await team.reviews.launch(team.id, "2026-03-05")
+        await team.reviews.reread(team.id, "So that the next message is a brief.")
         await team.until_asked()
     assert [block["type"] for block in slack.messages[-1]["blocks"]] == ["section", "actions"]
 
