@@ -2,7 +2,8 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY impact_review impact_review
-# The wheel carries this example for `impact-review demo`.
+# The wheel carries the examples for `impact-review demo`.
+COPY examples/countries examples/countries
 COPY examples/onboarding examples/onboarding
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb]"

@@ -7,20 +7,25 @@ import subprocess
 import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
 )
 
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.holidays import Countries
 from impact_review.review.text import fields
 from impact_review.text_files import read_text
+
+if TYPE_CHECKING:
+    from impact_review.review.plan import Plan
 
 FILE_NAME = "impact-review.toml"
 
@@ -44,6 +49,7 @@ class Settings(BaseSettings):
         default_factory=dict
     )
     timezone: fields.Zone = "UTC"
+    holidays: Annotated[Countries, NoDecode] = ()
     channel: fields.Channel | None = None
     by: fields.Name | None = None
     task_queue: str = "impact-review"
@@ -97,6 +103,9 @@ class Settings(BaseSettings):
     @property
     def source_urls(self) -> dict[str, str]:
         return {name: url.get_secret_value() for name, url in self.sources.items()}
+
+    def fill_in(self, plan: "Plan") -> "Plan":
+        return plan.with_defaults(self.sources, self.timezone, self.channel, self.holidays)
 
     def who_is_acting(self) -> str:
         """For a command that was not told: `by`, then git's user.email, then the login name."""

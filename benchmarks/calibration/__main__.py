@@ -10,6 +10,7 @@ from benchmarks.calibration.doubts import doubted
 from benchmarks.calibration.folder import UnreadableSeries, read_frames
 from benchmarks.calibration.product import File
 from benchmarks.calibration.rates import Trials
+from benchmarks.calibration.reviews import Bench, the_watch, with_donors, with_holidays
 from benchmarks.calibration.rollouts import rollouts
 from impact_review.review.seal import CURRENT_METHOD
 
@@ -33,8 +34,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _show(tables.timings(files, options.history))
     _show(doubted(files, options.launches, options.seed))
     _show(rollouts(folder, options.launches, options.seed))
-    if options.candidates:
-        _show(tables.candidates(trials, options.history))
+    countries = dict(each.rpartition("=")[::2] for each in options.holidays)
+    for table, segmented in ((with_holidays, False), (the_watch, False), (with_donors, True)):
+        if chosen := {
+            name: it for name, it in files.items() if ("segment" in it.frame) == segmented
+        }:
+            _show(table(Bench(chosen, options.launches, options.seed, countries)))
     if options.synthetic:
         _show(tables.synthetic(options.launches, options.seed))
 
@@ -46,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--launches", type=_positive, default=200, help="dates per series and window (200)")
     add("--history", type=_positive, default=182, help="days of history (182)")
     add("--seed", type=_positive, default=7, help="chooses the dates (7)")
-    add("--candidates", action="store_true", help="also judge the methods that were tried")
+    add("--holidays", nargs="+", default=["US"], metavar="[FILE=]CODE", help="whose (US)")
     add("--synthetic", action="store_true", help="also measure on made-up series")
     return parser
 

@@ -1,15 +1,12 @@
 """The benchmark's tables, as rows of text with the heading first."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
 
-from benchmarks.calibration.candidates import CANDIDATES
 from benchmarks.calibration.folder import source_of
-from benchmarks.calibration.held_out import Scores, leave_one_source_out
 from benchmarks.calibration.launches import Reading
 from benchmarks.calibration.product import File
 from benchmarks.calibration.rates import BySeries, Test, Trials, percent, product_test
@@ -39,6 +36,14 @@ _SYNTHETIC_WINDOWS = {
     "day 30, history 28": Reading(30, history_days=28),
     "day 30, history 91": Reading(30, history_days=91),
 }
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For day 7 and day 30."""
+
+    false_alarms: tuple[BySeries, ...]
+    power: tuple[BySeries, ...]
 
 
 def measure(trials: Trials, history_days: int) -> dict[str, Scores]:
@@ -76,16 +81,6 @@ def timings(files: Mapping[str, File], history_days: int) -> Rows:
         if taken := [milliseconds(daily, method) for daily in dailies]:
             added = median(checked / plain - 1 for plain, checked in taken)
             yield [name, f"{median(checked for _, checked in taken):.1f} ms", f"{added:.1%}"]
-
-
-def candidates(trials: Trials, history_days: int) -> Rows:
-    yield ["Candidate, on held-out sources", *_SCORES, "Setting chosen (times)"]
-    for name, settings in CANDIDATES.items():
-        tests = {setting: product_test(method) for setting, method in settings.items()}
-        measured = {setting: _scores(trials, test, history_days) for setting, test in tests.items()}
-        scores, chosen = leave_one_source_out(measured)
-        tally = Counter(chosen.values()).most_common()
-        yield [name, *_cells(scores), ", ".join(f"{setting} ({n})" for setting, n in tally)]
 
 
 def synthetic(launches: int, seed: int) -> Rows:

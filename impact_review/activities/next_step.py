@@ -11,13 +11,6 @@ from impact_review.review.text.wording import at_time
 
 Json = dict[str, Any]
 
-_ACTIVITY_FOR = {
-    "freeze": "measure",
-    "trial": "measure",
-    "read": "measure",
-    "deliver": "deliver",
-    "remind": "remind",
-}
 _WAITING_FOR = {
     "pinned": "Waiting for the launch",
     "awaiting_decision": "Blocked until a person decides",
@@ -36,7 +29,7 @@ class Call(Model):
         task = next_task(review)
         if task is None or self.due is None or review.epoch != self.epoch:
             return None
-        return task if _ACTIVITY_FOR[task.kind] == activity and task.due <= self.due else None
+        return task if task.activity == activity and task.due <= self.due else None
 
 
 def next_step(review: Review, epoch: str, not_before: datetime = AT_ONCE) -> Json:
@@ -51,9 +44,8 @@ def next_step(review: Review, epoch: str, not_before: datetime = AT_ONCE) -> Jso
     waiting = f"Sleep until {at_time(due, review.plan.zone)}. {task.summary}"
     if status["status"] == "awaiting_decision":
         waiting = f"{_WAITING_FOR['awaiting_decision']}. {waiting}"
-    action = _ACTIVITY_FOR[task.kind]
     return step | {
-        "action": action,
+        "action": task.activity,
         "summary": task.summary,
         "waiting": waiting,
         "due": due.isoformat(),

@@ -8,6 +8,7 @@ from temporalio import activity
 from impact_review.activities.next_step import Json, next_step
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
+from impact_review.measurement.advice import too_small_to_confirm
 from impact_review.measurement.check import check_plan
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review import events
@@ -40,7 +41,8 @@ class Pin:
         epoch = call["epoch"]
         if start.plan and not self._services.ledger.find(start.id):
             pinning = start.pinning(start.plan, datetime.fromisoformat(call["started"]), epoch)
-            self._check(start.plan, start.checked, pinning.launch)
+            if outlook := self._check(start.plan, start.checked, pinning.launch):
+                pinning = pinning.model_copy(update={"outlook": outlook})
             review = self._services.apply(start.id, pinning).review
         else:
             review = self._services.ledger.load(start.id)
@@ -53,11 +55,14 @@ class Pin:
         outcome = outcome_of(review.pin if is_new else None, review)
         return next_step(review, epoch) | {"outcome": outcome.model_dump()}
 
-    def _check(self, sealed: SealedPlan, dry_run_done: bool, launch: datetime | None) -> None:
+    def _check(
+        self, sealed: SealedPlan, dry_run_done: bool, launch: datetime | None
+    ) -> tuple[str, ...]:
         settings = self._services.settings
         plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
         fetcher = Fetcher(settings.source_urls, settings.query_timeout)
-        check_plan(plan, fetcher, dry_run=not dry_run_done)
+        checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
+        return too_small_to_confirm(checked.histories, sealed.method)
 
 
 def _sources_to_try(start: Start) -> list[str]:

@@ -1,4 +1,4 @@
-"""The worked example, played through the same client, worker and server as any review."""
+"""A worked example, played through the same client, worker and server as any review."""
 
 import asyncio
 import runpy
@@ -31,15 +31,26 @@ from impact_review.worker import build_worker
 _SECONDS_PER_DAY = 0.35
 _LONGEST_WAIT_SECONDS = 120
 _EARLY_READ = "Promising; watch support."
-_REASON = "The checklist sends people to a permissions screen before they understand roles."
-_NEXT = "Explain roles before the permissions screen."
+# What each example's owner decides when nobody is at the terminal, why, and what comes next.
+_ENDINGS = {
+    "onboarding": (
+        "iterate",
+        "The checklist sends people to a permissions screen before they understand roles.",
+        "Explain roles before the permissions screen.",
+    ),
+    "countries": (
+        "keep",
+        "Direct bookings rose, and the payment errors were fixed by day 5.",
+        "Launch in the other countries.",
+    ),
+}
 
 
-def play_demo(as_json: bool) -> None:
+def play_demo(example: str, as_json: bool) -> None:
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         with progress("Building a synthetic warehouse"):
-            folder = _copy_of_the_example(Settings().home)
-        review = asyncio.run(_play(folder, ask=sys.stdin.isatty() and not as_json))
+            folder = _copy_of(example, Settings().home)
+        review = asyncio.run(_play(example, folder, ask=sys.stdin.isatty() and not as_json))
         say(f"\nThe record is in {folder}. From there, try: impact-review show {review.id}")
     if as_json:
         say_json(in_full(review, datetime.now(UTC)))
@@ -55,9 +66,9 @@ def _offer_the_board(folder: Path) -> None:
             serve(_settings_for(folder), "127.0.0.1", 0, rehearsals=True, report=say)
 
 
-def _copy_of_the_example(home: Path) -> Path:
-    packaged = Path(__file__).with_name("example")
-    example = packaged if packaged.is_dir() else Path(__file__).parents[2] / "examples/onboarding"
+def _copy_of(name: str, home: Path) -> Path:
+    packaged = Path(__file__).with_name("examples")
+    example = (packaged if packaged.is_dir() else Path(__file__).parents[2] / "examples") / name
     home.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="demo-", dir=home)).absolute()
     left_by_a_visitor = shutil.ignore_patterns(".*", "*.db", "__pycache__")
@@ -76,39 +87,43 @@ def _settings_for(folder: Path) -> Settings:
     )
 
 
-async def _play(folder: Path, ask: bool) -> Review:
+async def _play(example: str, folder: Path, ask: bool) -> Review:
     settings = _settings_for(folder)
     async with connect(settings, report=say) as client, build_worker(client, settings):
         reviews, ledger = Reviews(client, settings, via="demo"), Records(settings).ledger
         review_id, owner = await _pin(reviews, folder)
-        _report(
-            await reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")
-        )
 
-        async def until(doing: str, reached: Callable[[Review], object]) -> Review:
-            with progress(doing):
+        async def sleep_until(reached: Callable[[Review], object]) -> Review:
+            with progress("Sleeping"):
                 return await _wait_for(ledger, review_id, reached)
 
-        _scene("2. It sleeps on a durable timer until day 7")
-        say_text((await until("Sleeping", lambda review: review.briefs)).briefs[0].brief)
-
-        _scene("3. The owner records an early read, and someone edits the SQL")
-        _report(await reviews.early_read(review_id, _EARLY_READ, by=owner))
-        _flatter_the_query(folder / "queries/invite_rate.sql")
-
-        _scene("4. Day 30 runs the pinned SQL, not the edited file")
-        say_text((await until("Sleeping", lambda review: review.decision_asked)).briefs[-1].brief)
-
+        if example == "countries":
+            _scene("2. It watches the guardrail each day")
+            say(f"Alert: {(await sleep_until(lambda review: review.alerts)).alerts[0].text}")
+            _scene("3. It sleeps on a durable timer until day 7")
+            say_text((await sleep_until(lambda review: review.briefs)).briefs[0].brief)
+            _scene("4. Day 30 remembers what went wrong in the first week")
+        else:
+            change = reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")
+            _report(await change)
+            _scene("2. It sleeps on a durable timer until day 7")
+            say_text((await sleep_until(lambda review: review.briefs)).briefs[0].brief)
+            _scene("3. The owner records an early read, and someone edits the SQL")
+            _report(await reviews.early_read(review_id, _EARLY_READ, by=owner))
+            _flatter_the_query(folder / "queries/invite_rate.sql")
+            _scene("4. Day 30 runs the pinned SQL, not the edited file")
+        say_text((await sleep_until(lambda review: review.decision_asked)).briefs[-1].brief)
         _scene("5. The workflow blocks until a person decides")
-        decision, reason = _ask() if ask else ("iterate", _REASON)
-        next_step = _NEXT if reason == _REASON else None
+        usual = _ENDINGS[example]
+        decision, reason = _ask(usual[:2]) if ask else usual[:2]
+        next_step = usual[2] if reason == usual[1] else None
         _report(await reviews.decide(review_id, decision, reason, next=next_step, by=owner))
         await client.get_workflow_handle(f"impact-review/{review_id}").result()
         return ledger.load(review_id)
 
 
 async def _pin(reviews: Reviews, folder: Path) -> tuple[str, str]:
-    plan = load_review(folder / "onboarding-checklist.yaml")
+    plan = load_review(next(folder.glob("*.yaml")))
     _scene("1. The hypothesis and its SQL are pinned (all data here is synthetic)")
     say(plan.hypothesis)
     for metric in plan.metrics:
@@ -132,13 +147,13 @@ def _flatter_the_query(path: Path) -> None:
     say(f"{path.name} now counts invites in the first month, which would flatter the result.")
 
 
-def _ask() -> tuple[str, str]:
+def _ask(usual: tuple[str, str]) -> tuple[str, str]:
     choices = ["keep", "iterate", "reconsider"]
     decision = Prompt.ask("Your decision", choices=choices, case_sensitive=False)
     reason = ""
     while not reason.strip():
         reason = (
-            Prompt.ask("Why?", default=_REASON) if decision == "iterate" else Prompt.ask("Why?")
+            Prompt.ask("Why?", default=usual[1]) if decision == usual[0] else Prompt.ask("Why?")
         )
     return decision, reason
 

@@ -11,15 +11,18 @@ from impact_review.review.amendments import as_shown, target_of
 from impact_review.review.reports.status_text import status_line, troubles
 from impact_review.review.reports.summary import in_full
 from impact_review.review.reports.timeline import schedule, story
+from impact_review.review.verdicts import figures_so_far
 
 if TYPE_CHECKING:
     from impact_review.measurement.compose import Reading
 
 
 def say_review(review_id: str, as_json: bool) -> None:
-    review, summary = Records().show(review_id)
+    records = Records()
+    review, summary = records.show(review_id)
+    so_far = records.so_far(review)
     if as_json:
-        say_json(in_full(review, datetime.now(UTC)))
+        say_json(in_full(review, datetime.now(UTC), so_far))
         return
     plan = review.plan
     say(f"{plan.title} ({review.id})\n")
@@ -27,6 +30,8 @@ def say_review(review_id: str, as_json: bool) -> None:
         [
             ["Status", status_line(summary)],
             *(["Problem", problem] for problem in troubles(summary)),
+            *(["Alert", each.text] for each in review.alerts),
+            *(["So far", line] for line in figures_so_far(so_far)),
             ["Hypothesis", plan.hypothesis],
             *(
                 [each.role.title(), f"{each.label}: {target_of(review, each)}"]

@@ -27,14 +27,16 @@ class Proposal:
         return {"plan": self.plan.model_dump(mode="json"), "comparisons": self.comparisons}
 
 
+def as_pinned(plan: Plan, pinned: Plan, settings: Settings) -> Plan:
+    """What the file leaves out stays as pinned, whatever the settings have become."""
+    sources = [pinned.source] if pinned.source else list(settings.sources)
+    return plan.with_defaults(sources, pinned.zone.key, pinned.channel, pinned.holidays)
+
+
 def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
     """Raises ImpactReviewError if the new plan could not be pinned."""
     old = review.plan
-    # What the file leaves out stays as pinned, whatever the settings are on this machine.
-    plan = plan.with_defaults(
-        [old.source] if old.source else settings.sources, old.zone.key, old.channel
-    )
-    sealed = next_version(review, plan)
+    sealed = next_version(review, as_pinned(plan, old, settings))
     fetcher = Fetcher(settings.source_urls, settings.query_timeout)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
     checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now))

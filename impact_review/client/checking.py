@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from impact_review.client.amending import as_pinned
 from impact_review.client.records import Records
 from impact_review.measurement.advice import advise
 from impact_review.measurement.check import check_plan, related_decisions
@@ -12,11 +13,11 @@ from impact_review.review.seal import CURRENT_METHOD, SealedPlan
 
 def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> dict[str, Any]:
     settings = records.settings
-    plan = plan.with_defaults(settings.sources, settings.timezone)
+    pinned = records.find(plan.id)
+    plan = as_pinned(plan, pinned.plan, settings) if pinned else settings.fill_in(plan)
     fetcher = Fetcher(settings.source_urls, settings.query_timeout)
     checked = check_plan(plan, fetcher, dry_run=not offline)
     related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
-    pinned = records.find(plan.id)
     method = pinned.sealed.method if pinned else CURRENT_METHOD
     histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
@@ -27,7 +28,7 @@ def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> d
         "warnings": [*checked.warnings, *doubts],
         "related": [each.model_dump() for each in related],
         "metrics": [
-            advise(plan, metric, histories.get(metric.name)).model_dump(mode="json")
+            advise(plan, metric, histories.get(metric.name), method).model_dump(mode="json")
             for metric in plan.metrics
         ],
     }

@@ -15,6 +15,7 @@ from impact_review.settings import Settings
 # `list` has to start quickly, so the model is imported only by the methods that load a review.
 if TYPE_CHECKING:
     from impact_review.ledger.store import Ledger
+    from impact_review.review.brief import SoFar
     from impact_review.review.events import Briefed
     from impact_review.review.state import Review
 
@@ -45,6 +46,11 @@ class Records:
 
         review = self.review(review_id)
         return review, summarise(review, datetime.now(UTC))
+
+    def so_far(self, review: "Review") -> "SoFar | None":
+        from impact_review.ledger.readings import latest_reading
+
+        return latest_reading(self.database, review)
 
     def brief(self, review: "Review", day: int | None, revision: int | None) -> "Briefed":
         from impact_review.review.reports.timeline import schedule

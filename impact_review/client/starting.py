@@ -9,8 +9,10 @@ from datetime import UTC, datetime
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
+from impact_review.client.amending import as_pinned
 from impact_review.client.runs import Runs
 from impact_review.evidence.methods import METHODS
+from impact_review.measurement.advice import too_small_to_confirm
 from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
@@ -19,7 +21,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
 from impact_review.review.requests.start import Start, already_pinned
-from impact_review.review.seal import SealedPlan
+from impact_review.review.seal import CURRENT_METHOD, SealedPlan
 from impact_review.review.text.fields import validated
 from impact_review.review.text.parsing import When, parse_moment
 from impact_review.settings import Settings
@@ -30,19 +32,19 @@ _HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLE
 async def start_review(
     runs: Runs, plan: Plan, launch: When | None, seconds_per_day: float | None, by: str
 ) -> Started:
-    start = _start_for(plan, runs.settings, launch, seconds_per_day, by)
+    written, start = plan, _start_for(plan, runs.settings, launch, seconds_per_day, by)
     assert start.plan
     warnings: tuple[str, ...] = ()
-    outcome, seal = await _earlier_start(runs, start, start.plan)
+    outcome, seal = await _earlier_start(runs, start, written)
     if outcome is None:
         plan = plan.model_copy(
             update={"launch": None if start.launch_now else start.launch or plan.launch}
         )
-        checked, warnings = await _check_here(plan, runs.settings)
+        checked, warnings, outlook = await _check_here(plan, runs.settings)
         try:
-            await runs.start(start.model_copy(update={"checked": checked}))
+            await runs.start(start.model_copy(update={"checked": checked, "outlook": outlook}))
         except WorkflowAlreadyStartedError:
-            outcome, seal = await _earlier_start(runs, start, start.plan)
+            outcome, seal = await _earlier_start(runs, start, written)
         dry_run = runs.settings.query_timeout * (0 if checked else len(plan.metrics))
         outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
         if outcome.status == "recorded" and not outcome.changed:
@@ -56,9 +58,11 @@ async def start_review(
     return Started(**dict(outcome) | found, seal=seal, workflow_id=start.workflow_id)
 
 
-async def _check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, ...]]:
-    """Whether the dry run could be done from here, and the warnings."""
-    plan = plan.with_defaults(settings.sources, settings.timezone)
+async def _check_here(
+    plan: Plan, settings: Settings
+) -> tuple[bool, tuple[str, ...], tuple[str, ...]]:
+    """Whether the dry run could be done from here, all the warnings, and those for the pin."""
+    plan = settings.fill_in(plan)
     cancel = threading.Event()
     fetcher = Fetcher(settings.source_urls, settings.query_timeout, cancel)
     reachable = fetcher.has_sources_of(plan)
@@ -66,13 +70,14 @@ async def _check_here(plan: Plan, settings: Settings) -> tuple[bool, tuple[str, 
         checked = await asyncio.to_thread(check_plan, plan, fetcher, dry_run=reachable)
     finally:
         cancel.set()  # After Ctrl-C, stops the query on the server.
-    return reachable, checked.warnings
+    outlook = too_small_to_confirm(checked.histories, CURRENT_METHOD)
+    return reachable, checked.warnings + outlook, outlook
 
 
 def _start_for(
     plan: Plan, settings: Settings, launch: When | None, seconds_per_day: float | None, by: str
 ) -> Start:
-    plan = plan.with_defaults(settings.sources, settings.timezone, settings.channel)
+    plan = settings.fill_in(plan)
     now = str(launch).strip().lower() == "now"
     try:
         when = None if now or launch is None else instant(parse_moment(launch), plan.zone)
@@ -107,19 +112,27 @@ def _rehearsal_launch(plan: Plan, given: datetime | None) -> datetime:
     return instant(latest, plan.zone)
 
 
-async def _earlier_start(runs: Runs, start: Start, plan: SealedPlan) -> tuple[Outcome | None, str]:
+async def _earlier_start(runs: Runs, start: Start, written: Plan) -> tuple[Outcome | None, str]:
     """No outcome if a run is needed, and the seal. Raises if the id belongs to a different plan."""
+    assert start.plan
+    plan, settings = start.plan, runs.settings
     review = await asyncio.to_thread(runs.records.find, start.id)
     run = await runs.describe(start.id)
     has_run = run is not None and run.status in _HOLDS_ITS_ID
     if review:
-        if (seal := plan.seal_under(review.sealed.method)) not in review.seals:
+        forms = [
+            plan,
+            *(SealedPlan.of(as_pinned(written, it.plan, settings)) for it in review.versions),
+        ]
+        same = {each.seal_under(review.sealed.method) for each in forms}
+        if not (seal := next((each for each in reversed(review.seals) if each in same), "")):
             raise already_pinned(start.id)
         return outcome_of(None, review) if has_run or review.ending else None, seal
     if run is None or not has_run:
         return None, plan.seal
-    # With no ledger in reach, the review's method is not known.
-    same = {plan.seal_under(method) for method in METHODS}
+    # With no ledger in reach, neither the review's method nor the settings of its day are known.
+    bare = SealedPlan.of(written.with_defaults(settings.sources, settings.timezone))
+    same = {each.seal_under(method) for each in (plan, bare) for method in METHODS}
     if (seal := await run.memo_value("seal", "")) not in same:
         with suppress(TimeoutError):
             seal = (await runs.query(start.id, "status")).get("seal")

@@ -8,8 +8,8 @@ from scipy.special import gammaincinv, ndtri
 
 from impact_review.evidence import holdout
 from impact_review.evidence.daily import Daily
-from impact_review.evidence.estimate import estimate, reference_by_day
-from impact_review.evidence.methods import Method
+from impact_review.evidence.estimate import Randomized
+from impact_review.evidence.fit import Fit
 from impact_review.evidence.series import MIN_EVENTS, Series
 from impact_review.evidence.verdicts import reaches, verdict
 from impact_review.review.brief import BadDay
@@ -19,12 +19,12 @@ from impact_review.review.calendar import Span, days
 _MOST_EXAMINED = 5
 
 
-def worst_day(daily: Daily, method: Method) -> BadDay | None:
+def worst_day(daily: Daily, fit: Fit | Randomized | None) -> BadDay | None:
     guardrail, treated, windows = daily.metric.guardrail, daily.arms.treated, daily.windows
     if guardrail is None:
         return None
     good, values = guardrail.good_direction(None), treated.daily_values.tolist()
-    references = reference_by_day(daily.arms, daily.metric.design, windows).tolist()
+    references = fit.by_day(windows).tolist() if fit else [math.nan] * len(values)
     past = [
         BadDay(date=daily.span.start + days(at), value=values[at], limit=limit, clear=False)
         for at in np.flatnonzero(treated.within(windows.observed)).tolist()
@@ -40,8 +40,9 @@ def worst_day(daily: Daily, method: Method) -> BadDay | None:
         if guardrail.is_fixed:
             plausible = sampling_range(treated, span, level)
         else:
-            one_day = replace(windows, observed=span)
-            plausible = estimate(daily.arms, daily.metric.design, one_day, method, level).plausible
+            plausible = (
+                fit.estimate(replace(windows, observed=span), level).plausible if fit else None
+            )
         if verdict(day.value, plausible, day.limit, good) == "missed":
             return day.model_copy(update={"clear": True})
     return next(iter(past), None)

@@ -9,6 +9,7 @@ from impact_review.evidence.result import Evidence
 from impact_review.review.calendar import Span, days
 from impact_review.review.figures import Scale, percent
 from impact_review.review.metric import Metric
+from impact_review.review.text.wording import MOVEMENTS
 
 _TREND_WEEKS = 12
 # A rival is named when it could account for this much of the change.
@@ -21,6 +22,9 @@ def confounders(evidence: Evidence) -> Findings:
         yield "baseline_off", off
     if result.design != "holdout" and result.change is not None:
         yield from _mix_shift(evidence, result.change.estimate)
+    if shared := evidence.shared_move:
+        others = "the comparison series" if evidence.daily.metric.control else "the other segments"
+        yield "shared_move", f"{others} {MOVEMENTS[shared]} too, without getting the launch."
     if result.design == "before_after" and result.change is not None:
         yield from _trend(evidence, result.change.estimate)
 
@@ -92,6 +96,6 @@ def _mix_shift(evidence: Evidence, change: float) -> Findings:
         yield (
             "mix_shift",
             f'"{list(parts)[most]}" went from {percent(was[most])} to {percent(now[most])} '
-            f"of units, and the change of mix alone {'raises' if from_mix > 0 else 'lowers'} "
+            f"of all cases, and the change of mix alone {'raises' if from_mix > 0 else 'lowers'} "
             f"the figure by {Scale.of(evidence.result).size(from_mix)}.",
         )

@@ -1,15 +1,15 @@
 """A receipt's rows, sorted into the days that count and the days that do not."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from impact_review.evidence.gaps import implausibly_empty
+from impact_review.evidence.gaps import implausible_zeros_at_the_end, implausibly_empty
 from impact_review.evidence.series import Flags, Series, day_offsets
 from impact_review.review.calendar import Span, Windows, days, local_date
 from impact_review.review.metric import Metric
@@ -30,6 +30,8 @@ class Arms:
     control: Series | None
     # Whether a holdout's share changes from day to day.
     split_varies: bool = False
+    # With `launched_in`, each of the other segments, on the days that it has.
+    donors: Mapping[str, Series] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,12 @@ class Daily:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The rows that add up to the figure."""
-        total = self.metric.total_segment
-        return self.rows[self.labelled(self.rows, "segment", [total])] if total else self.rows
+        chosen = self.metric.launched_in or self._total
+        return self.rows[self.labelled(self.rows, "segment", chosen)] if chosen else self.rows
+
+    @property
+    def _total(self) -> list[str]:
+        return [self.metric.total_segment] if self.metric.total_segment else []
 
     def labelled(self, rows: pd.DataFrame, column: str, labels: Iterable[str]) -> Flags:
         if column not in rows:
@@ -77,7 +83,25 @@ class Daily:
         # A comparison series with nothing to offer must not blank the metric's own figures.
         if (other := self._comparison) and other.days_in(self.windows.observed):
             keep &= other.usable
-        return self.arms_of(self.frame, keep & self.loaded.usable)
+        usable = keep & self.loaded.usable
+        return replace(self.arms_of(self.frame, usable), donors=self._donors(usable))
+
+    def _donors(self, usable: Flags) -> dict[str, Series]:
+        metric = self.metric
+        if not (metric.launched_in and "segment" in self.rows):
+            return {}
+        zero = metric.absent_days == "zero"
+        found = Series.by_label(self.rows, "segment", metric.kind, self.span, absent_is_zero=zero)
+        taken = {self.label_key(each) for each in (*metric.launched_in, *self._total)}
+        # A donor that is late, and filled with zeros, would make the launch look like a success.
+        return {
+            name: it.only(
+                usable
+                & ~implausible_zeros_at_the_end(it.numerator, usable & it.usable, it, self.windows)
+            )
+            for name, it in found.items()
+            if self.label_key(name) not in taken
+        }
 
     @cached_property
     def _comparison(self) -> Series | None:
@@ -110,8 +134,7 @@ class Daily:
 
     @cached_property
     def excluded(self) -> Flags:
-        excluded = set(self.plan.exclude_days)
-        return np.array([day in excluded for day in self.span.dates()], dtype=bool)
+        return np.array([self.plan.leaves_out(day) for day in self.span.dates()], dtype=bool)
 
     @cached_property
     def one_cohort(self) -> bool:

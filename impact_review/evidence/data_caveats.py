@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from impact_review.evidence.estimate import MIN_HISTORY_DAYS
+from impact_review.evidence.methods.replays import MIN_HISTORY_DAYS
 from impact_review.evidence.result import Evidence
 from impact_review.evidence.series import MIN_EVENTS
 from impact_review.review.brief import CaveatCode
@@ -77,7 +77,8 @@ def _thin_baseline(evidence: Evidence) -> Findings:
     if result.design == "holdout" or result.observed.value is None:
         return
     history = daily.arms.treated.days_in(daily.windows.history)
-    arms = [arm for arm in (daily.arms.treated, daily.arms.control) if arm and arm.usable.any()]
+    control = daily.arms.control if result.design == "comparison" else None
+    arms = [arm for arm in (daily.arms.treated, control) if arm and arm.usable.any()]
     events = min(arm.events(daily.windows.baseline) for arm in arms)
     if result.baseline.value is None:
         yield "short_history", "there is no baseline, so only its level can be judged."
@@ -106,7 +107,7 @@ def _thin_window(evidence: Evidence) -> Findings:
     if result.kind == "share" and min(usual, denominator - usual) < MIN_EVENTS:
         yield "small_sample", f"the figure rests on only {numerator:,.0f} of {denominator:,.0f}."
     elif result.kind == "mean":
-        yield "small_sample", f"the figure rests on only {counted(denominator, 'unit')}."
+        yield "small_sample", f"the figure rests on only {counted(denominator, 'case')}."
     elif result.kind == "count" and numerator and usual < MIN_EVENTS:
         yield "small_sample", f"the figure rests on only {counted(numerator, 'event')}."
 
@@ -116,7 +117,7 @@ def _maturing(evidence: Evidence) -> Findings:
     live, observed = daily.windows.live, daily.windows.observed
 
     def with_units(count: int, units: float) -> str:
-        in_units = f" ({counted(units, 'unit')})" if units and metric.is_ratio else ""
+        in_units = f" ({counted(units, 'case')})" if units and metric.is_ratio else ""
         return counted(count, "day") + in_units
 
     treated, young = daily.arms.treated, Span(observed.end, live.end)

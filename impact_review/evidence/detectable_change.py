@@ -21,11 +21,16 @@ def smallest_visible(
     """
     metric, windows = history.metric, occasion.windows(history.plan, history.metric)
     treated, control = _carried_on(history.arms.treated, windows), None
+    treated = treated.only(
+        ~np.array([history.plan.leaves_out(day) for day in treated.span.dates()])
+    )
     if design == "holdout":
         treated, control = _part(treated, 1 - held_out), _part(treated, held_out)
     elif design == "comparison" and history.arms.control:
         control = _carried_on(history.arms.control, windows)
-    change = estimate(Arms(treated, control), design, windows, method).change
+    donors = history.arms.donors if design == "synthetic_control" else {}
+    arms = Arms(treated, control, donors={k: _carried_on(it, windows) for k, it in donors.items()})
+    change = estimate(arms, design, windows, method).change
     if change is None or change.low is None or change.high is None:
         return None
     good = metric.target.good_direction(history.baseline) if metric.target else "up"

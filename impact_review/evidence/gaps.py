@@ -7,6 +7,7 @@ import numpy as np
 
 from impact_review.evidence.series import Flags, Floats, Series
 from impact_review.review.calendar import Windows
+from impact_review.review.metric import Kind
 
 # A stretch of empty days less likely than this is a hole in the data. At two a day it takes
 # five days in a row; at ten a day, one.
@@ -35,7 +36,9 @@ def implausible_zeros_at_the_end(
     tail: Flags = counted & (np.arange(len(amounts)) > np.flatnonzero(some).max(initial=-1))
     if not (tail.any() and some.any()):
         return np.zeros_like(tail)
-    chance = _chance_of_an_empty_day(replace(like, numerator=np.abs(amounts), usable=some), windows)
+    kind: Kind = "count" if like.kind in ("count", "share") else "level"
+    series = replace(like, kind=kind, numerator=np.abs(amounts), usable=some)
+    chance = _chance_of_an_empty_day(series, windows)
     # Some metrics fall to zero more often than their size suggests, on no particular weekday.
     ordinary = counted & ~tail & (chance < _OFTEN) & (some.cumsum() > 0)
     if (usual := np.mean(~some[ordinary]) if ordinary.any() else 0) >= _NOW_AND_THEN:

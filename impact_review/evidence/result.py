@@ -6,12 +6,25 @@ from functools import cached_property
 from impact_review.evidence import holdout
 from impact_review.evidence.bad_days import worst_day
 from impact_review.evidence.daily import Arms, Daily
-from impact_review.evidence.estimate import Estimate, estimate
+from impact_review.evidence.estimate import Randomized, estimate, fitted
+from impact_review.evidence.fit import Estimate, Fit
 from impact_review.evidence.methods import Method
 from impact_review.evidence.segments import arms_by_segment, weigh_segments
 from impact_review.evidence.verdicts import moved, verdict
-from impact_review.review.brief import BadDay, Change, Doubt, MetricResult, Verdict, Week
+from impact_review.evidence.waiting import best_later_day
+from impact_review.review.brief import (
+    BadDay,
+    Change,
+    Donor,
+    Doubt,
+    MetricResult,
+    Moved,
+    Verdict,
+    Waiting,
+    Week,
+)
 from impact_review.review.calendar import Span, days
+from impact_review.review.metric import Design
 from impact_review.review.targets import Direction
 
 SPLIT_IS_OFF = "the holdout's split is off"
@@ -36,7 +49,7 @@ class Evidence:
             unit=metric.unit,
             kind=metric.kind,
             role=metric.role,
-            design=metric.design,
+            design=self.design,
             query_sha256=metric.query_sha256,
             baseline=treated.figure(windows.baseline),
             observed=treated.figure(windows.observed),
@@ -49,8 +62,12 @@ class Evidence:
             moved=moved(self._estimate.change),
             verdict=self._verdict if metric.target else None,
             no_data_reason=self._no_data_reason,
+            launched_in=metric.launched_in,
+            donors=self._donors,
+            fell_back=self.design == "before_after" != metric.design,
+            waiting=self._waiting,
             doubts=self.doubts,
-            worst_day=self._worst_day,
+            worst_day=self.worst_day,
             any_day=self._any_day,
             broken_at=self.broken_at,
             weeks=self._weeks,
@@ -66,6 +83,52 @@ class Evidence:
         arms, window = self.daily.arms, self.daily.windows.observed
         return arms.treated.totals(window)[1], arms.control.totals(window)[1] if arms.control else 0
 
+    @cached_property
+    def fit(self) -> Fit | Randomized | None:
+        daily = self.daily
+        if self._voided:
+            return None
+        return fitted(daily.arms, daily.metric.design, daily.windows, self.method)
+
+    @property
+    def design(self) -> Design:
+        """The one that was used. With no figure, none was, and it is the one that was planned."""
+        if isinstance(self.fit, Fit) and self._observed is not None:
+            return self.fit.design
+        return self.daily.metric.design
+
+    @cached_property
+    def shared_move(self) -> Moved | None:
+        """After a fall-back: those without the launch clearly moved the same way, and as far."""
+        fit, windows, own = self.fit, self.daily.windows, self._estimate
+        if not (isinstance(fit, Fit) and fit.set_aside and own.change and own.reference):
+            return None
+        other = estimate(Arms(fit.set_aside, None), "before_after", windows, self.method)
+        direction = moved(own.change)
+        if (
+            direction == "unclear"
+            or moved(other.change) != direction
+            or not (other.change and other.reference)
+        ):
+            return None
+        as_far = (
+            abs(other.change.estimate / other.reference)
+            >= abs(own.change.estimate / own.reference) / 2
+        )
+        return direction if as_far else None
+
+    @property
+    def _donors(self) -> tuple[Donor, ...]:
+        donors = self.fit.donors if isinstance(self.fit, Fit) else ()
+        return tuple(Donor(segment=name, weight=weight) for name, _, weight in donors if name)
+
+    @property
+    def _waiting(self) -> Waiting | None:
+        open_question = self.daily.metric.expect and self._verdict in _UNCONFIRMED.values()
+        if not (open_question and self.fit and self._expected is not None):
+            return None
+        return best_later_day(self.daily, self.fit, self._estimate, self._expected)
+
     @property
     def is_late(self) -> bool:
         """Whether waiting for more data could change the result."""
@@ -78,18 +141,15 @@ class Evidence:
 
     @cached_property
     def _estimate(self) -> Estimate:
-        if self._voided:
-            return Estimate()
-        daily = self.daily
-        found = estimate(daily.arms, daily.metric.design, daily.windows, self.method)
+        found = self.fit.estimate(self.daily.windows) if self.fit else Estimate()
         # A range would say how sure the figure is, and nobody knows.
         if self.doubts and found.change:
             return Estimate(found.reference, Change(estimate=found.change.estimate))
         return found
 
     @cached_property
-    def _worst_day(self) -> BadDay | None:
-        found = None if self._voided else worst_day(self.daily, self.method)
+    def worst_day(self) -> BadDay | None:
+        found = None if self._voided else worst_day(self.daily, self.fit)
         return found.model_copy(update={"clear": False}) if found and self.doubts else found
 
     @property
@@ -130,19 +190,20 @@ class Evidence:
             return (0, 0)  # Nothing happened, so no ceiling can have been passed.
         return self._estimate.plausible
 
-    @property
+    @cached_property
     def _verdict(self) -> Verdict:
         observed, expected, good = self._observed, self._expected, self._good_direction
         if observed is None or expected is None or good is None or self._voided:
             return "no_data"
         found = verdict(observed, self._plausible, expected, good)
-        bad_day = self._worst_day if self._any_day else None
+        bad_day = self.worst_day if self._any_day else None
         if bad_day and bad_day.clear:
             return "missed"
         unsure = (
             self.doubts or (bad_day and found == "met") or self._missing_days_could_turn_it(found)
         )
-        return _UNCONFIRMED.get(found, found) if unsure else found
+        credited = self.daily.metric.expect and found == "met" and self.shared_move
+        return _UNCONFIRMED.get(found, found) if unsure or credited else found
 
     def _missing_days_could_turn_it(self, found: Verdict) -> bool:
         daily, expected = self.daily, self._expected
@@ -170,7 +231,9 @@ class Evidence:
             return "too early"
         if self._observed is None:
             counted = daily.arms.treated.days_in(daily.windows.observed)
-            return "no eligible units" if counted else "no data"
+            if daily.excluded[daily.loaded.cut(daily.windows.observed)].all():
+                return "every day so far is a holiday or excluded"
+            return "nothing to count" if counted else "no data"
         if daily.metric.target and self._verdict == "no_data":
             return "nothing to compare with"
         return None

@@ -1,5 +1,7 @@
 """The same estimate for each segment, allowing for how many were looked at."""
 
+from dataclasses import replace
+
 from impact_review.evidence.daily import Arms, Daily
 from impact_review.evidence.estimate import estimate
 from impact_review.evidence.methods import Method
@@ -8,17 +10,23 @@ from impact_review.review.brief import Segment
 
 
 def arms_by_segment(daily: Daily) -> dict[str, Arms]:
-    if "segment" not in daily.rows:
+    if "segment" not in daily.rows or len(daily.metric.launched_in) == 1:
         return {}
-    parts = daily.rows.drop(daily.frame.index) if daily.metric.total_segment else daily.rows
+    metric = daily.metric
+    beside_a_total = metric.total_segment and not metric.launched_in
+    parts = daily.rows.drop(daily.frame.index) if beside_a_total else daily.frame
     usable = daily.arms.treated.usable
-    return {str(name): daily.arms_of(rows, usable) for name, rows in parts.groupby("segment")}
+    return {
+        str(name): replace(daily.arms_of(rows, usable), donors=daily.arms.donors)
+        for name, rows in parts.groupby("segment")
+    }
 
 
 def weigh_segments(daily: Daily, parts: dict[str, Arms], method: Method) -> tuple[Segment, ...]:
     windows, design = daily.windows, daily.metric.design
     found = {name: estimate(arms, design, windows, method) for name, arms in parts.items()}
-    tested = {name: each.p_value for name, each in found.items() if each.p_value is not None}
+    chances = {name: each.change.by_chance for name, each in found.items() if each.change}
+    tested = {name: chance for name, chance in chances.items() if chance is not None}
     clear = holm(tested)
     return tuple(
         Segment(

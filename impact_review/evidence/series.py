@@ -17,6 +17,7 @@ Flags = NDArray[np.bool_]
 
 # With fewer than this, there is no range.
 MIN_EVENTS = 10
+_NUMBERS = ("value", "numerator", "denominator", "sum_squares")
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,63 @@ class Series:
     @classmethod
     def of(cls, frame: pd.DataFrame, kind: Kind, span: Span, *, absent_is_zero: bool) -> Self:
         """Sums the rows of each day. A day with a NULL in any row is not usable."""
+        columns = {name: frame[name].to_numpy(dtype=float) for name in _NUMBERS if name in frame}
+        return cls._of(day_offsets(frame, span), columns, kind, span, absent_is_zero)
+
+    @classmethod
+    def by_label(
+        cls, frame: pd.DataFrame, label: str, kind: Kind, span: Span, *, absent_is_zero: bool
+    ) -> dict[str, Self]:
+        """As `of` for each label's rows, and far quicker than a frame for each."""
+        codes, names = pd.factorize(frame[label])
+        columns = {name: frame[name].to_numpy(dtype=float) for name in _NUMBERS if name in frame}
         offsets = day_offsets(frame, span)
+        return {
+            name: cls._of(
+                offsets[rows],
+                {key: it[rows] for key, it in columns.items()},
+                kind,
+                span,
+                absent_is_zero,
+            )
+            for at, name in enumerate(names)
+            if len(rows := np.flatnonzero(codes == at))
+        }
 
-        def total(column: str) -> Floats:
-            weights = frame[column].to_numpy(dtype=float)
-            return np.bincount(offsets, weights, minlength=len(span)).astype(float)
-
-        is_ratio = "numerator" in frame
-        numerator = total("numerator" if is_ratio else "value")
-        denominator = total("denominator") if is_ratio else np.ones(len(span))
-        squares = total("sum_squares") if "sum_squares" in frame else None
+    @classmethod
+    def _of(
+        cls,
+        offsets: NDArray[np.int64],
+        columns: dict[str, Floats],
+        kind: Kind,
+        span: Span,
+        absent_is_zero: bool,
+    ) -> Self:
+        totals = {
+            name: np.bincount(offsets, values, minlength=len(span)).astype(float)
+            for name, values in columns.items()
+        }
+        numerator = totals["numerator" if "numerator" in totals else "value"]
+        denominator, squares = (
+            totals.get("denominator", np.ones(len(span))),
+            totals.get("sum_squares"),
+        )
         known = np.isfinite(numerator + denominator + (0 if squares is None else squares))
         present = np.bincount(offsets, minlength=len(span)) > 0
         whole = cls(kind, span, numerator, denominator, squares, np.ones(len(span), dtype=bool))
         return whole.only(known & (present | absent_is_zero))
+
+    @classmethod
+    def sum_of(cls, parts: list[Self]) -> Self:
+        """On the days that all of them have."""
+        first, squares = parts[0], [each.squares for each in parts if each.squares is not None]
+        units = np.sum([each.denominator for each in parts], axis=0)
+        return replace(
+            first,
+            numerator=np.sum([each.numerator for each in parts], axis=0),
+            denominator=units if first.kind in ("share", "mean") else first.denominator,
+            squares=np.sum(squares, axis=0) if squares else None,
+        ).only(np.all([each.usable for each in parts], axis=0))
 
     def only(self, keep: Flags) -> Self:
         keep = keep & self.usable
@@ -84,8 +128,9 @@ class Series:
         return numerator / denominator if denominator else None
 
     def figure(self, span: Span) -> Figure:
-        used = self.days_in(span)
-        return Figure(start=span.start, end=span.end, days=used, value=self.value(span))
+        used, (numerator, denominator) = self.days_in(span), self.totals(span)
+        totals = {"numerator": numerator, "denominator": denominator} if used else {}
+        return Figure(start=span.start, end=span.end, days=used, value=self.value(span), **totals)
 
     def events(self, span: Span) -> float:
         """How much there is to go on: the rarer outcome of a share, the units of a mean."""

@@ -57,6 +57,15 @@ links = Table(
     Column("ended_at", String(40)),
 )
 
+# Each review's latest daily reading. It is overwritten, so watching adds only a short event a day.
+readings = Table(
+    "impact_review_readings",
+    metadata,
+    Column("review", String(200), primary_key=True),
+    Column("subject", String(200), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
 # A cache of what people wrote on each review, which the full-text index is built on.
 documents = Table(
     "impact_review_documents",

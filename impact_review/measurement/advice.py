@@ -1,13 +1,17 @@
 """What `check` tells an analyst while there is still time to change the plan."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
+from pydantic import Field
+
 from impact_review.evidence.confounders import baseline_off
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.detectable_change import smallest_visible
-from impact_review.evidence.methods import method_named
+from impact_review.evidence.methods import Method, method_named
+from impact_review.evidence.segments import arms_by_segment
 from impact_review.review.calendar import (
     Occasion,
     day_one,
@@ -16,13 +20,13 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
-from impact_review.review.figures import Scale, describe_target
+from impact_review.review.figures import Scale, describe_target, equal, percent
 from impact_review.review.metric import Design, Metric
 from impact_review.review.plan import Plan
-from impact_review.review.seal import CURRENT_METHOD
 from impact_review.review.text.fields import Model
-from impact_review.review.text.wording import listed, long_date
+from impact_review.review.text.wording import listed, long_date, shortened
 
+_MOST_SEGMENTS = 3
 _LATER_DAYS = (45, 60, 90)
 _HOLDOUT_SHARES = (0.1, 0.2, 0.5)
 
@@ -42,18 +46,20 @@ class Advice(Model):
     first_readable_on: date | None
     baseline: float | None = None
     checkpoints: tuple[Visible, ...] = ()
+    # The smallest change that the last checkpoint could show, for a launch in that segment alone.
+    segments: dict[str, float] = Field(default_factory=dict)
     # The same, in sentences, with what would help.
     advice: tuple[str, ...]
 
 
-def advise(plan: Plan, metric: Metric, history: Daily | None) -> Advice:
+def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Advice:
     """With no history, as in an offline check, only what the calendar can say."""
     launch = planned_launch(plan)
     first = day_one(plan, launch) if launch else None
     day = first_day_with(1, plan, metric, first)
     on = first + days(day) if first else None
     readable = f"It can first be read after day {day}" + (f", on {long_date(on)}." if on else ".")
-    outlook = _Outlook(history) if history else None
+    outlook = _Outlook(history, method_named(method)) if history else None
     return Advice(
         name=metric.name,
         title=metric.label,
@@ -63,17 +69,25 @@ def advise(plan: Plan, metric: Metric, history: Daily | None) -> Advice:
         first_readable_on=on,
         baseline=history.baseline if history else None,
         checkpoints=outlook.checkpoints if outlook else (),
+        segments={name: size for name, (size, _) in outlook.segments.items()} if outlook else {},
         advice=(outlook.baseline(), readable, *outlook.sight()) if outlook else (readable,),
     )
+
+
+def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, ...]:
+    goals = (each for each in histories if each.metric.expect)
+    said = ((each.metric, _Outlook(each, method_named(method)).too_small()) for each in goals)
+    return tuple(f"{shortened(metric.label, 100)}: {text}" for metric, text in said if text)
 
 
 @dataclass(frozen=True)
 class _Outlook:
     history: Daily
+    method: Method
 
     @cached_property
     def checkpoints(self) -> tuple[Visible, ...]:
-        compared = self.history.metric.design == "comparison"
+        compared = self.history.metric.design in ("comparison", "synthetic_control")
         return tuple(
             Visible(
                 day=day,
@@ -99,7 +113,7 @@ class _Outlook:
 
     def sight(self) -> list[str]:
         seen = [self._describe(each) for each in self.checkpoints]
-        last, wanted = self.checkpoints[-1], self._wanted
+        last = self.checkpoints[-1]
         if last.smallest_change is None and self.history.metric.design == "holdout":
             return ["The smallest change it can show depends on how many units enter."]
         if last.smallest_change is None:
@@ -107,19 +121,66 @@ class _Outlook:
         lines = [f"The smallest change it can show is {listed(seen)}."]
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")
-        if wanted and wanted < last.smallest_change:
-            what = "limit allows" if self.history.metric.guardrail else "target is"
-            lines.append(
-                f"The {what} a change of {self._scale.size(wanted)}, too small for day {last.day} "
-                f"to see. What would help: {listed(self._remedies(wanted), 'or')}."
-            )
-        return lines
+        return [*lines, *filter(None, (self._fall_back(), self.too_small(), self._by_segment()))]
+
+    def too_small(self) -> str:
+        day, wanted = self.history.plan.checkpoints[-1], self._wanted
+        if not (wanted and (smallest := self._visible(day)) and wanted < smallest):
+            return ""
+        what = "limit allows" if self.history.metric.guardrail else "target is"
+        return (
+            f"The {what} a change of {self._scale.size(wanted)}, too small for day {day} to see: "
+            f"it takes about {self._scale.size(smallest)}, so the result will probably stay "
+            f"uncertain. What would help: {listed(self._remedies(wanted), 'or')}."
+        )
+
+    @cached_property
+    def segments(self) -> dict[str, tuple[float, float]]:
+        """For each of the largest: the smallest visible change, and its baseline."""
+        history, metric, found = self.history, self.history.metric, {}
+        if metric.design != "before_after" or len(parts := arms_by_segment(history)) < 2:
+            return {}
+        sizes = {
+            name: arms.treated.totals(history.windows.baseline)[metric.is_ratio]
+            for name, arms in parts.items()
+        }
+        for name in sorted(sizes, key=lambda name: -sizes[name])[:_MOST_SEGMENTS]:
+            there = replace(history, metric=metric.model_copy(update={"launched_in": (name,)}))
+            smallest = _Outlook(there, self.method)._visible(history.plan.checkpoints[-1])
+            if smallest and there.baseline:
+                found[name] = smallest, there.baseline
+        return found
+
+    def _by_segment(self) -> str:
+        sizes = [
+            f"{self._scale.size(size)} ({percent(size / abs(baseline))} of its level) in {name}"
+            for name, (size, baseline) in self.segments.items()
+        ]
+        day = self.checkpoints[-1].day
+        return f"With `launched_in` one segment, day {day} could show {listed(sizes)}." * bool(
+            sizes
+        )
+
+    def _fall_back(self) -> str:
+        last = self.checkpoints[-1]
+        if not (
+            last.without_comparison and equal(last.without_comparison, last.smallest_change or 0)
+        ):
+            return ""
+        others = (
+            "The other segments do"
+            if self.history.metric.launched_in
+            else "The comparison series does"
+        )
+        return f"{others} not move with it, so it will be compared with its own past instead."
 
     def _describe(self, visible: Visible) -> str:
         if visible.smallest_change is None:
             return f"none on day {visible.day}"
         alone = visible.without_comparison
-        aside = f" ({self._scale.size(alone)} without the comparison series)" if alone else ""
+        others = "other segments" if self.history.metric.launched_in else "comparison series"
+        helps = alone and not equal(alone, visible.smallest_change)
+        aside = f" ({self._scale.size(alone)} without the {others})" if alone and helps else ""
         return f"{self._scale.size(visible.smallest_change)} on day {visible.day}{aside}"
 
     def _remedies(self, wanted: float) -> list[str]:
@@ -142,6 +203,7 @@ class _Outlook:
             )
         if metric.design == "before_after":
             remedies.append("a comparison series that moves with it")
+            remedies.append("a launch in some segments first")
         return [*remedies, f"a later day, such as day {later}" if later else "a wider margin"]
 
     def _visible(
@@ -153,8 +215,7 @@ class _Outlook:
             untouched_until=self.history.windows.untouched_until,
         )
         share = held_out or (metric.control.fixed_share if metric.control else None) or 0.5
-        method = method_named(CURRENT_METHOD)
-        return smallest_visible(self.history, occasion, method, design or metric.design, share)
+        return smallest_visible(self.history, occasion, self.method, design or metric.design, share)
 
     @property
     def _wanted(self) -> float | None:

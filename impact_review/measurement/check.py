@@ -1,5 +1,6 @@
 """What is checked before a plan is pinned."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -24,7 +25,9 @@ from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
-from impact_review.review.text.wording import long_date
+from impact_review.review.text.wording import counted, long_date
+
+_TOO_FEW_DAYS = 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
         warnings = inspect_plan(plan, fetcher)
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
+    warnings += _thinned_by_holidays(plan)
     if unknown:
         raise ImpactReviewError("\n".join(problems))
     histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
@@ -102,8 +106,9 @@ def _calendar_problems(plan: Plan) -> list[str]:
     if plan.checkpoints[-1] < needed:
         problems.append(
             f"checkpoints: day {plan.checkpoints[-1]} would hold under {MIN_USABLE_DAYS} usable "
-            f"days of {plan.primary.name}, too few to decide on. Make the last checkpoint day "
-            f"{needed} or later: `checkpoints: {[*plan.checkpoints[:-1], needed]}`."
+            f"days of {plan.primary.name}{' outside holidays' * bool(plan.holidays)}, too few to "
+            f"decide on. Make the last checkpoint day {needed} or later: "
+            f"`checkpoints: {[*plan.checkpoints[:-1], needed]}`."
         )
     if launch and plan.pilot and plan.pilot.end >= day_one(plan, launch):
         problems.append(
@@ -111,6 +116,23 @@ def _calendar_problems(plan: Plan) -> list[str]:
             "Check both dates."
         )
     return problems
+
+
+def _thinned_by_holidays(plan: Plan) -> Iterator[str]:
+    if not (plan.holidays and plan.metrics):
+        return
+    # Looked up even with no launch date, so that an unknown country is refused now.
+    if not (plan.holiday_dates and (launch := planned_launch(plan))):
+        return
+    for day in plan.checkpoints:
+        window = Occasion.checkpoint(plan, launch, day).windows(plan, plan.primary).observed
+        left = sum(not plan.leaves_out(each) for each in window.dates())
+        if left < min(len(window), _TOO_FEW_DAYS):
+            effect = "its range will be wide" if left else "it will have no figure"
+            yield (
+                f"holidays leave day {day} with {left} of its {counted(len(window), 'day')}, so "
+                f"{effect}. Move the launch, or that checkpoint."
+            )
 
 
 def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
@@ -150,7 +172,9 @@ def _data_warning(history: Daily) -> str | None:
         return "the query returned no rows before launch."
     if history.baseline == 0:
         return "its baseline is zero. Unless the launch brings something new, check its filters."
-    added_up = "segment" in history.receipt.columns and not history.metric.total_segment
+    added_up = "segment" in history.receipt.columns and not (
+        history.metric.total_segment or history.metric.launched_in
+    )
     if history.metric.kind == "level" and added_up:
         return "a level's segments are added up, which suits revenue but not a percentile."
     return None

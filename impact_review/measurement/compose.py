@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import get_args
 
 from impact_review.evidence import sentences
+from impact_review.evidence.alerts import alert_for
 from impact_review.evidence.confounders import confounders, touches_year_end
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.data_caveats import about_the_data
+from impact_review.evidence.headline import headline
 from impact_review.evidence.methods import method_named
 from impact_review.evidence.points import day_points
 from impact_review.evidence.result import Evidence
@@ -23,6 +25,7 @@ from impact_review.measurement.earlier import (
     lifted_doubts,
 )
 from impact_review.review.brief import (
+    Alert,
     Answer,
     Brief,
     Caveat,
@@ -69,6 +72,10 @@ class Reading:
     def originals(self) -> list[Evidence]:
         return self._weigh(self.as_first_pinned or self.sealed, {}, original=True)
 
+    @cached_property
+    def alerts(self) -> tuple[Alert, ...]:
+        return tuple(filter(None, map(alert_for, self.evidence)))
+
     def _weigh(
         self, sealed: SealedPlan, firsts: Mapping[str, float], original: bool
     ) -> list[Evidence]:
@@ -100,6 +107,7 @@ class Reading:
     def brief(self, context: Context) -> Brief:
         plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
         originals = tuple(each.result for each in self.originals)
+        lines = headline(metrics, originals, self.occasion.day, early=context.early)
         caveats = [*context.caveats, *self._caveats()]
         return Brief(
             review=plan.id,
@@ -109,7 +117,11 @@ class Reading:
             day=self.occasion.day,
             day_one=self.occasion.live.start,
             revision=context.revision,
-            headline=sentences.headline(metrics, originals),
+            headline=" ".join(lines),
+            headline_lines=lines,
+            early=context.early,
+            alerts=self.alerts,
+            holidays=tuple(filter(plan.is_holiday, self.occasion.live.dates())),
             decision_needed=context.decision_needed,
             metrics=metrics,
             originals=originals,
@@ -133,7 +145,7 @@ class Reading:
         return {
             result.name: chart
             for result, evidence in zip(brief.metrics[which], self.evidence[which], strict=True)
-            if (chart := draw_chart(result, day_points(evidence.daily), brief))
+            if (chart := draw_chart(result, day_points(evidence), brief))
         }
 
     def _answers(self) -> tuple[Answer, ...]:

@@ -29,6 +29,7 @@ class Context:
     provenance: str
     rehearsal: bool = False
     decision_needed: bool = False
+    early: bool = False
     revision: int = 1
     previous: Brief | None = None
     # The metrics that were amended since that brief.
@@ -54,6 +55,7 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         provenance=_provenance(review, occasion, when),
         rehearsal=review.rehearsal,
         decision_needed=review.asks_for_decision(occasion),
+        early=not review.asks_for_decision(occasion),
         revision=review.next_revision(occasion),
         previous=briefed[-1].brief if briefed else None,
         redefined=review.redefined_since(briefed[-1]) if briefed else (),
@@ -80,9 +82,10 @@ def _provenance(review: Review, occasion: Occasion, when: str) -> str:
     pinned = "Pinned as a rehearsal of a past launch," if review.rehearsal else f"Pinned {when}"
     first, now = review.seals[0][:8], review.seals[-1][:8]
     if amendments := len(review.versions) - 1:
-        text = f"{pinned} and given {counted(amendments, 'amendment')} (seal {first}, now {now})."
+        seals = f"seal {first}, now {now}: the plan's fingerprint"
+        text = f"{pinned} and given {counted(amendments, 'amendment')} ({seals})."
     else:
-        text = f"{pinned} and unchanged (seal {first})."
+        text = f"{pinned} and unchanged (seal {first}: the plan's fingerprint)."
     if asked := review.reread_of(occasion):
         text += f" Read again for {_who_and_why(asked)}"
     return text

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from itertools import groupby
 
-from impact_review.evidence.daily import Daily
 from impact_review.evidence.points import day_points
+from impact_review.evidence.result import Evidence
 from impact_review.measurement.compose import Reading
 from impact_review.review.text.parsing import printable, tidy
 
@@ -29,15 +29,16 @@ def as_csv(reading: Reading) -> str:
             "ran_at": daily.receipt.ran_at.isoformat(timespec="seconds"),
             "method": reading.sealed.method,
         }
-        for row in _rows(daily):
+        for row in _rows(evidence):
             writer.writerow({name: _inert(cell) for name, cell in (origin | row).items()})
     return page.getvalue()
 
 
-def _rows(daily: Daily) -> Iterator[dict[str, object]]:
+def _rows(evidence: Evidence) -> Iterator[dict[str, object]]:
     """The query's own rows, and one for each day that had none, to show how it was read."""
+    daily = evidence.daily
     by_day = {day: list(rows) for day, rows in groupby(daily.receipt.rows, lambda row: row[0])}
-    for point in day_points(daily):
+    for point in day_points(evidence):
         rows = by_day.get(point.day.isoformat(), [])
         for row in rows:
             yield dict(zip(daily.receipt.columns, row, strict=True)) | {"use": point.use}

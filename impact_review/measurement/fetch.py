@@ -11,13 +11,10 @@ from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.queries.session import Table
-from impact_review.review.agenda.tasks import Task
-from impact_review.review.amendments import altered_metrics
-from impact_review.review.calendar import Occasion, Span, days
+from impact_review.review.calendar import Occasion, Span
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import RECEIPT_VERSION, Cell, Receipt
-from impact_review.review.state import Review
 from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
 
@@ -40,19 +37,6 @@ class Query:
     @property
     def source(self) -> str:
         return self.plan.source_of(self.metric)
-
-
-def queries_for(review: Review, task: Task) -> list[Query]:
-    plan, first, occasion = review.plan, review.pin.plan.plan, task.occasion
-    assert occasion
-    if task.kind == "trial":
-        yesterday = Span(occasion.live.end - days(1), occasion.live.end)
-        return [Query(plan, metric, yesterday) for metric in plan.metrics]
-    altered = altered_metrics(first, plan) if task.kind == "read" and first is not plan else []
-    return [
-        *(Query.on(occasion, plan, metric) for metric in plan.metrics),
-        *(Query.on(occasion, first, metric, original=True) for metric in altered),
-    ]
 
 
 @dataclass(frozen=True)
@@ -121,7 +105,7 @@ def _columns_needed(metric: Metric) -> list[str]:
     needed = {
         "variant": metric.control,
         "sum_squares": metric.design == "holdout" and metric.kind == "mean",
-        "segment": metric.total_segment,
+        "segment": metric.total_segment or metric.launched_in,
     }
     return [column for column, wanted in needed.items() if wanted]
 

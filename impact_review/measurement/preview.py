@@ -1,6 +1,7 @@
 """The brief for a past launch, now, with no Temporal."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from impact_review.ledger.related import related_to
@@ -43,11 +44,9 @@ def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
     except LedgerError:
         caveats, unrelated, related = [], 0, ()
         provenance += " The ledger was out of reach, so other changes were not looked for."
-    return reading.brief(
-        Context(
-            "no", provenance, caveats=tuple(caveats), related=related, unrelated_launches=unrelated
-        )
-    )
+    early = reading.occasion.day < plan.checkpoints[-1]
+    context = Context("no", provenance, early=early, caveats=tuple(caveats), related=related)
+    return reading.brief(replace(context, unrelated_launches=unrelated))
 
 
 def read_unpinned(
@@ -59,7 +58,7 @@ def read_unpinned(
 ) -> Reading:
     urls = settings.source_urls if sources is None else sources
     fetcher = Fetcher({name.lower(): url for name, url in urls.items()}, settings.query_timeout)
-    plan = plan.with_defaults(fetcher.sources, settings.timezone)
+    plan = plan.with_defaults(fetcher.sources, settings.timezone, holidays=settings.holidays)
     occasion = _occasion(plan, day, launch or plan.launch)
     inspect_plan(plan, fetcher)
     for metric in plan.metrics:

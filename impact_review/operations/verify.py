@@ -55,9 +55,11 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
     for result, each in zip(stated, evidence, strict=True):
         if each.daily.receipt.sql != each.daily.metric.sql:
             return f"{result.name} was not read with the pinned SQL"
+        # What a later release adds to a figure was never stated.
         for name in sorted(_FIGURES):
             if not _agree(
-                result.model_dump(include={name}), each.result.model_dump(include={name})
+                result.model_dump(include={name}, exclude_unset=True),
+                each.result.model_dump(include={name}),
             ):
                 return f"the {name} of {result.name} is not what its stored rows give"
     return None

@@ -18,6 +18,8 @@ def next_version(review: Review, plan: Plan) -> SealedPlan:
     """An amendment keeps the review's id and method, and cannot move a recorded launch."""
     launch = review.plan.launch if review.confirmed_launch else plan.launch or review.plan.launch
     kept = plan.model_copy(update={"id": review.id, "launch": launch})
+    if kept.holidays == review.plan.holidays:
+        kept = kept.with_holiday_dates(review.plan.holiday_dates)
     return SealedPlan.of(kept, review.sealed.method)
 
 

@@ -15,6 +15,7 @@ Verdict = Literal["met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_
 DoubtCode = Literal[
     "rows_cut_short",
     "not_daily",
+    "unknown_segment",
     "total_in_segments",
     "cannot_be_added",
     "averaged_numerator",
@@ -34,6 +35,7 @@ CaveatCode = Literal[
     "missing_days",
     "baseline_restated",
     "amended",
+    "shared_move",
     "overlap",
     "year_end",
     "mix_shift",
@@ -53,6 +55,9 @@ class Figure(Model):
     end: date
     days: int
     value: float | None
+    # The totals that `value` is the ratio of. For a count or a level, the denominator is days.
+    numerator: float | None = None
+    denominator: float | None = None
 
 
 class Change(Model):
@@ -61,6 +66,8 @@ class Change(Model):
     estimate: float
     low: float | None = None
     high: float | None = None
+    # How often a move at least this large, either way, comes with no launch.
+    by_chance: float | None = None
 
 
 class Week(Figure):
@@ -84,6 +91,8 @@ class Doubt(Model):
     code: DoubtCode
     text: str
     fix: str
+    # Where only the last days are in doubt, the first of them.
+    first_day: date | None = None
     # The earlier checkpoint whose days show it, where the whole window does not.
     since: str | None = None
 
@@ -100,6 +109,32 @@ class BadDay(Model):
     value: float
     limit: float
     clear: bool
+
+
+class Donor(Model):
+    segment: str
+    weight: float
+
+
+class Waiting(Model):
+    """The most useful later checkpoint for a verdict that is not yet certain."""
+
+    day: int
+    # The range's width then, as a part of its width now.
+    width: float
+    # Whether that would confirm the verdict, if the figure holds.
+    settles: bool
+
+
+class Alert(Model):
+    """A guardrail was clearly broken by `date`. `value` is its figure from `since` to then."""
+
+    metric: str
+    since: date
+    date: date
+    value: float
+    limit: float
+    text: str
 
 
 class MetricResult(Model):
@@ -124,6 +159,11 @@ class MetricResult(Model):
     verdict: Verdict | None = None
     # Why there is no figure or no verdict, in a few words such as "too early".
     no_data_reason: str | None = None
+    launched_in: tuple[str, ...] = ()
+    donors: tuple[Donor, ...] = ()
+    # Whether donors, or a comparison series, were set aside as no help.
+    fell_back: bool = False
+    waiting: Waiting | None = None
     doubts: tuple[Doubt, ...] = ()
     worst_day: BadDay | None = None
     # Whether one clearly bad day breaks this guardrail.
@@ -168,6 +208,13 @@ class Related(Model):
     text: str
 
 
+class SoFar(Model):
+    """The latest daily reading. A goal has no verdict and no range, so looking does no harm."""
+
+    day: int
+    metrics: tuple[MetricResult, ...]
+
+
 class Brief(Model):
     review: str
     title: str
@@ -177,7 +224,13 @@ class Brief(Model):
     day_one: date
     revision: int = 1
     headline: str
+    # The headline, in the lines that it is shown in.
+    headline_lines: tuple[str, ...] = ()
     decision_needed: bool
+    # Whether a later checkpoint is to come.
+    early: bool = False
+    alerts: tuple[Alert, ...] = ()
+    holidays: tuple[date, ...] = ()
     metrics: tuple[MetricResult, ...]
     # After an amendment, each metric that it altered, read and judged as first pinned.
     originals: tuple[MetricResult, ...] = ()

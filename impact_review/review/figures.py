@@ -53,8 +53,9 @@ class Scale:
             for end in (result.change.low, result.change.high):
                 reach = None if end is None else result.reference + end
                 scale = scale.telling_apart(reach, result.expected)
-        # Nearly all is not all, and the figures beside it need the same decimals.
-        return scale.telling_apart(observed, 1.0) if result.kind == "share" else scale
+        # A row adds up on its face only if its figures have the same decimals.
+        places = (scale._places(each) for each in (observed, result.reference) if each is not None)
+        return replace(scale, decimals=max(places, default=scale.decimals))
 
     def telling_apart(self, first: float | None, second: float | None) -> "Scale":
         scale = self
@@ -103,7 +104,14 @@ class Scale:
             return ""
         return "+" if value > 0 else "-"
 
+    def rounded(self, value: float) -> float:
+        shown = float(self._digits(value).replace(",", ""))
+        return shown / 100 if self.kind == "share" else shown
+
     def _digits(self, value: float) -> str:
+        return f"{value * 100 if self.kind == 'share' else value:z,.{self._places(value)}f}"
+
+    def _places(self, value: float) -> int:
         """Never rounded to none or to all, when it is neither."""
         shown, decimals = value * 100 if self.kind == "share" else value, self.decimals
         for end in (0, 100) if self.kind == "share" else (0,):
@@ -112,7 +120,7 @@ class Scale:
                 decimals = -math.floor(math.log10(gap))
                 # A second digit, where it says something: 0.33, but 0.004 and not 0.0040.
                 decimals += round(gap, decimals + 1) != round(gap, decimals)
-        return f"{shown:z,.{decimals}f}"
+        return decimals
 
     def _with_unit(self, digits: str) -> str:
         if self.kind == "share":

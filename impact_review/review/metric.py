@@ -24,7 +24,7 @@ from impact_review.review.text.spacing import with_plain_spacing
 
 Kind = Literal["share", "mean", "count", "level"]
 Role = Literal["goal", "guardrail", "watch"]
-Design = Literal["before_after", "comparison", "holdout"]
+Design = Literal["before_after", "comparison", "holdout", "synthetic_control"]
 
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
@@ -85,6 +85,9 @@ class Metric(Section):
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
     absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
     matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
+    launched_in: Annotated[tuple[Line, ...], fields.OneOrMore] = Field(
+        (), description="The segments that got the launch. The rest show what would have happened."
+    )
     total_segment: Line | None = Field(None, description="The segment whose rows are the total.")
     control: Control | None = None
     expect: Expectation | None = None
@@ -116,6 +119,8 @@ class Metric(Section):
         filled = {key: it for key, it in written.items() if not isinstance(it, str) or it.strip()}
         if cls.lacks(filled, "sql", "query"):
             yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
+        if written.get("launched_in") and written.get("control"):
+            yield (), f"{name} has both launched_in and control. Keep one."
         if written.get("expect") and written.get("guardrail"):
             yield (), f"{name} has both expect and guardrail. Make it two metrics."
 
@@ -135,7 +140,7 @@ class Metric(Section):
     @property
     def design(self) -> Design:
         if self.control is None:
-            return "before_after"
+            return "synthetic_control" if self.launched_in else "before_after"
         return "holdout" if self.control.randomized else "comparison"
 
     @property

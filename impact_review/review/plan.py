@@ -8,12 +8,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     Field,
+    PrivateAttr,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.holidays import Countries, is_year_end, public_holidays
 from impact_review.review.metric import DayCount, Metric
 from impact_review.review.section import Conflict, Entries, Section, name_in
 from impact_review.review.text import fields
@@ -35,6 +37,7 @@ _SHARED_BY_EVERY_METRIC = {
     "pilot",
     "ramp_days",
     "exclude_days",
+    "holidays",
     "baseline_days",
     "history_days",
 }
@@ -84,6 +87,9 @@ class Plan(Section):
     pilot: Pilot | None = None
     ramp_days: DayCount = 0
     exclude_days: Annotated[tuple[Day, ...], Field(max_length=1000)] = ()
+    holidays: Countries | None = Field(
+        None, description="Such as DE or US-CA. Default: the settings'."
+    )
     baseline_days: Annotated[int, Field(ge=1, le=365), WholeNumber] = 28
     history_days: Annotated[int, Field(ge=1, le=1100), WholeNumber] = 182
     params: dict[str, fields.Scalar] = Field({}, description="More bound values.")
@@ -92,6 +98,9 @@ class Plan(Section):
     tags: Annotated[tuple[fields.Word, ...], OneOrMore, Field(max_length=50)] = ()
     links: Annotated[tuple[Line, ...], Field(max_length=50)] = ()
     follows: fields.ReviewId | None = Field(None, description="The review that this one follows.")
+    watch: bool = Field(True, description="Read the metrics each day, and alert on a guardrail.")
+
+    _holiday_dates: frozenset[date] | None = PrivateAttr(None)
 
     @field_validator("exclude_days", "links", "questions", mode="before")
     @classmethod
@@ -119,6 +128,23 @@ class Plan(Section):
     def primary(self) -> Metric:
         return next(metric for metric in self.metrics if metric.expect)
 
+    @property
+    def holiday_dates(self) -> frozenset[date]:
+        if not self.holidays:
+            return frozenset()
+        return self._holiday_dates or public_holidays(self.holidays)
+
+    def with_holiday_dates(self, dates: Collection[date]) -> Self:
+        plan = self.model_copy()
+        plan._holiday_dates = frozenset(dates) or None
+        return plan
+
+    def is_holiday(self, day: date) -> bool:
+        return bool(self.holidays) and (is_year_end(day) or day in self.holiday_dates)
+
+    def leaves_out(self, day: date) -> bool:
+        return day in self.exclude_days or self.is_holiday(day)
+
     def source_of(self, metric: Metric) -> str:
         if name := metric.source or self.source:
             return name
@@ -135,7 +161,11 @@ class Plan(Section):
         return own | self.model_dump(include=_SHARED_BY_EVERY_METRIC)
 
     def with_defaults(
-        self, sources: Collection[str], timezone: str = "UTC", channel: str | None = None
+        self,
+        sources: Collection[str],
+        timezone: str = "UTC",
+        channel: str | None = None,
+        holidays: Sequence[str] | None = None,
     ) -> Self:
         """Fills in what the file left to the settings, so that the plan stands on its own."""
         only_source = next(iter(sources)) if len(sources) == 1 else None
@@ -144,6 +174,9 @@ class Plan(Section):
                 "source": self.source or only_source,
                 "timezone": self.timezone or timezone,
                 "channel": self.channel or channel,
+                "holidays": tuple(holidays)
+                if holidays and self.holidays is None
+                else self.holidays,
             }
         )
 

@@ -46,7 +46,15 @@ class Receipt(Model):
 
 
 DayUse = Literal[
-    "history", "baseline", "left_out", "ramp", "observed", "immature", "excluded", "missing"
+    "history",
+    "baseline",
+    "left_out",
+    "ramp",
+    "observed",
+    "immature",
+    "excluded",
+    "holiday",
+    "missing",
 ]
 
 
@@ -60,5 +68,5 @@ class DayPoint(Model):
     day: date
     use: DayUse
     value: float | None
-    # The holdout's or the comparison series' value.
+    # The holdout's or the comparison series' value, or what the donors say it would have been.
     control: float | None = None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import date
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,14 +13,14 @@ from impact_review.review.plan import DebriefPlan, Plan
 from impact_review.review.text.fields import Model, explain
 
 # Sealed with each plan, so that a better method never changes a running review.
-CURRENT_METHOD = "replay-2"
+CURRENT_METHOD = "donors-1"
 
 MAX_PLAN_BYTES = 512 * 1024
 
 # Who is told, and when. Every other key is sealed, so a new one cannot be forgotten.
 _UNSEALED = {
     *("id", "title", "owner", "reviewers", "escalate_to", "channel", "source", "launch"),
-    *("read_at", "wait_for_data", "tags", "links", "follows"),
+    *("read_at", "wait_for_data", "tags", "links", "follows", "watch"),
 }
 # The first release stored these even at their defaults. Any other key is stored only when it
 # differs from its default, so adding a key changes no seal. Never add to this set.
@@ -34,6 +35,9 @@ class SealedPlan(Model):
 
     text: str
     details: dict[str, Any]
+    # The dates that `holidays` meant at the time. Apart from the seal, which a newer list of
+    # holidays would otherwise change.
+    holiday_dates: tuple[date, ...] = ()
 
     @classmethod
     def of(cls, plan: Plan, method: str = CURRENT_METHOD) -> Self:
@@ -51,7 +55,7 @@ class SealedPlan(Model):
         text = canonical_json(sealed | {"method": method})
         if problem := oversize(plan):
             raise ImpactReviewError(f"{plan.id}: {problem}")
-        return cls(text=text, details=details)
+        return cls(text=text, details=details, holiday_dates=tuple(sorted(plan.holiday_dates)))
 
     def seal_under(self, method: str) -> str:
         """To compare with a review that was pinned when another method was the current one."""
@@ -73,7 +77,7 @@ class SealedPlan(Model):
         if "debrief" in sealed:
             del sealed["metrics"]
             return DebriefPlan.model_validate(self.details | sealed)
-        return Plan.model_validate(self.details | sealed)
+        return Plan.model_validate(self.details | sealed).with_holiday_dates(self.holiday_dates)
 
     def require_readable(self) -> None:
         """For a plan that arrived in a payload, which anyone could have put together."""

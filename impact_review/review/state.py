@@ -6,8 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
+from impact_review.review.brief import Alert
 from impact_review.review.calendar import Occasion, planned_launch
 from impact_review.review.events import (
+    Alerted,
     Amended,
     BaselineFrozen,
     Briefed,
@@ -214,6 +216,24 @@ class Review:
         """The one to act on. A second reading of day 7 does not replace day 30."""
         standing = [each for occasion in self.occasions for each in self.briefs_on(occasion)]
         return next(reversed(standing or self.briefs), None)
+
+    @property
+    def is_watched(self) -> bool:
+        """Reviews that were pinned before there was a daily watch keep their weekly trial."""
+        return self.plan.watch and self.sealed.method not in ("replay-1", "replay-2")
+
+    @property
+    def alerted(self) -> dict[str, Alert]:
+        """By metric, for the launch as it now stands."""
+        sent = (each.alert for each in self.all(Alerted) if each.launch == self.launch)
+        return {alert.metric: alert for alert in sent}
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """With those of the current brief, as a launch in the past is never watched."""
+        briefed = self.current_brief
+        found = {each.metric: each for each in briefed.brief.alerts} if briefed else {}
+        return list((found | self.alerted).values())
 
     @property
     def broken_queries(self) -> dict[str, str]:

@@ -16,6 +16,7 @@ SET_APART: dict[DayUse, str] = {
     "immature": "Not yet mature",
     "left_out": "Left out",
     "excluded": "Excluded",
+    "holiday": "Holiday",
     "missing": "Missing",
 }
 
@@ -66,11 +67,15 @@ class ChartContent:
 
     @property
     def control_label(self) -> str:
+        if self.result.launched_in:
+            return "Without the launch"
         return "Holdout" if self.result.design == "holdout" else "Comparison, rescaled"
 
     @cached_property
     def control(self) -> list[float | None]:
         """One value for each of `days`, in the metric's own units."""
+        if self.result.launched_in:
+            return [each.control for each in self.days]
         if self.result.design != "holdout":
             return self._rescaled_comparison()
         # Before launch the holdout is part of the baseline, so it is already drawn.
@@ -96,9 +101,9 @@ class ChartContent:
         return shortened(". ".join(sentences) + ".", _LONGEST_ALT_TEXT)
 
     def _figures_in_words(self) -> list[str]:
-        result, row = self.result, row_of(self.result)
+        result, row = self.result, row_of(self.result, early=self.brief.early)
         figures = (
-            (f"Before: {row.before}", result.baseline.value),
+            (f"Without the launch: {row.without_launch}", result.reference),
             (f"Observed: {row.observed}", result.observed.value),
             (f"Expected: {row.expected}", result.expected),
             (f"Change: {row.change}", result.change),
@@ -111,6 +116,8 @@ class ChartContent:
             said.append("A band marks the usual range, the middle 90% of baseline days")
         if self.has_control and self.result.design == "holdout":
             said.append("A second line shows the holdout")
+        elif self.has_control and self.result.launched_in:
+            said.append("A second line shows what it would have been without the launch")
         elif self.has_control:
             said.append("A second line shows the comparison series, rescaled to the baseline")
         apart = [

@@ -15,14 +15,16 @@ from impact_review.templates.chart_content import SET_APART, ChartContent
 # Okabe-Ito colours. Every mark also has a shape, dash or hatch of its own.
 BLACK, BLUE, SKY = "#000000", "#0072B2", "#56B4E9"
 GREEN, VERMILION, PURPLE = "#009E73", "#D55E00", "#CC79A7"
-_HATCH_GREY = "#999999"
+_HATCH_GREY, _SHADE = "#999999", "#E69F0055"
 
-# The marker for a day with a value, and the hatch for a day with none.
+# The marker for a day with a value, and the hatch for a day with none. With no hatch, every such
+# day is shaded.
 _SHAPES: dict[DayUse, tuple[str, str]] = {
     "ramp": ("^", "||||||"),
     "immature": ("o", "...."),
     "left_out": ("s", "\\\\\\\\\\\\"),
     "excluded": ("D", "------"),
+    "holiday": ("D", ""),
     "missing": ("", "//////"),
 }
 _CROWDED_DAYS = 120
@@ -100,7 +102,7 @@ def _set_apart(axes: Axes, content: ChartContent, use: DayUse) -> Iterator[Key]:
     days = {position(point.day): point.value for point in content.used_as(use)}
     values = {at: value for at, value in days.items() if value is not None and marker}
     marks: list[Artist] = []
-    if blank := [at for at in days if at not in values]:
+    if blank := [at for at in days if at not in values or not hatch]:
         marks.append(_hatch(axes, blank, hatch, f"{use}_blank"))
     if values:
         (dots,) = axes.plot(list(values), list(values.values()), marker, gid=use, zorder=3)
@@ -121,6 +123,13 @@ def _hatch(axes: Axes, days: Sequence[int], hatch: str, name: str) -> Artist:
     )
     swatch = Patch()
     for each in (strips, swatch):
-        each.update({"facecolor": "none", "edgecolor": _HATCH_GREY, "linewidth": 0, "hatch": hatch})
+        each.update(
+            {
+                "facecolor": "none" if hatch else _SHADE,
+                "edgecolor": _HATCH_GREY,
+                "linewidth": 0,
+                "hatch": hatch,
+            }
+        )
     axes.add_collection(strips, autolim=False)
     return swatch

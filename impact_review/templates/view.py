@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from impact_review.review.brief import Brief, MetricResult, Segment
-from impact_review.review.figures import UNKNOWN, Scale, bad_day, first_target
-from impact_review.review.text.wording import MOVEMENTS, counted, listed
+from impact_review.review.figures import Scale, bad_day, first_target
+from impact_review.review.text.wording import MOVEMENTS, counted, date_ranges, listed
+from impact_review.review.verdicts import how_often_by_chance, verdict_name
+from impact_review.templates.learned import compared_with, ruled_out, waiting
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
@@ -14,16 +16,6 @@ EARLIER = "Earlier"
 
 _MOST_SEGMENTS = 5
 
-_VERDICTS = {
-    ("goal", "met"): "Met",
-    ("goal", "met_unconfirmed"): "Unconfirmed, at target so far",
-    ("goal", "missed_unconfirmed"): "Unconfirmed, short so far",
-    ("goal", "missed"): "Missed",
-    ("guardrail", "met"): "Guardrail held",
-    ("guardrail", "met_unconfirmed"): "Unconfirmed, within its limit",
-    ("guardrail", "missed_unconfirmed"): "Unconfirmed, past its limit",
-    ("guardrail", "missed"): "Guardrail broken",
-}
 _TONES: dict[str | None, Tone] = {"met": "good", "missed": "bad", None: "neutral"}
 
 
@@ -32,6 +24,7 @@ class Row:
     name: str
     title: str
     before: str
+    without_launch: str
     expected: str
     observed: str
     change: str
@@ -58,17 +51,34 @@ class BriefView:
         return f"{opening}{occasion} · {brief.title}{closing}"
 
     @property
+    def opening(self) -> tuple[str, ...]:
+        return self.brief.headline_lines or (self.brief.headline,)
+
+    @property
     def rows(self) -> list[Row]:
-        return [row_of(each, self.brief.first_pinned(each)) for each in self.brief.metrics]
+        return [
+            row_of(each, self.brief.first_pinned(each), early=self.brief.early)
+            for each in self.brief.metrics
+        ]
 
     @property
     def sections(self) -> list[Section]:
         """Only those with something to say."""
         brief, since = self.brief, self.brief.since_last
         parts = brief.debrief.model_dump(exclude={"about", "signal"}) if brief.debrief else {}
+        goals = [each for each in brief.metrics if each.role == "goal"]
         found = {
+            "Ruled out": _about_goals(brief, ruled_out),
+            "Waiting": _about_goals(brief, lambda result: waiting(result, brief)),
+            "By chance": [
+                f"{each.title}: {text}"
+                for each in goals[1:]
+                if (text := how_often_by_chance(each, brief.day))
+            ],
+            "Compared with": compared_with(brief),
+            "Alert": [each.text for each in brief.alerts],
             "Worst day": _about_each(brief, _lapses),
-            "Measured from": _about_each(brief, _basis),
+            "Holidays": [f"Left out: {date_ranges(brief.holidays)}."] * bool(brief.holidays),
             **{name.capitalize(): [text] for name, text in parts.items()},
             f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
             "Early read": [f'"{each.text}" ({each.by})' for each in brief.early_reads],
@@ -86,7 +96,9 @@ class BriefView:
         return [Section(heading, lines) for heading, lines in found.items() if lines]
 
 
-def row_of(result: MetricResult, first_pinned: MetricResult | None = None) -> Row:
+def row_of(
+    result: MetricResult, first_pinned: MetricResult | None = None, *, early: bool = False
+) -> Row:
     scale = Scale.of(result)
     expected = scale.target(result.expected) if result.role != "watch" else "no target"
     if result.role == "guardrail" and result.expected is not None:
@@ -97,10 +109,11 @@ def row_of(result: MetricResult, first_pinned: MetricResult | None = None) -> Ro
         name=result.name,
         title=title_of(result) + ", daily average" * (result.kind == "level"),
         before=scale.level(result.baseline.value),
+        without_launch=scale.level(result.reference),
         expected=expected,
         observed=scale.level(result.observed.value),
-        change=scale.change(result.change),
-        outcome=_outcome(result),
+        change=_change(result, scale),
+        outcome=_outcome(result, early),
         tone=_TONES.get(result.verdict, "unsure"),
     )
 
@@ -112,19 +125,29 @@ def title_of(result: MetricResult) -> str:
     return result.title if says_so else f"{result.title} a day"
 
 
-def _outcome(result: MetricResult) -> str:
-    if result.no_data_reason:
-        return f"No {'verdict' if result.verdict else 'figure'}: {result.no_data_reason}"
-    verdict = _VERDICTS.get((result.role, str(result.verdict)), "Watched")
-    if result.verdict == "met" and (result.broken_at or result.worst_day):
-        verdict += " on average"
+def _outcome(result: MetricResult, early: bool) -> str:
+    name = verdict_name(result, early=early)
     has_range = result.change is not None and result.change.low is not None
-    return f"{verdict}; {MOVEMENTS[result.moved]}" if has_range else verdict
+    return f"{name}; {MOVEMENTS[result.moved]}" if has_range and not result.no_data_reason else name
+
+
+def _change(result: MetricResult, scale: Scale) -> str:
+    """Between the two figures as they are shown, so that the row adds up on its face."""
+    change, observed, reference = result.change, result.observed.value, result.reference
+    if change and observed is not None and reference is not None:
+        shown = scale.rounded(observed) - scale.rounded(reference)
+        change = change.model_copy(update={"estimate": shown})
+    return scale.change(change)
 
 
 def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
     said = ((result, describe(result, Scale.of(result))) for result in brief.metrics)
     return [f"{title_of(result)}: {text}." for result, text in said if text]
+
+
+def _about_goals(brief: Brief, describe: Callable[[MetricResult], str]) -> list[str]:
+    said = [(each.title, describe(each)) for each in brief.metrics if each.role == "goal"]
+    return [f"{title}: {text}" if said[1:] else text for title, text in said if text]
 
 
 def _lapses(result: MetricResult, scale: Scale) -> str:
@@ -162,17 +185,3 @@ def _segments(result: MetricResult, scale: Scale) -> str:
     clear = [describe(each) for each in result.segments if each.moved in ("up", "down")]
     found = listed(clear, most=_MOST_SEGMENTS) or "no clear change in any one"
     return f"{found}; exploratory, among {counted(len(result.segments), 'segment')}"
-
-
-def _basis(result: MetricResult, scale: Scale) -> str:
-    """Said only where the change is not simply Observed minus Before."""
-    reference = scale.level(result.reference)
-    if reference == UNKNOWN:
-        low, high = result.observed_range or (None, None)
-        return "" if low is None else f"its level alone, {scale.level(low)} to {scale.level(high)}"
-    if result.design == "holdout":
-        return f"{reference}, the randomized holdout on the same days"
-    if result.design == "comparison":
-        return f"{reference}, its baseline moved as the comparison series moved"
-    same = reference == scale.level(result.baseline.value)
-    return "" if same else f"{reference}, the same weekdays in the baseline"

@@ -146,3 +146,15 @@ def from_raw_rows(url, launch):
         "tickets": sum(0 <= on < 30 for (on,) in rows("tickets")) / 30,
         "latency": sum(p95) / 30,
     }
+
+
+def test_check_shows_what_a_launch_in_one_segment_could_show(review):
+    chance, level, rows = random.Random(1), 10_000, []
+    for number in HISTORY:
+        level *= chance.uniform(0.95, 1.05)
+        rows += [(day(number), round(size * level), name) for size, name in enumerate("abcd", 1)]
+    review(["value", "segment"], rows, kind="count", expect={"rise": "5%"})
+    (metric,) = run("check", "review.yaml", "--json").json[0]["metrics"]
+    assert list(metric["segments"]) == ["d", "c", "b"]
+    assert metric["segments"]["d"] < 0.4 * metric["checkpoints"][1]["smallest_change"] / 10
+    assert "With `launched_in` one segment, day 30 could show" in run("check", "review.yaml").words

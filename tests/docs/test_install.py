@@ -89,3 +89,14 @@ def test_the_package_ships_its_types_and_every_template():
     data = [path for path in source.rglob("*") if path.suffix in (".typed", ".j2", ".sql", ".css")]
     assert data
     assert [path for path in data if not (package / path.relative_to(source)).is_file()] == []
+
+
+def test_the_second_demo_alerts_on_day_two_and_finds_the_planted_effect(temporal_binary):
+    review = json.loads(command("demo", "--example", "countries", "--json"))
+    assert [(each["metric"], each["date"]) for each in review["alerts"]] == [
+        ("payment_errors", "2026-04-28")
+    ]
+    goal = review["briefs"][-1]["metrics"][0]
+    planted = goal["observed"]["value"] * 0.15 / 1.15
+    assert goal["change"]["low"] < planted < goal["change"]["high"]
+    assert (goal["design"], review["decision"]["decision"]) == ("synthetic_control", "keep")

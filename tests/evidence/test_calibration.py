@@ -4,7 +4,6 @@ import pytest
 
 from benchmarks.calibration.__main__ import main
 from benchmarks.calibration.folder import read_folder
-from benchmarks.calibration.held_out import Scores, leave_one_source_out
 from benchmarks.calibration.launches import lifted
 from benchmarks.calibration.synthetic import series_of
 from impact_review.review.seal import CURRENT_METHOD
@@ -28,13 +27,13 @@ def folder(tmp_path):
 
 
 def test_the_benchmark_measures_a_folder(folder, capsys):
-    main([str(folder), "--launches", "2", "--history", "56", "--candidates", "--synthetic"])
+    main([str(folder), "--launches", "2", "--history", "56", "--synthetic"])
     lines = capsys.readouterr().out.splitlines()
     current = next(line for line in lines if line.startswith(f"| {CURRENT_METHOD} |"))
     assert current.endswith("| 100.0% | 100.0% |")
     assert "Too short or too sparse for a range on day 30: api_new." in lines
     rows = {line.split(" | ")[0].removeprefix("| ") for line in lines}
-    assert rows >= {"textbook", "shop", "api", "local level", "combined", "random walk"}
+    assert rows >= {"textbook", "shop", "api", "random walk"}
 
 
 def test_a_files_columns_give_its_kind(folder):
@@ -53,11 +52,3 @@ def test_a_folder_that_cannot_be_used_is_explained(tmp_path):
 def test_small_counts_get_their_whole_lift():
     series = series_of("count", np.ones(8))
     assert lifted(series, series.span).numerator.sum() == 10
-
-
-def test_a_source_has_no_say_in_the_setting_it_is_judged_with():
-    bold = Scores(({"a_1": 0.30, "b_1": 0.04},), ({"a_1": 0.9, "b_1": 0.9},))
-    timid = Scores(({"a_1": 0.01, "b_1": 0.02},), ({"a_1": 0.2, "b_1": 0.3},))
-    scores, chosen = leave_one_source_out({"bold": bold, "timid": timid})
-    assert chosen == {"a": "bold", "b": "timid"}
-    assert scores == Scores(({"a_1": 0.30, "b_1": 0.02},), ({"a_1": 0.9, "b_1": 0.3},))

@@ -10,6 +10,11 @@ from impact_review.cli.options import AsJson
 commands = typer.Typer()
 
 
+class Example(StrEnum):
+    onboarding = "onboarding"
+    countries = "countries"
+
+
 class Starter(StrEnum):
     activation = "activation"
     retention = "retention"
@@ -24,8 +29,14 @@ class Database(StrEnum):
 
 
 @commands.command()
-def demo(as_json: AsJson = False) -> None:
-    """Play the worked example, a month in seconds.
+def demo(
+    example: Annotated[
+        Example,
+        typer.Option(case_sensitive=False, help="countries is a launch in one country of eight."),
+    ] = Example.onboarding,
+    as_json: AsJson = False,
+) -> None:
+    """Play a worked example, a month in seconds.
 
     It runs real queries on synthetic data, in a folder of its own, and posts nothing to Slack.
     On a terminal it asks you for the decision, and ends by offering the board.
@@ -34,7 +45,7 @@ def demo(as_json: AsJson = False) -> None:
     """
     from impact_review.cli.demo import play_demo
 
-    play_demo(as_json)
+    play_demo(example.value, as_json)
 
 
 @commands.command()

@@ -25,7 +25,9 @@ def people_to_ping(event: Event, review: Review) -> tuple[str, ...]:
         return ()
     if isinstance(event, events.Ask):
         return event.to
-    for_the_owner = isinstance(event, events.Briefed | events.Reassigned | events.Broke)
+    for_the_owner = isinstance(
+        event, events.Briefed | events.Reassigned | events.Broke | events.Alerted
+    )
     return (review.owner,) if for_the_owner else ()
 
 
@@ -77,6 +79,7 @@ class SlackMessage:
                 "target": partial(target_of, review),
                 "schedule": schedule(review),
                 "related": self.related,
+                "outlook": event.outlook,
             }
         return "slack/notice.j2", {"sentence": _notice(event, review)}
 

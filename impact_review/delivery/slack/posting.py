@@ -31,7 +31,7 @@ _CHANGES_THE_PIN = (
     events.Extended,
     events.RolledBack,
 )
-_SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Decided)
+_SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Alerted, events.Decided)
 
 
 @dataclass

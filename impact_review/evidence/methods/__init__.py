@@ -1,20 +1,24 @@
-"""The ways of putting a range on a before/after change, by the version a plan is sealed with.
+"""The ways of telling what a metric would have done, by the version that a plan is sealed with.
 
 A released method never changes: reviews that are asleep, and `verify`, depend on it.
 """
 
 from collections.abc import Callable
 
-from impact_review.evidence.contrast import Link
 from impact_review.evidence.daily import Arms
-from impact_review.evidence.methods import replay_1, replay_2
-from impact_review.evidence.methods.replay_1 import Uncertainty
+from impact_review.evidence.fit import Fit
+from impact_review.evidence.methods import donors_1, replay_1, replay_2
 from impact_review.review.calendar import Windows
 from impact_review.review.errors import ImpactReviewError
 
-Method = Callable[[Arms, Link, Windows, float], Uncertainty | None]
+# None where the series cannot be compared at all.
+Method = Callable[[Arms, Windows], Fit | None]
 
-METHODS: dict[str, Method] = {"replay-1": replay_1.uncertainty, "replay-2": replay_2.uncertainty}
+METHODS: dict[str, Method] = {
+    "replay-1": replay_1.fit,
+    "replay-2": replay_2.fit,
+    "donors-1": donors_1.fit,
+}
 
 
 def method_named(version: str) -> Method:

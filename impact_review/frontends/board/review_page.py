@@ -7,6 +7,7 @@ from functools import cached_property
 from impact_review.evidence.points import day_points
 from impact_review.ledger.browsing import follow_ups
 from impact_review.ledger.listing import by_ids
+from impact_review.ledger.readings import latest_reading
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
@@ -15,6 +16,7 @@ from impact_review.review.metric import Metric
 from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
+from impact_review.review.verdicts import figures_so_far
 from impact_review.templates.chart_content import ChartContent
 from impact_review.templates.view import EARLIER, BriefView, Section
 
@@ -52,6 +54,10 @@ class ReviewPage:
     def target(self, metric: Metric) -> str:
         return target_of(self.review, metric)
 
+    @cached_property
+    def so_far(self) -> list[str]:
+        return figures_so_far(latest_reading(self.ledger.database, self.review))
+
     @property
     def timeline(self) -> list[tuple[datetime, str]]:
         return story(self.review, people_only=True)
@@ -78,7 +84,7 @@ class ReviewPage:
         brief = briefed.brief
         evidence = Reading.recorded(self.review, briefed, self.ledger).evidence
         contents = (
-            ChartContent(result, day_points(each.daily), brief)
+            ChartContent(result, day_points(each), brief)
             for result, each in zip(brief.metrics, evidence, strict=False)
         )
         return {place: each.alt_text for place, each in enumerate(contents) if each.has_values}

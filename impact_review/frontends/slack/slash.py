@@ -15,6 +15,7 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.status_text import as_a_hit, status_line, supersession, troubles
 from impact_review.review.reports.timeline import describe, schedule
 from impact_review.review.text.wording import counted
+from impact_review.review.verdicts import figures_so_far
 
 _HELP = (
     "/impact lists what waits on you.\n"
@@ -71,6 +72,8 @@ class SlashCommand:
             review.plan.hypothesis,
             f"{schedule(review)} {review.owner} owns it.",
             *filter(None, news),
+            *(f"Alert: {each.text}" for each in review.alerts),
+            *figures_so_far(self._context.records.so_far(review)),
             supersession(summary),
             *troubles(summary),
         ]

@@ -14,7 +14,7 @@ _CHECKS: tuple[Callable[[Subject], Doubt | None], ...] = (
     days.rows_cut_short,
     days.not_daily,
     days.running_total,
-    segments.no_such_total,
+    segments.unknown_segment,
     segments.total_among_them,
     segments.cannot_be_added,
     segments.averaged_numerator,

@@ -51,9 +51,9 @@ def split_is_off(subject: Subject) -> Doubt | None:
     total = treated + held_out
     return Doubt(
         code="split_mismatch",
-        text=f"the holdout has {percent(held_out / total, 1)} of {counted(total, 'unit')}, not the "
+        text=f"the holdout has {percent(held_out / total, 1)} of {counted(total, 'case')}, not the "
         f"{percent(stated, 1)} stated, so the groups cannot be compared.",
-        fix="Look for units that were lost or counted twice. For a gradual rollout, set "
+        fix="Look for cases that were lost or counted twice. For a gradual rollout, set "
         "`share: varies`.",
     )
 

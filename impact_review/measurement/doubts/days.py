@@ -108,7 +108,7 @@ def zero_tail(subject: Subject) -> Doubt | None:
     mature = loaded.within(
         Span(daily.span.start, daily.span.end - timedelta(daily.metric.matures_after))
     )
-    tail = _zeros(subject, loaded.numerator, mature, counts=loaded.kind in ("count", "share"))
+    tail = _zeros(subject, loaded.numerator, mature, counts=False)
     if daily.metric.is_ratio and not tail.any():
         tail = _zeros(subject, loaded.denominator, mature)
     # With no units at all there is no figure, and so nothing to doubt.
@@ -122,6 +122,7 @@ def zero_tail(subject: Subject) -> Doubt | None:
         return None
     return Doubt(
         code="zero_tail",
+        first_day=loaded.dates(tail)[0],
         text=f"{what} zero for {date_ranges(loaded.dates(tail))}. Those days are either not loaded "
         "or truly zero, so nothing is confirmed.",
         fix=f"To tell which, give it a `freshness` query, {_USE_FRESHNESS}",
@@ -133,7 +134,7 @@ def _zeros(subject: Subject, amounts: Floats, days: Flags, *, counts: bool = Tru
     counted = days & loaded.usable & ~subject.daily.excluded
     if amounts[counted][-1:].all():
         return np.zeros_like(counted)
-    like = replace(loaded, kind="count" if counts else "level")
+    like = replace(loaded, kind="count") if counts else loaded
     return implausible_zeros_at_the_end(amounts, counted, like, subject.daily.windows)
 
 

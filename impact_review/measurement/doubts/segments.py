@@ -21,19 +21,27 @@ _TOO_MANY_FOR_CHANCE = 5
 _NEARLY_ALWAYS = 0.9
 
 
-def no_such_total(subject: Subject) -> Doubt | None:
-    daily = subject.daily
-    if not (daily.metric.total_segment and len(daily.rows)) or len(daily.frame):
+def unknown_segment(subject: Subject) -> Doubt | None:
+    daily, metric = subject.daily, subject.daily.metric
+    named = [*metric.launched_in, *filter(None, [metric.total_segment])]
+    if not (named and len(daily.rows)):
         return None
+    there = {daily.label_key(each): each for each in daily.rows["segment"].unique()}
+    if not (unknown := [each for each in named if daily.label_key(each) not in there]):
+        return None
+    key = "launched_in" if unknown[0] in metric.launched_in else "total_segment"
     return Doubt(
-        code="total_in_segments",
-        text=f"it has no segment {quoted(daily.metric.total_segment)}.",
-        fix=f"Set `total_segment` to {listed(map(quoted, daily.rows['segment'].unique()), 'or')}.",
+        code="unknown_segment",
+        text=f"it has no segment {quoted(unknown[0])}.",
+        fix=f"In `{key}`, use {listed(map(quoted, there.values()), 'or')}.",
     )
 
 
 def total_among_them(subject: Subject) -> Doubt | None:
-    if len(parts := subject.segments) < 2:
+    daily, parts = subject.daily, subject.segments
+    if daily.metric.launched_in and not daily.metric.total_segment:
+        parts = subject.amounts_by("segment", daily.rows)
+    if len(parts) < 2:
         return None
     table = np.abs(np.array(list(parts.values())))
     table = table[:, table.any(axis=0)]

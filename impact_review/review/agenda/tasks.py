@@ -10,7 +10,7 @@ from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.brief import occasion_label
-from impact_review.review.calendar import Occasion, local_date, reading_time
+from impact_review.review.calendar import Occasion, days_over, local_date, reading_time
 from impact_review.review.state import Review
 
 AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
@@ -18,11 +18,16 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["freeze", "trial", "read", "deliver", "remind"]
+    kind: Literal["freeze", "trial", "watch", "read", "deliver", "remind"]
     summary: str
     # In real time, even in a rehearsal.
     due: datetime
     occasion: Occasion | None = None
+
+    @property
+    def activity(self) -> str:
+        """Whatever reads the metrics is a job of the one activity that does."""
+        return "measure" if self.occasion else self.kind
 
     @property
     def key(self) -> str:
@@ -44,9 +49,11 @@ def next_reading(review: Review) -> Task | None:
 
 
 def next_trial(review: Review) -> Task | None:
-    """Each week between readings, so that a renamed table is noticed long before day 30."""
+    """Each day, or each week, between readings, so that a renamed table is noticed early."""
     if review.ending or review.launch is None or not review.frozen or not review.unread:
         return None
+    if review.is_watched:
+        return _next_watch(review, review.launch)
     readings: list[events.Briefed | events.Tried] = [*review.briefs, *review.all(events.Tried)]
     last = max(
         review.caught_up(review.launch, review.frozen[0].at),
@@ -60,9 +67,25 @@ def next_trial(review: Review) -> Task | None:
     return Task("trial", f"Try the pinned SQL: day {trial.day}", review.real_time(trial.due), trial)
 
 
+def _next_watch(review: Review, launch: datetime) -> Task | None:
+    """After a gap, one reading stands for all the days that were missed."""
+    plan, frozen = review.plan, review.frozen[0]
+    readings: list[events.Briefed | events.Tried] = [*review.briefs, *review.all(events.Tried)]
+    # Those from before the plan or the launch changed say nothing about it now.
+    dues = [each.due for each in readings if each.sequence > frozen.sequence]
+    last = max([0, *(days_over(plan, launch, due) for due in dues)])
+    day = max(last + 1, days_over(plan, launch, review.review_time(review.events[-1].at)))
+    occasion = Occasion.checkpoint(plan, launch, day)
+    if occasion.due >= review.unread[0].due:
+        return None
+    return Task("watch", "Watch the guardrails", review.real_time(occasion.due), occasion)
+
+
 def postponements(review: Review, task: Task) -> list[events.Postponed]:
     """Since the last brief, which settles whatever came before it."""
-    since = review.briefs[-1].sequence if review.briefs else 0
+    # Every day's watch has the same key, so for it the last daily reading settles them too.
+    settling = (events.Briefed, events.Tried) if task.kind == "watch" else events.Briefed
+    since = max((each.sequence for each in review.events if isinstance(each, settling)), default=0)
     return [
         each
         for each in review.all(events.Postponed)

@@ -24,6 +24,7 @@ from impact_review.review.events.commands import (
 )
 from impact_review.review.events.delivery import Claimed, Delivered, Delivery, Image, Undelivered
 from impact_review.review.events.progress import (
+    Alerted,
     Ask,
     BaselineFrozen,
     Briefed,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from impact_review.review.brief import Brief
+from impact_review.review.brief import Alert, Brief
 from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.events.base import Event
@@ -24,6 +24,8 @@ class Pinned(Event):
     epoch: str
     launch: AwareDatetime | None = None
     clock: RehearsalClock | None = None
+    # The goals that are too small to confirm, in sentences.
+    outlook: tuple[str, ...] = ()
 
 
 class FollowedUp(Event):
@@ -109,12 +111,13 @@ class Briefed(Event):
 
 
 class Tried(Event):
-    """The weekly trial of the pinned SQL, with each metric whose query failed."""
+    """The pinned SQL was run between checkpoints: by the daily watch, or as a weekly trial."""
 
     type = "tried"
 
     due: AwareDatetime
     seal: str
+    # Each metric whose query failed.
     faults: dict[str, str]
 
 
@@ -123,6 +126,17 @@ class Broke(Tried):
 
     type = "query_broke"
     announced = True
+
+
+class Alerted(Event):
+    """The daily watch found a guardrail clearly broken. It decides nothing."""
+
+    type = "alerted"
+    announced = True
+
+    seal: str
+    launch: AwareDatetime
+    alert: Alert
 
 
 class Postponed(Event):

@@ -6,6 +6,7 @@ from typing import Any
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.tasks import next_reading, postponements
+from impact_review.review.brief import SoFar
 from impact_review.review.calendar import local_date
 from impact_review.review.plan import Debrief
 from impact_review.review.reports.status_text import as_of
@@ -46,15 +47,17 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "debrief_of": review.debrief and review.debrief.about,
         "waiting_for": delays[-1].why if delays else None,
         "broken_queries": review.broken_queries if reading else {},
+        "alerts": [each.model_dump(mode="json") for each in review.alerts],
         "undelivered": len(outbox.pending),
         "delivery_fault": outbox.failures[-1].why if outbox.failures else None,
     }
     return as_of(summary, now)
 
 
-def in_full(review: Review, now: datetime) -> dict[str, Any]:
+def in_full(review: Review, now: datetime, so_far: SoFar | None = None) -> dict[str, Any]:
     return summarise(review, now) | {
         "hypothesis": review.plan.hypothesis,
+        "so_far": so_far and so_far.model_dump(mode="json"),
         "briefs": [briefed.brief.model_dump(mode="json") for briefed in review.briefs],
         "events": [_event(event, review) for event in review.events],
     }

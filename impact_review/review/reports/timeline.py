@@ -69,10 +69,12 @@ def _judgement(event: Event) -> str | None:
 def _progress(event: Event, review: Review) -> str | None:
     match event:
         case events.Pinned():
-            return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}."
+            return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}, its fingerprint."
         case events.Broke():
             faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
             return f"The pinned SQL no longer runs. {faults} Fix the source, or `amend` the review."
+        case events.Alerted():
+            return f"Guardrail alert: {event.alert.text} Nothing is decided or rolled back by this."
         case events.BaselineFrozen():
             return f"The baseline was frozen for {counted(len(event.baselines), 'metric')}."
         case events.Briefed():
@@ -125,7 +127,9 @@ def schedule(review: Review) -> str:
 def story(review: Review, *, people_only: bool = False) -> list[tuple[datetime, str]]:
     """Everything worth reading, with a retry's repeated sentence given once."""
     kinds = (
-        (events.Pinned, events.Command, events.Briefed, events.FollowedUp) if people_only else Event
+        (events.Pinned, events.Command, events.Briefed, events.Alerted, events.FollowedUp)
+        if people_only
+        else Event
     )
     chosen = [each for each in review.events if isinstance(each, kinds)]
     told = [(each.at, text) for each in chosen if (text := describe(each, review))]

@@ -8,9 +8,10 @@ from pydantic import AwareDatetime, Field
 from impact_review.review import events
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.plan import MAX_METRICS
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.fields import Model, Name, ReviewId
+from impact_review.review.text.fields import Model, Name, ReviewId, Text
 from impact_review.review.text.wording import shortened
 
 
@@ -35,6 +36,8 @@ class Start(Model):
     seconds_per_day: float | None = Field(None, ge=0.001, le=86_400)
     # Whether the sender could reach the sources, and has done the dry run.
     checked: bool = False
+    # What the dry run found too small to confirm, for the pin to say.
+    outlook: tuple[Text, ...] = Field((), max_length=MAX_METRICS)
 
     @classmethod
     def taking_over(cls, review: Review) -> Self:
@@ -64,5 +67,11 @@ class Start(Model):
                 started=started, starts_from=launch or started, seconds_per_day=self.seconds_per_day
             )
         return events.Pinned(
-            by=self.by, plan=plan, pinned_at=started, epoch=epoch, launch=launch, clock=clock
+            by=self.by,
+            plan=plan,
+            pinned_at=started,
+            epoch=epoch,
+            launch=launch,
+            clock=clock,
+            outlook=self.outlook,
         )

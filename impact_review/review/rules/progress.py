@@ -36,8 +36,27 @@ def _freeze(event: events.BaselineFrozen, review: Review) -> Event | None:
 @accept.register
 def _trial(event: events.Tried, review: Review) -> Event | None:
     trial = next_trial(review)
-    current = trial and trial.occasion and trial.occasion.due == event.due
+    # The watch may have read further than it was due to, or a day may have passed since it began.
+    since = review.frozen[0].sequence if review.frozen else 0
+    is_new = trial and all(
+        it.due < event.due for it in review.all(events.Tried) if it.sequence > since
+    )
+    current = (
+        is_new
+        if review.is_watched
+        else trial and trial.occasion and trial.occasion.due == event.due
+    )
     return event if current and event.seal == review.sealed.seal else None
+
+
+@accept.register
+def _alert(event: events.Alerted, review: Review) -> Event | None:
+    current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
+    return (
+        event
+        if current and not review.ending and event.alert.metric not in review.alerted
+        else None
+    )
 
 
 @accept.register

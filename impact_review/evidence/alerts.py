@@ -1,0 +1,155 @@
+"""The first day on which a guardrail was clearly broken.
+
+It is looked at every day, so the bar is far higher than a checkpoint's.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from impact_review.evidence.bad_days import sampling_range
+from impact_review.evidence.contrast import link_of, shifted
+from impact_review.evidence.result import Evidence
+from impact_review.evidence.series import Flags, Floats, Series
+from impact_review.evidence.verdicts import reaches, verdict
+from impact_review.review.brief import Alert
+from impact_review.review.calendar import Span, days
+from impact_review.review.figures import Scale
+from impact_review.review.targets import Guardrail
+from impact_review.review.text.wording import date_range, shortened
+
+# The bars, in standard errors. docs/statistics.md says how they were chosen.
+_SINCE_LAUNCH = 3.1
+# A running total dilutes harm that starts late, so the latest days get looks of their own.
+_LATEST_DAYS = {1: 12.0, 3: 3.4}
+# With no launch, sudden falls are commoner than sudden rises.
+_HIGHER_FOR_A_FALL = 1.12
+# Each of the latest days must show this much of their excess, or one spike would pass for three.
+_EVENLY = 0.7
+_ON_A_HOLIDAY = math.log(3)
+
+
+def alert_for(evidence: Evidence) -> Alert | None:
+    guardrail = evidence.daily.metric.guardrail
+    if guardrail is None or evidence.fit is None:
+        return None
+    return next(_Watch(evidence, guardrail).alerts(), None)
+
+
+@dataclass(frozen=True)
+class _Watch:
+    evidence: Evidence
+    guardrail: Guardrail
+
+    def alerts(self) -> Iterator[Alert]:
+        daily, treated = self.evidence.daily, self.evidence.daily.arms.treated
+        first, worst = daily.windows.live.start, self.evidence.worst_day
+        for day in Span(first, self._settled_until).dates():
+            today, since_launch = Span(day, day + days(1)), Span(first, day + days(1))
+            if self.guardrail.any_day and worst and worst.clear and worst.date == day:
+                yield self._alert(today, worst.value, worst.limit)
+            if daily.plan.is_holiday(day) and day not in daily.plan.exclude_days:
+                yield from self._on_a_holiday(today)
+            if not treated.days_in(today):
+                continue
+            for length, bar in _LATEST_DAYS.items():
+                span = Span(today.end - days(length), today.end)
+                if span.start >= first and self._evenly_past_the_limit(span):
+                    yield from self._look(span, bar)
+            yield from self._look(since_launch, _SINCE_LAUNCH)
+
+    @property
+    def _settled_until(self) -> date:
+        """Zeros at the end may only be late."""
+        daily = self.evidence.daily
+        zeros = (each.first_day for each in self.evidence.doubts if not each.since)
+        end = min(daily.mature_until, daily.windows.live.end, *filter(None, zeros))
+        return max(end, daily.windows.live.start)
+
+    @cached_property
+    def _references(self) -> Floats:
+        assert self.evidence.fit
+        return self.evidence.fit.by_day(self.evidence.daily.windows)
+
+    @cached_property
+    def _past_the_limit(self) -> Flags:
+        values = self.evidence.daily.arms.treated.daily_values
+        pairs = zip(values.tolist(), self._references.tolist(), strict=True)
+        return np.array(
+            [self._breaks(value, self.guardrail.expected(usual)) for value, usual in pairs]
+        )
+
+    def _evenly_past_the_limit(self, span: Span) -> bool:
+        treated = self.evidence.daily.arms.treated
+        cut = treated.cut(span)
+        if not self._past_the_limit[cut].all():
+            return False
+        values, usual = treated.daily_values[cut], self._references[cut]
+        by_ratio = (values > 0).all() and (usual > 0).all()
+        excess = np.abs(np.log(values / usual) if by_ratio else values - usual)
+        # A limit that is a level may be passed with nothing to compare it with.
+        return not excess.min() < _EVENLY * excess.mean()
+
+    def _breaks(self, value: float | None, limit: float | None) -> bool:
+        if value is None or limit is None or not math.isfinite(value + limit):
+            return False
+        return not reaches(value, limit, self.guardrail.good_direction(None))
+
+    def _look(self, span: Span, bar: float) -> Iterator[Alert]:
+        fit, daily = self.evidence.fit, self.evidence.daily
+        treated = daily.arms.treated
+        if not (fit and self._past_the_limit[treated.cut(span)].any()):
+            return
+        windows, value = replace(daily.windows, observed=span), treated.value(span)
+        found = fit.estimate(windows)
+        limit = self.guardrail.expected(found.reference)
+        if value is None or limit is None or not self._breaks(value, limit):
+            return
+        if found.z is None:
+            clear = self.guardrail.is_fixed and self._beyond_counting(treated, span, limit)
+        else:
+            # Against the weeks just before it, as the baseline grows stale.
+            recent = Span(span.start - days(len(windows.baseline)), span.start)
+            late = span.start > windows.live.start
+            z = fit.estimate(replace(windows, baseline=recent)).z if late else found.z
+            clear = (z or 0) * (1 if value > limit else -1 / _HIGHER_FOR_A_FALL) > bar
+        if clear:
+            yield self._alert(span, value, limit)
+
+    def _beyond_counting(self, series: Series, span: Span, limit: float) -> bool:
+        plausible = sampling_range(series, span, 2 * float(ndtr(_SINCE_LAUNCH)) - 1)
+        good = self.guardrail.good_direction(None)
+        return verdict(series.value(span) or 0, plausible, limit, good) == "missed"
+
+    def _on_a_holiday(self, today: Span) -> Iterator[Alert]:
+        """Holidays are odd anyway, so it takes three times the worst day in the history."""
+        daily, loaded = self.evidence.daily, self.evidence.daily.loaded
+        value, limit = loaded.value(today), self.guardrail.expected(daily.baseline)
+        if value is None or limit is None or not self._breaks(value, limit):
+            return
+        past = loaded.daily_values[loaded.cut(daily.windows.history)]
+        if len(past := past[np.isfinite(past)]):
+            link, side = link_of(loaded), math.copysign(1, value - limit)
+            reach = 2 * float(np.ptp(past)) if link == "linear" else _ON_A_HOLIDAY
+            if not self._breaks(value, shifted(side * float(max(side * past)), side * reach, link)):
+                return
+        if self._beyond_counting(loaded, today, limit):
+            yield self._alert(today, value, limit)
+
+    def _alert(self, span: Span, value: float, limit: float) -> Alert:
+        metric, last = self.evidence.daily.metric, span.end - days(1)
+        scale = Scale.fitting(metric, [value, limit]).telling_apart(value, limit)
+        when = f"{'over' if len(span) > 1 else 'on'} {date_range(span.start, last)}"
+        a_day = " a day" * (metric.kind == "count" and len(span) > 1)
+        text = (
+            f"{shortened(metric.label, 100)} reached {scale.short(value)}{a_day} {when}, against a "
+            f"limit of {scale.target(limit)}."
+        )
+        return Alert(
+            metric=metric.name, since=span.start, date=last, value=value, limit=limit, text=text
+        )

@@ -1,0 +1,93 @@
+"""What a brief has learned even when it is unsure, and what it set each figure against."""
+
+from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.figures import Scale, percent
+from impact_review.review.text.wording import listed, shortened
+
+_MOST_DONORS = 3
+_WORTH_WAITING = 0.9
+_FRACTIONS = {
+    0.1: "a tenth",
+    0.2: "a fifth",
+    0.25: "a quarter",
+    1 / 3: "a third",
+    0.5: "half",
+    2 / 3: "two thirds",
+    0.8: "four fifths",
+}
+
+
+def ruled_out(result: MetricResult) -> str:
+    scale, change = Scale.of(result), result.change
+    if result.observed_range:
+        low, high = result.observed_range
+        return f"A true share under {scale.level(low)} or over {scale.level(high)}."
+    if change is None or change.low is None or change.high is None:
+        return ""
+    if result.moved == "unclear":
+        fall, rise = scale.size(change.low), scale.size(change.high)
+        return f"A fall of more than {fall}, or a rise of more than {rise}."
+    least, most = map(scale.size, sorted((change.low, change.high), key=abs))
+    way, other = ("rise", "fall") if result.moved == "up" else ("fall", "rise")
+    return f"Any {other}, and a {way} of less than {least} or more than {most}."
+
+
+def waiting(result: MetricResult, brief: Brief) -> str:
+    if not brief.headline_lines or brief.occasion != "checkpoint":
+        return ""  # Recorded before this was worked out, or with no later day to wait for.
+    if result.verdict in ("met", "missed"):
+        return (
+            "It is clear so far. The last checkpoint will show if it lasts."
+            if brief.early
+            else "Not needed: the result is clear."
+        )
+    codes = {each.code for each in brief.caveats if each.metric == result.name}
+    if later := result.waiting:
+        if later.settles:
+            return f"Would help: day {later.day} should settle it, if the figure holds."
+        if later.width > _WORTH_WAITING:
+            why = (
+                "nobody new is entering the holdout"
+                if result.design == "holdout"
+                else "the metric wanders more the longer it is left"
+            )
+            return (
+                f"Will not narrow the range, as {why}."
+                + " A later brief can still show a larger change." * brief.early
+            )
+        by = _FRACTIONS[min(_FRACTIONS, key=lambda part: abs(1 - later.width - part))]
+        narrows = f"day {later.day} would narrow the range by about {by}"
+        return f"Would help, but may not settle it: {narrows}."
+    if codes & {"zero_tail", "stale", "missing_days"} and "short_history" not in codes:
+        return "Would help if the missing data arrives. Then ask for it to be read again."
+    if result.observed.value is None and not (result.doubts or "query_failed" in codes):
+        return "Would help: it has no days to go on yet."
+    if result.design == "holdout" and "small_sample" in codes:
+        return "Would help: too few cases have entered so far."
+    return "Will not help by itself: see what the brief cannot tell, below."
+
+
+def compared_with(brief: Brief) -> list[str]:
+    """One line where every metric has the same."""
+    bases = {each.title: _basis(each) for each in brief.metrics if each.reference is not None}
+    if len(bases) == len(brief.metrics) and len(set(bases.values())) == 1:
+        return [
+            text[0].upper() + text[1:] if not brief.metrics[0].donors else text
+            for text in set(bases.values())
+        ]
+    return [f"{title}: {text}" for title, text in bases.items()]
+
+
+def _basis(result: MetricResult) -> str:
+    if result.design == "holdout":
+        return "a random holdout that did not get the launch, on the same days."
+    if donors := result.donors:
+        whole = sum(each.weight for each in donors)
+        names = [f"{shortened(it.segment, 40)} ({percent(it.weight / whole)})" for it in donors]
+        return f"{listed(names, most=_MOST_DONORS + 1)}, which did not get the launch."
+    others = "the other segments" if result.launched_in else "the comparison series"
+    if result.design == "comparison":
+        return f"its level before launch, moved as {others} moved."
+    length = (result.baseline.end - result.baseline.start).days
+    unhelpful = f", as {others} did not track it in the past" * result.fell_back
+    return f"the same weekdays in the {length} days before launch{unhelpful}."
