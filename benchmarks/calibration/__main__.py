@@ -10,7 +10,13 @@ from benchmarks.calibration.doubts import doubted
 from benchmarks.calibration.folder import UnreadableSeries, read_frames
 from benchmarks.calibration.product import File
 from benchmarks.calibration.rates import Trials
-from benchmarks.calibration.reviews import Bench, the_watch, with_donors, with_holidays
+from benchmarks.calibration.reviews import (
+    Bench,
+    donors_timing,
+    the_watch,
+    with_donors,
+    with_holidays,
+)
 from benchmarks.calibration.rollouts import rollouts
 from impact_review.review.seal import CURRENT_METHOD
 
@@ -40,6 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             name: it for name, it in files.items() if ("segment" in it.frame) == segmented
         }:
             _show(table(Bench(chosen, options.launches, options.seed, countries)))
+    _show(donors_timing())
     if options.synthetic:
         _show(tables.synthetic(options.launches, options.seed))
 

@@ -1,17 +1,23 @@
 """Donors, holidays and the daily watch, measured from a receipt's rows on, as a review does."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from statistics import fmean
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.calibration.folder import source_of
 from benchmarks.calibration.launches import Reading
 from benchmarks.calibration.product import File, Lift, change_in, evidence_of
 from benchmarks.calibration.rates import percent
+from benchmarks.calibration.timing import milliseconds
 from impact_review.evidence.alerts import alert_for
+from impact_review.evidence.methods import METHODS
 from impact_review.evidence.verdicts import moved
 from impact_review.review.calendar import days
+from impact_review.review.seal import CURRENT_METHOD
 
 Rows = Iterator[list[str]]
 # One file's answers, of which None is left out.
@@ -76,6 +82,35 @@ def with_donors(bench: Bench) -> Rows:
     yield bench.row("Finds +10% when a tenth spills over, day 30", trial(30, 1.1, spill=0.1))
     yield bench.row("False alarms, day 30, ramp_days 14", trial(30, ramp=14))
     yield bench.row("Finds +10%, day 30, ramp_days 14", trial(30, 1.1, ramp=14))
+    # A share is the mean of ones and zeros, which gives a real panel of means.
+    frames = {name: it.frame for name, it in bench.files.items() if it.series.kind == "share"}
+    means = {
+        name: File(it.assign(day=pd.to_datetime(it["day"]), sum_squares=it["numerator"]))
+        for name, it in frames.items()
+    }
+    yield replace(bench, files=means).row("False alarms, day 30, shares read as means", trial(30))
+    yield replace(bench, files=means).row(
+        "Finds +25%, day 30, shares read as means", trial(30, 1.25)
+    )
+
+
+def donors_timing() -> Rows:
+    yield ["One metric's analysis, day 30", "Plain", "With 50 donors"]
+    random, dates = np.random.default_rng(1), pd.date_range("2025-01-01", periods=212)
+    level = 1000 * np.exp(random.normal(0, 0.05, len(dates)).cumsum())
+    parts = [
+        pd.DataFrame({"day": dates, "segment": str(n), "value": random.poisson(level)})
+        for n in range(51)
+    ]
+    plain, panel = File(parts[0].drop(columns="segment")), File(pd.concat(parts).sort_values("day"))
+    dailies = (
+        file.daily(file.plan(metric), dates[182].date(), 30)
+        for file, metric in ((plain, {}), (panel, {"launched_in": ["0"]}))
+    )
+    yield [
+        "Made-up counts",
+        *(f"{milliseconds(it, METHODS[CURRENT_METHOD])[1]:.1f} ms" for it in dailies),
+    ]
 
 
 def with_holidays(bench: Bench) -> Rows:

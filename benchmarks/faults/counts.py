@@ -1,5 +1,6 @@
 """What went wrong, counted from the ledger and from Slack."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -33,11 +34,13 @@ class _Checkpoint:
 
     def _shows(self, message: Message) -> bool:
         """To every decimal given: a brief adds some when a range ends close to its target."""
-        found = re.search(r"Invites: (\d+\.(\d+)%) \((\S+) before\)", as_posted(message))
-        before, observed = self.figures["invites"]
-        return found is not None and (found[1], found[3]) == (
-            f"{observed:.{len(found[2])}%}",
-            f"{before:.{len(found[2])}%}",
+        pattern = r"Invites: (\d+\.(\d+)%) \((\d+) of (\d+)\)"
+        found = re.search(pattern, as_posted(message).replace(",", ""))
+        observed = self.figures["invites"][1]
+        return (
+            found is not None
+            and found[1] == f"{observed:.{len(found[2])}%}"
+            and math.isclose(int(found[3]) / int(found[4]), observed)
         )
 
     def _agrees(self, brief: Brief) -> bool:

@@ -25,13 +25,13 @@ from impact_review.review.text.wording import date_range, shortened
 
 # The bars, in standard errors. docs/statistics.md says how they were chosen.
 _SINCE_LAUNCH = 3.1
-# A running total dilutes harm that starts late, so the latest days get looks of their own.
-_LATEST_DAYS = {1: 12.0, 3: 3.4}
+# A running total dilutes harm that starts late, so the latest days get a look of their own.
+_LATEST_DAYS, _LATELY = 3, 3.4
 # With no launch, sudden falls are commoner than sudden rises.
 _HIGHER_FOR_A_FALL = 1.12
 # Each of the latest days must show this much of their excess, or one spike would pass for three.
 _EVENLY = 0.7
-_ON_A_HOLIDAY = math.log(3)
+_OFF_THE_SCALE = math.log(3)
 
 
 def alert_for(evidence: Evidence) -> Alert | None:
@@ -54,13 +54,13 @@ class _Watch:
             if self.guardrail.any_day and worst and worst.clear and worst.date == day:
                 yield self._alert(today, worst.value, worst.limit)
             if daily.plan.is_holiday(day) and day not in daily.plan.exclude_days:
-                yield from self._on_a_holiday(today)
+                yield from self._off_the_scale(daily.loaded, today, daily.baseline)
             if not treated.days_in(today):
                 continue
-            for length, bar in _LATEST_DAYS.items():
-                span = Span(today.end - days(length), today.end)
-                if span.start >= first and self._evenly_past_the_limit(span):
-                    yield from self._look(span, bar)
+            yield from self._off_the_scale(treated, today, self._references[treated.index(day)])
+            latest = Span(today.end - days(_LATEST_DAYS), today.end)
+            if latest.start >= first and self._evenly_past_the_limit(latest):
+                yield from self._look(latest, _LATELY)
             yield from self._look(since_launch, _SINCE_LAUNCH)
 
     @property
@@ -126,19 +126,19 @@ class _Watch:
         good = self.guardrail.good_direction(None)
         return verdict(series.value(span) or 0, plausible, limit, good) == "missed"
 
-    def _on_a_holiday(self, today: Span) -> Iterator[Alert]:
-        """Holidays are odd anyway, so it takes three times the worst day in the history."""
+    def _off_the_scale(self, series: Series, today: Span, usual: float | None) -> Iterator[Alert]:
+        """One day, even a holiday, is enough when it is three times the worst in the history."""
         daily, loaded = self.evidence.daily, self.evidence.daily.loaded
-        value, limit = loaded.value(today), self.guardrail.expected(daily.baseline)
+        value, limit = series.value(today), self.guardrail.expected(usual)
         if value is None or limit is None or not self._breaks(value, limit):
             return
         past = loaded.daily_values[loaded.cut(daily.windows.history)]
         if len(past := past[np.isfinite(past)]):
             link, side = link_of(loaded), math.copysign(1, value - limit)
-            reach = 2 * float(np.ptp(past)) if link == "linear" else _ON_A_HOLIDAY
+            reach = 2 * float(np.ptp(past)) if link == "linear" else _OFF_THE_SCALE
             if not self._breaks(value, shifted(side * float(max(side * past)), side * reach, link)):
                 return
-        if self._beyond_counting(loaded, today, limit):
+        if self._beyond_counting(series, today, limit):
             yield self._alert(today, value, limit)
 
     def _alert(self, span: Span, value: float, limit: float) -> Alert:

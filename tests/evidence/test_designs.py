@@ -33,7 +33,7 @@ def test_a_split_that_is_off_withholds_the_verdict():
     rows = steady(WEEK, 270, 900, "new") + steady(WEEK, 40, 200, "holdout")
     brief = read("share", rows, HOLDOUT | {"expect": {"rise": "5pp"}}, extra=["variant"])
     assert (brief.metrics[0].verdict, brief.metrics[0].change) == ("no_data", None)
-    assert "18.2% of 7,700 units, not the 10.0% stated" in caveats(brief)["split_mismatch"]
+    assert "18.2% of 7,700 cases, not the 10.0% stated" in caveats(brief)["split_mismatch"]
 
 
 def test_a_holdouts_mean_needs_its_sum_of_squares():
@@ -130,6 +130,8 @@ def test_one_zero_day_does_not_turn_a_comparison_by_ratio_into_one_by_difference
         *steady(WEEK, 132, "us"),
     ]
     rows += steady(HISTORY, 10_000, "rest") + steady(WEEK, 11_000, "rest")
+    # A swing that both had long ago, so that the comparison is worth keeping.
+    rows = [(when, x * (2 if day(-120) <= when < day(-60) else 1), arm) for when, x, arm in rows]
     result = read("level", rows, {"control": {"variant": "rest"}}, extra=["variant"]).metrics[0]
     assert result.reference == pytest.approx(110)
 

@@ -108,6 +108,9 @@ FROZEN = {
     ("replay-2", "mean", 30): (-2.924159, 2.285739),
     ("replay-2", "level", 7): (-47.520422, 13.806136),
     ("replay-2", "comparison", 30): (-39.411168, 30.08615),
+    # With no donors it is replay-2. tests/evidence/test_donors.py holds its weights.
+    ("donors-1", "share", 30): (-0.101788, 0.071872),
+    ("donors-1", "count", 1): (-63.137559, 100.427171),
 }
 
 
@@ -134,7 +137,7 @@ def test_every_released_method_is_frozen():
 def test_a_method_does_not_look_at_values_after_launch(version):
     series, month = SERIES["share"], windows(30)
     plain, changed = (
-        METHODS[version](Arms(each, None), "logit", month, 0.01)
+        METHODS[version](Arms(each, None), month).drift.variance
         for each in (series, lifted(series, month.live))
     )
     assert plain is not None

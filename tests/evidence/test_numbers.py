@@ -19,7 +19,7 @@ def test_signups_that_have_not_had_their_week_are_left_out_and_counted():
     rows = [(day(1), 25, 100), (day(7), 5, 100)]
     brief = read("share", rows, TO_25 | {"matures_after": 6})
     assert brief.metrics[0].observed.value == 0.25
-    assert "6 days (100 units) are still maturing" in caveats(brief)["immature"]
+    assert "6 days (100 cases) are still maturing" in caveats(brief)["immature"]
 
 
 def test_with_none_mature_it_is_too_early_and_says_when():
@@ -101,7 +101,7 @@ def test_missing_data_never_passes_a_guardrail(rows, verdict):
 
 def test_zero_of_zero_is_not_a_broken_query():
     brief = read("share", steady(HISTORY, 20, 100) + steady(WEEK, 0, 0), TO_25)
-    assert (brief.headline, caveats(brief)) == ("It: no eligible units.", {})
+    assert (brief.headline, caveats(brief)) == ("It: nothing to count.", {})
 
 
 def test_a_rise_from_nothing_has_no_percentage():
@@ -151,7 +151,8 @@ def test_exactly_on_target_counts_and_just_short_does_not_look_like_it():
     exact = read("share", steady(HISTORY, 200, 1000) + steady(WEEK, 300, 1000), target)
     assert exact.metrics[0].verdict == "met_unconfirmed"
     short = read("share", steady(HISTORY, 2000, 10_000) + steady(WEEK, 2999, 10_000), target)
-    assert "29.99% (20.00% before), short of the 30% expected" in short.headline
+    assert "29.99% (20,993 of 70,000). Without the launch, about 20.00%." in short.headline
+    assert "Expected 30%. Short of target" in short.headline
 
 
 def test_excluded_days_and_the_baselines_length_are_honoured():
@@ -213,16 +214,18 @@ def test_rounding_neither_misquotes_a_limit_nor_hides_a_fall():
 
 def test_one_late_day_is_not_mistaken_for_a_maturing_one():
     brief = read("share", steady(range(-199, 30), 20, 100), TO_25 | {"matures_after": 1}, on=30)
-    assert "covers 28 days (2,800 units)" in caveats(brief)["immature"]
+    assert "covers 28 days (2,800 cases)" in caveats(brief)["immature"]
 
 
 def test_a_fall_that_is_still_above_the_target_is_called_a_fall():
     brief = read("share", steady(HISTORY, 4000, 10_000) + steady(WEEK, 3000, 10_000), TO_25)
-    assert "It fell, yet still meets the 25% expected." in brief.headline
+    assert "Expected 25%. Met so far, though it fell." in brief.headline
 
 
 def test_a_clear_rise_is_said_though_its_target_is_too_close_to_confirm():
     rows = steady(HISTORY, 200, 1000) + steady(WEEK, 302, 1000)
     assert read("share", rows, {"expect": {"to": "30%"}}).headline == (
-        "It: 30.2% (20.0% before), a clear improvement. Too uncertain to confirm the 30% expected."
+        "It: 30.2% (2,114 of 7,000). Without the launch, about 20.0%. Expected 30%. At target, not "
+        "yet certain. It clearly improved. This metric moves this much by itself less than 1 week "
+        "in 20."
     )

@@ -73,10 +73,10 @@ TARGETS = st.sampled_from(
     ]
 )
 ONLY_WHEN = {
-    r"\bmeeting\b|^Met\b|Guardrails? held": {"met"},
-    r"^Missed|Guardrail broken": {"missed"},
-    r"at target so far|within its limit|look intact|Too uncertain": {"met_unconfirmed"},
-    r"short so far|past its limit|may be broken|though that is": {"missed_unconfirmed"},
+    r"\bMet\b|Guardrails? held|held on average": {"met"},
+    r"\bMissed|Guardrail broken": {"missed"},
+    r"At target|[Ww]ithin (its|their) limit": {"met_unconfirmed"},
+    r"Short of target|may be broken": {"missed_unconfirmed"},
     r"No verdict|not checked": {"no_data"},
 }
 
@@ -86,16 +86,14 @@ ONLY_WHEN = {
 def test_no_sentence_contradicts_the_verdict(rows, target):
     brief = read("share", rows, target, questions=[{"text": "Well?", "metric": "it"}])
     result, row = brief.metrics[0], row_of(brief.metrics[0])
-    about_it = (
-        brief.headline.partition("expected. ")[2] if "guardrail" in target else brief.headline
-    )
+    about_it = brief.headline_lines[-1] if "guardrail" in target else brief.headline
     for words, verdicts in ONLY_WHEN.items():
         if re.search(words, about_it) or re.search(words, row.outcome):
             assert result.verdict in verdicts
     said = f"{row.outcome} {brief.questions[0].answer}"
     assert ("rose" in said, "fell" in said) == (result.moved == "up", result.moved == "down")
     if result.role == "goal" and result.verdict == "met_unconfirmed":
-        assert ("a clear improvement" in brief.headline) == (result.moved == result.good_direction)
+        assert ("It clearly improved" in brief.headline) == (result.moved == result.good_direction)
     assert "no effect" not in as_text(brief).lower()
     json.dumps(brief.model_dump(mode="json"), allow_nan=False)
 

@@ -102,7 +102,8 @@ def test_scaling_every_figure_scales_the_estimate_and_keeps_the_verdict(seed, li
     plain, scaled = result(1.0), result(10.0**power)
     assert (scaled.verdict, scaled.moved) == (plain.verdict, plain.moved)
     for name, value in plain.change:
-        assert getattr(scaled.change, name) / 10.0**power == pytest.approx(value)
+        size = 1 if name == "by_chance" else 10.0**power
+        assert getattr(scaled.change, name) / size == pytest.approx(value)
 
 
 @given(seed=st.integers(0, 999), parts=st.integers(2, 4), chance=st.randoms(use_true_random=False))

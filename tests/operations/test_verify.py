@@ -3,8 +3,8 @@ import sqlalchemy as sa
 
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import backlog, list_reviews
-from impact_review.measurement.conclude import event_for
-from impact_review.measurement.fetch import Fetcher, queries_for
+from impact_review.measurement.fetch import Fetcher
+from impact_review.measurement.jobs.brief import Briefing
 from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_reading
@@ -21,8 +21,9 @@ def reading(ledger, tmp_path):
         next_reading(review),
         Fetcher({"warehouse": write_warehouse(tmp_path / "w.db")}, limit),
     )
-    receipts = [fetcher.fetch(each) for each in queries_for(review, task)]
-    return event_for(review, task, receipts, ledger, limit), receipts
+    job = Briefing(review, task, ledger)
+    receipts = [fetcher.fetch(each) for each in job.queries()]
+    return next(job.conclude(receipts)), receipts
 
 
 def problems(ledger):

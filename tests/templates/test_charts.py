@@ -29,7 +29,7 @@ def read(folder, rows, columns=ARMS[:3], metric=None, on_day=30, **plan):
     sources = {"warehouse": f"sqlite:///{folder / 'warehouse.db'}"}
     reading = read_unpinned(plan, on_day, None, sources, Settings())
     (evidence,) = reading.evidence
-    return evidence.result, day_points(evidence.daily), unpinned_brief(reading, Settings())
+    return evidence.result, day_points(evidence), unpinned_brief(reading, Settings())
 
 
 @pytest.fixture(scope="module")

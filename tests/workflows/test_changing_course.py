@@ -53,7 +53,7 @@ async def test_amend_shows_the_difference_and_later_briefs_show_both_results(wor
         f"By {OWNER}: Leave out trials.",
         "Tickets was removed",
         "for Invites, the SQL changed",
-        "Invites, as first pinned, is 23.9% (20.0% before) against 25%: missed.",
+        "Invites, as first pinned, is 23.9% (about 20.0% without the launch) against 25%: missed.",
         "Tickets, as first pinned, is 40.0 a day",
     ):
         assert words in said(second, "amended")

@@ -59,7 +59,7 @@ async def test_the_sql_file_stops_mattering_at_start(team, spoil):
 )
 async def test_an_ordinary_reviews_timer_has_its_true_length(working, days_ago, day, step):
     launch = datetime.now(UTC).date() - timedelta(days=days_ago)
-    await working.start(launch=launch)
+    await working.start(launch=launch, watch=False)
     due = datetime.combine(launch + timedelta(days=day), time(9), UTC)
     while not (started := await timers(working)):
         await asyncio.sleep(0.1)

@@ -10,7 +10,7 @@ from tests.support.team import eventually
 async def test_a_rehearsal_is_reminded_until_it_has_escalated(team, slack):
     team.use_slack(slack, slack_app_token=None)
     async with team.working():
-        await team.start(rehearse=0.05, launch="2026-03-07")
+        await team.start(rehearse=0.05, launch="2026-03-07", watch=False)
         await team.until(lambda review: any(each.escalated for each in review.all(events.Reminded)))
         await team.until_asked()
         await asyncio.sleep(1)

@@ -30,7 +30,7 @@ from tests.support.temporal import TemporalServer
 async def test_recover_carries_on_with_an_empty_temporal_and_the_old_run_exits(team, slack):
     team.use_slack(slack, slack_app_token=None)
     async with team.working():
-        await team.start(rehearse=0.2)
+        await team.start(rehearse=0.2, watch=False)
         await eventually(lambda: len(slack.messages) == 2)
     old_client, old_run = team.client, team.handle
     with TemporalServer(team.folder / "empty") as empty:

@@ -25,7 +25,9 @@ async def test_a_review_is_one_thread_with_its_briefs_shown_in_the_channel(team,
     assert team.review.sealed.seal[:8] in str(pin["blocks"])
     assert {each["thread_ts"] for each in (week, month, decision)} == {pin["ts"]}
     assert [week["reply_broadcast"], month["reply_broadcast"]] == [True, True]
-    assert "23.9% (20.0% before), short of the 25% expected" in month["text"]
+    assert (
+        "(7,160 of 30,000). Without the launch, about 20.0%. Expected 25%. Missed" in month["text"]
+    )
     assert "decided to iterate: Explain roles." in decision["text"]
 
 

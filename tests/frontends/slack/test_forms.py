@@ -17,7 +17,7 @@ def buttons(message):
 
 async def test_from_start_to_a_decision_made_by_button_and_form(listening, slack, person):
     owner = person(OWNER)
-    await listening.start(rehearse=0.3)
+    await listening.start(rehearse=0.3, watch=False)
     (week,) = await eventually(lambda: slack.messages[1:])
     assert buttons(week) == ["Record early read", "Add note", "Reconsider"]
     assert (await owner.fill(week, "early_read", text="Promising.")).startswith("Recorded.")
