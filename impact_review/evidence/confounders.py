@@ -75,7 +75,8 @@ def _trend(evidence: Evidence, change: float) -> Findings:
         yield (
             "trend",
             f"it was already {'rising' if slope > 0 else 'falling'} by about {scale.size(slope)} "
-            f"a week before launch, which alone would move it {scale.size(carried)}.",
+            f"a week before launch, which alone would move it {scale.size(carried)}. "
+            "That is not taken out.",
         )
 
 

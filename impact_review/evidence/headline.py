@@ -46,12 +46,7 @@ def _certainty(result: MetricResult, day: int, early: bool) -> list[str]:
     if result.no_data_reason:
         return [f"{name}."]
     if not chance:
-        why = (
-            "Its rows are in doubt"
-            if result.doubts
-            else "There is too little data to rule out chance"
-        )
-        return [f"{name}.", f"{why}."]
+        return [f"{name}.", _why_no_range(result)]
     if result.verdict == "met" and not improved:
         but = f"though it {MOVEMENTS[result.moved]}" if clear else "but with no clear improvement"
         return [f"{name}, {but}.", chance]
@@ -61,7 +56,24 @@ def _certainty(result: MetricResult, day: int, early: bool) -> list[str]:
         return [f"{name}: even at worst it reaches the target.", chance]
     if not clear:
         return [f"{name}.", chance]
-    return [f"{name}.", "It clearly improved." if improved else "It clearly got worse.", chance]
+    if not improved:
+        return [f"{name}.", "It clearly got worse.", chance]
+    enough = (
+        "perhaps by less than expected"
+        if result.verdict == "met_unconfirmed"
+        else "perhaps not by enough"
+    )
+    return [f"{name}.", f"It clearly improved, but {enough}.", chance]
+
+
+def _why_no_range(result: MetricResult) -> str:
+    if any(each.code == "zero_tail" for each in result.doubts):
+        return "Some of its days may be missing, so the change may not be real."
+    if result.doubts:
+        return "Its data may be wrong, as explained below."
+    if result.reference is None:
+        return "There is no earlier figure to compare it with."
+    return "There is too little data to rule out chance."
 
 
 def _guardrails(guardrails: Sequence[MetricResult], early: bool) -> list[str]:

@@ -19,9 +19,6 @@ _FRACTIONS = {
 
 def ruled_out(result: MetricResult) -> str:
     scale, change = Scale.of(result), result.change
-    if result.observed_range:
-        low, high = result.observed_range
-        return f"A true share under {scale.level(low)} or over {scale.level(high)}."
     if change is None or change.low is None or change.high is None:
         return ""
     if result.moved == "unclear":
@@ -29,7 +26,7 @@ def ruled_out(result: MetricResult) -> str:
         return f"A fall of more than {fall}, or a rise of more than {rise}."
     least, most = map(scale.size, sorted((change.low, change.high), key=abs))
     way, other = ("rise", "fall") if result.moved == "up" else ("fall", "rise")
-    return f"Any {other}, and a {way} of less than {least} or more than {most}."
+    return f"Any {other}. The {way} is very likely between {least} and {most}."
 
 
 def waiting(result: MetricResult, brief: Brief) -> str:
@@ -49,7 +46,7 @@ def waiting(result: MetricResult, brief: Brief) -> str:
             why = (
                 "nobody new is entering the holdout"
                 if result.design == "holdout"
-                else "the metric wanders more the longer it is left"
+                else "this metric varies too much by itself"
             )
             return (
                 f"Will not narrow the range, as {why}."
@@ -64,27 +61,38 @@ def waiting(result: MetricResult, brief: Brief) -> str:
         return "Would help: it has no days to go on yet."
     if result.design == "holdout" and "small_sample" in codes:
         return "Would help: too few cases have entered so far."
-    return "Will not help by itself: see what the brief cannot tell, below."
+    if result.doubts or "query_failed" in codes:
+        return "Will not help until an analyst has fixed the fault below."
+    if "shared_move" in codes:
+        return "Will not help: something other than the launch seems to have moved it."
+    return "Will not help: there is too little from before the launch to compare with."
 
 
 def compared_with(brief: Brief) -> list[str]:
     """One line where every metric has the same."""
-    bases = {each.title: _basis(each) for each in brief.metrics if each.reference is not None}
+    bases = {
+        each.title: _basis(each)
+        for each in brief.metrics
+        if each.reference is not None or each.observed_range
+    }
     if len(bases) == len(brief.metrics) and len(set(bases.values())) == 1:
         return [
-            text[0].upper() + text[1:] if not brief.metrics[0].donors else text
+            text[0].upper() + text[1:] if len(brief.metrics[0].donors) != 1 else text
             for text in set(bases.values())
         ]
     return [f"{title}: {text}" for title, text in bases.items()]
 
 
 def _basis(result: MetricResult) -> str:
+    if result.reference is None and result.observed_range:
+        low, high = map(Scale.of(result).level, result.observed_range)
+        return f"nothing. Counting alone puts it between {low} and {high}."
     if result.design == "holdout":
         return "a random holdout that did not get the launch, on the same days."
     if donors := result.donors:
         whole = sum(each.weight for each in donors)
         names = [f"{shortened(it.segment, 40)} ({percent(it.weight / whole)})" for it in donors]
-        return f"{listed(names, most=_MOST_DONORS + 1)}, which did not get the launch."
+        return f"{'a mix of ' * (len(names) > 1)}{listed(names, most=_MOST_DONORS + 1)}, which did not get the launch."
     others = "the other segments" if result.launched_in else "the comparison series"
     if result.design == "comparison":
         return f"its level before launch, moved as {others} moved."

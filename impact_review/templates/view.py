@@ -168,11 +168,14 @@ def _weeks(result: MetricResult, scale: Scale) -> str:
         weeks.pop()
     if sum(week.value is not None for week in weeks) < 2:
         return ""
-    return ", ".join(
+    adjusted = result.design in ("comparison", "synthetic_control")
+    season = ", before taking out what the others also did" * adjusted
+    by_week = ", ".join(
         scale.level(week.value)
         + (f" ({week.days} of 7 days)" if week.value is not None and week.days < 7 else "")
         for week in weeks
     )
+    return by_week + season
 
 
 def _segments(result: MetricResult, scale: Scale) -> str:

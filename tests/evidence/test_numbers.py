@@ -226,6 +226,6 @@ def test_a_clear_rise_is_said_though_its_target_is_too_close_to_confirm():
     rows = steady(HISTORY, 200, 1000) + steady(WEEK, 302, 1000)
     assert read("share", rows, {"expect": {"to": "30%"}}).headline == (
         "It: 30.2% (2,114 of 7,000). Without the launch, about 20.0%. Expected 30%. At target, not "
-        "yet certain. It clearly improved. This metric moves this much by itself less than 1 week "
-        "in 20."
+        "yet certain. It clearly improved, but perhaps by less than expected. This metric moves "
+        "this much by itself less than 1 week in 20."
     )
