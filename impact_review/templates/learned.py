@@ -92,7 +92,8 @@ def _basis(result: MetricResult) -> str:
     if donors := result.donors:
         whole = sum(each.weight for each in donors)
         names = [f"{shortened(it.segment, 40)} ({percent(it.weight / whole)})" for it in donors]
-        return f"{'a mix of ' * (len(names) > 1)}{listed(names, most=_MOST_DONORS + 1)}, which did not get the launch."
+        mix = "a mix of " * (len(names) > 1) + listed(names, most=_MOST_DONORS + 1)
+        return f"{mix}, which did not get the launch."
     others = "the other segments" if result.launched_in else "the comparison series"
     if result.design == "comparison":
         return f"its level before launch, moved as {others} moved."
