@@ -148,7 +148,7 @@ class _Watch:
         a_day = " a day" * (metric.kind == "count" and len(span) > 1)
         text = (
             f"{shortened(metric.label, 100)} reached {scale.short(value)}{a_day} {when}, against a "
-            f"limit of {scale.target(limit)}."
+            f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else ' for those days'}."
         )
         return Alert(
             metric=metric.name, since=span.start, date=last, value=value, limit=limit, text=text

@@ -105,6 +105,7 @@ def row_of(
         expected += " at most" if result.good_direction == "down" else " at least"
     if first := first_target(first_pinned, result):
         expected += f" (first pinned at {first})"
+    lapsed = result.broken_at or (result.worst_day and result.worst_day.clear)
     return Row(
         name=result.name,
         title=title_of(result) + ", daily average" * (result.kind == "level"),
@@ -114,7 +115,9 @@ def row_of(
         observed=scale.level(result.observed.value),
         change=_change(result, scale),
         outcome=_outcome(result, early),
-        tone=_TONES.get(result.verdict, "unsure"),
+        tone="unsure"
+        if lapsed and result.verdict == "met"
+        else _TONES.get(result.verdict, "unsure"),
     )
 
 
