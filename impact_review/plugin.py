@@ -1,5 +1,6 @@
 """The Temporal plugin."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from weakref import WeakSet
 
@@ -16,7 +17,8 @@ _LISTENING: "WeakSet[Worker]" = WeakSet()
 class ImpactReviewPlugin(SimplePlugin):
     """Adds the `ImpactReview` workflow and its activities to workers on the settings' task queue.
 
-    With Slack's tokens set, such a worker also listens for the buttons.
+    Such a worker also restarts runs that were lost and, with Slack's tokens set, listens
+    for the buttons.
 
     Give it to `Client.connect`. Workers on other queues are left as they are, and so are the
     client's data converter and codec.
@@ -38,10 +40,15 @@ class ImpactReviewPlugin(SimplePlugin):
 
     async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
         ours = worker.task_queue == self.settings.task_queue and worker not in _LISTENING
-        if not (ours and self.settings.slack_app_token):
+        if not ours:
             return await next(worker)
+        from impact_review.client.housekeeping import keep_up
         from impact_review.frontends.slack.socket import listening
 
         _LISTENING.add(worker)
-        async with listening(worker.client, self.settings):
-            return await next(worker)
+        async with listening(worker.client, self.settings) as buttons:
+            housekeeping = asyncio.create_task(keep_up(worker.client, self.settings, buttons.fault))
+            try:
+                return await next(worker)
+            finally:
+                housekeeping.cancel()

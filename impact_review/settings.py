@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     holidays: Annotated[Countries, NoDecode] = ()
     channel: fields.Channel | None = None
     by: fields.Name | None = None
+    admins: Annotated[tuple[fields.Person, ...], fields.OneOrMore, NoDecode] = ()
     task_queue: str = "impact-review"
     temporal_binary: Path | None = None
     query_timeout: fields.Duration = Field(timedelta(minutes=10), gt=timedelta())

@@ -1,7 +1,9 @@
-"""From a file's bytes to its text."""
+"""Reading a file's text, and writing a file whole."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 import chardet
 
@@ -42,6 +44,21 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in text:
         raise ImpactReviewError(f"{path} is not a text file. Save it as UTF-8 text.")
     return _as_before_pasting(with_unix_line_ends(text).removesuffix("\x1a"))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """All of it, or the file stays as it was."""
+    draft = path.with_name(f".{uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise ImpactReviewError(
+            f"{path} cannot be written: {error.strerror}. Make room there, or choose another place."
+        ) from None
 
 
 def _as_before_pasting(text: str) -> str:

@@ -1,43 +1,53 @@
-"""Delivers a review's oldest undelivered message: to Slack, or else to a file."""
+"""Delivers a review's next undelivered message."""
 
 from collections import defaultdict
 
-from impact_review.activities.limiter import BusyError, Limiter
-from impact_review.activities.next_step import Call, Json, next_step
+from temporalio import activity
+
+from impact_review.activities.limiter import Limiter
+from impact_review.activities.next_step import Call, Json
 from impact_review.activities.services import Services, step
-from impact_review.delivery.files import write_brief
+from impact_review.activities.step import Step
+from impact_review.delivery.destination import attempt
+from impact_review.delivery.files import Files
 from impact_review.delivery.slack.posting import Posting
-from impact_review.review.agenda.outbox import Outbox
+from impact_review.ledger.workers import REMEMBERED_FOR, workers_on
+from impact_review.review.agenda.outbox import FILES, SLACK, Outbox
+from impact_review.review.agenda.tasks import Task
 from impact_review.review.state import Review
+from impact_review.temporal.histories import queue_name
 
 
-class Deliver:
+class Deliver(Step):
     def __init__(self, services: Services) -> None:
-        self._services = services
+        super().__init__(services)
         self._channels: defaultdict[str | None, Limiter] = defaultdict(lambda: Limiter(1))
 
     @step("deliver")
     async def run(self, message: Json) -> Json:
-        call, services = Call(**message), self._services
-        review = await services.in_thread(services.ledger.load, call.review)
-        if not call.task_in(review, "deliver"):
-            return next_step(review, call.epoch)
-        event = Outbox(review).pending[0]
-        if services.slack is None:
-            result = await services.in_thread(write_brief, services, review, event)
-            applied = await services.in_thread(services.apply, review.id, result)
-            return next_step(applied.review, call.epoch)
-        try:
-            review = await self._post(Posting(services, services.slack, review, event))
-        except BusyError as busy:
-            return next_step(review, call.epoch, not_before=busy.until)
-        return next_step(review, call.epoch)
+        return await self.take(message, "deliver")
 
-    async def _post(self, posting: Posting) -> Review:
-        """One at a time in each channel, so that all of them heed a request to slow down."""
-        channel = self._channels[posting.review.plan.channel]
+    async def do(self, review: Review, task: Task, call: Call) -> Review:
+        services, name = self._services, task.destination
+        if name == FILES and await services.in_thread(self._team_uses_slack):
+            name = SLACK
+        outbox = Outbox(review, name)
+        assert outbox.next
+        if name == FILES:
+            return (await services.in_thread(attempt, Files(services, outbox, outbox.next)))[0]
+        # One at a time in each channel, so that all of them heed a request to slow down.
+        channel = self._channels[review.plan.channel]
         async with channel.place():
-            review = await self._services.in_thread(posting.attempt)
-            if posting.fault and posting.fault.retry_after:
-                channel.close_for(posting.fault.retry_after)
+            posting = Posting(services, outbox, outbox.next, services.slack)
+            review, retry_after = await services.in_thread(attempt, posting)
+            if retry_after:
+                channel.close_for(retry_after)
         return review
+
+    def _team_uses_slack(self) -> bool:
+        """One worker that was started without its token must not divert a new review to files."""
+        if self._services.slack:
+            return True
+        queue = queue_name(activity.client(), activity.info().task_queue)
+        others = workers_on(self._services.ledger.database, queue, REMEMBERED_FOR)
+        return any(each.has_slack for each in others)

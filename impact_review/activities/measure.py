@@ -3,38 +3,38 @@
 import threading
 from collections.abc import Sequence
 
-from impact_review.activities.limiter import BusyError
-from impact_review.activities.next_step import Call, Json, next_step
-from impact_review.activities.services import Services, step
+from impact_review.activities.next_step import Call, Json
+from impact_review.activities.services import step
+from impact_review.activities.step import Step
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.jobs import JOBS
 from impact_review.measurement.jobs.job import Job
 from impact_review.measurement.postponing import outage, seal_mismatch
 from impact_review.review import events
+from impact_review.review.agenda.tasks import Task, postponements
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 
+_FAULTS_BEFORE_GOING_WITHOUT = 3
 
-class Measure:
-    def __init__(self, services: Services) -> None:
-        self._services = services
 
+class Measure(Step):
     @step("measure")
     async def run(self, message: Json) -> Json:
-        call, services = Call(**message), self._services
-        review = await services.in_thread(services.ledger.load, call.review)
-        if (task := call.task_in(review, "measure")) is None:
-            return next_step(review, call.epoch)
-        if call.seal not in review.seals:
+        return await self.take(message, "measure")
+
+    async def do(self, review: Review, task: Task, call: Call) -> Review:
+        services = self._services
+        if call.seal not in (*review.seals, *(each.seal for each in review.all(events.Lost))):
             refusal = seal_mismatch(review, task, call.seal)
-            applied = await services.in_thread(services.apply, review.id, refusal)
-            return next_step(applied.review, call.epoch)
+            return (await services.in_thread(services.apply, review.id, refusal)).review
         job = JOBS[task.kind](review, task, services.ledger)
-        try:
-            receipts = await self._fetch(job.queries())
-        except BusyError as busy:
-            return next_step(review, call.epoch, not_before=busy.until)
-        return next_step(await services.in_thread(self._record, job, receipts), call.epoch)
+        receipts = await self._fetch(job.queries())
+        faults = [each for each in postponements(review, task) if each.cause == "fault"]
+        # A brief with no figures still asks for the decision, and lets later checkpoints come.
+        if len(faults) >= _FAULTS_BEFORE_GOING_WITHOUT:
+            receipts = [each.failed(faults[-1].why) for each in receipts]
+        return await services.in_thread(self._record, job, receipts)
 
     async def _fetch(self, queries: list[Query]) -> list[Receipt]:
         services, cancel = self._services, threading.Event()

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from impact_review.review.agenda.tasks import AT_ONCE, Task, next_task
+from impact_review.review.events import Command, Lost
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
 from impact_review.review.text.fields import Model
@@ -11,10 +12,35 @@ from impact_review.review.text.wording import at_time
 
 Json = dict[str, Any]
 
+_EVENTS_REMEMBERED = 10
+_BOOKKEEPING = ("delivered", "delivery_claimed", "undelivered", "tried", "postponed", "resumed")
 _WAITING_FOR = {
     "pinned": "Waiting for the launch",
     "awaiting_decision": "Blocked until a person decides",
 }
+
+
+class Seen(Model):
+    """Enough of a review's events to notice, and to say, that some have gone."""
+
+    ledger: str
+    pinned_at: datetime
+    # The sequence number, type and time of the last event, and of the last few that people saw.
+    events: tuple[tuple[int, str, datetime], ...]
+
+    @classmethod
+    def of(cls, review: Review, ledger: str) -> "Seen":
+        notable = [it for it in review.events[:-1] if it.is_announced or isinstance(it, Command)]
+        latest = (*notable[-_EVENTS_REMEMBERED:], review.events[-1])
+        events = tuple((each.sequence, each.type, each.at) for each in latest)
+        return cls(ledger=ledger, pinned_at=review.pin.pinned_at, events=events)
+
+    def loss_in(self, review: Review, seal: str) -> Lost | None:
+        held = {(each.sequence, each.type, each.at) for each in review.events}
+        if not (gone := [each for each in self.events if each not in held]):
+            return None
+        kinds = (kind for _, kind, _ in gone if kind not in _BOOKKEEPING)
+        return Lost(request_id=f"lost/{gone[-1][2]}", kinds=tuple(dict.fromkeys(kinds)), seal=seal)
 
 
 class Call(Model):
@@ -23,6 +49,7 @@ class Call(Model):
     seal: str
     epoch: str
     due: datetime | None = None
+    seen: Seen | None = None
 
     def task_in(self, review: Review, activity: str) -> Task | None:
         """Worked out afresh, so an activity that runs twice, or too late, does nothing."""
@@ -32,9 +59,10 @@ class Call(Model):
         return task if task.activity == activity and task.due <= self.due else None
 
 
-def next_step(review: Review, epoch: str, not_before: datetime = AT_ONCE) -> Json:
+def next_step(review: Review, epoch: str, ledger: str, not_before: datetime = AT_ONCE) -> Json:
     task, status = next_task(review), summarise(review, datetime.now(UTC))
-    step = {"status": status, "closed": bool(review.ending)}
+    step: Json = {"status": status, "closed": bool(review.ending)}
+    step["seen"] = Seen.of(review, ledger).model_dump(mode="json")
     if review.epoch != epoch:
         return step | {"summary": "Replaced by a newer run", "closed": True, "finished": True}
     if task is None:

@@ -4,8 +4,10 @@ from datetime import datetime
 
 from pydantic import ValidationError
 from temporalio import activity
+from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.activities.next_step import Json, next_step
+from impact_review.activities.next_step import Json, Seen, next_step
+from impact_review.activities.record import record_signal
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
 from impact_review.measurement.advice import too_small_to_confirm
@@ -15,9 +17,12 @@ from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
 from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.requests.outcome import Outcome, outcome_of
+from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
 from impact_review.review.text.fields import explain
+from impact_review.temporal.histories import ClosedRun, closed_runs, queue_name
 
 
 class Pin:
@@ -28,8 +33,10 @@ class Pin:
     async def run(self, call: Json) -> Json:
         try:
             start = _read_start(call["start"], str(activity.info().workflow_id))
+            known = await self._services.in_thread(self._services.ledger.find, start.id)
+            earlier = await _earlier_runs() if known and known.pin.epoch != call["epoch"] else []
             async with self._services.sources(_sources_to_try(start), patient=True):
-                return await self._services.in_thread(self._pin, start, call)
+                return await self._services.in_thread(self._pin, start, call, earlier)
         except LedgerError:
             raise  # No fault of the plan's, so Temporal tries again.
         except ImpactReviewError as error:
@@ -37,10 +44,12 @@ class Pin:
             refusal = Outcome(id="", status="refused", message=str(error))
             return {"refusal": refusal.model_dump(), "finished": True}
 
-    def _pin(self, start: Start, call: Json) -> Json:
-        epoch = call["epoch"]
+    def _pin(self, start: Start, call: Json, earlier: list[ClosedRun]) -> Json:
+        epoch, queue = call["epoch"], queue_name(activity.client(), activity.info().task_queue)
         if start.plan and not self._services.ledger.find(start.id):
-            pinning = start.pinning(start.plan, datetime.fromisoformat(call["started"]), epoch)
+            pinning = start.pinning(
+                start.plan, datetime.fromisoformat(call["started"]), epoch, queue
+            )
             if outlook := self._check(start.plan, start.checked, pinning.launch):
                 pinning = pinning.model_copy(update={"outlook": outlook})
             review = self._services.apply(start.id, pinning).review
@@ -51,9 +60,30 @@ class Pin:
         is_new = review.pin.epoch == epoch
         # A recovered run, or a debrief's first, takes over what the ledger already has.
         if not is_new and (not review.ending or next_task(review)):
-            review = self._services.apply(start.id, events.Resumed(epoch=epoch)).review
+            resumed = events.Resumed(
+                epoch=epoch, queue=queue, after=earlier[-1].ending if earlier else None
+            )
+            review = self._services.apply(start.id, resumed).review
+        review = self._catch_up(review, earlier)
         outcome = outcome_of(review.pin if is_new else None, review)
-        return next_step(review, epoch) | {"outcome": outcome.model_dump()}
+        return next_step(review, epoch, self._services.ledger_id) | {
+            "outcome": outcome.model_dump()
+        }
+
+    def _catch_up(self, review: Review, earlier: list[ClosedRun]) -> Review:
+        """On what closed runs saw and the ledger has lost, and on the signals they never took."""
+        services = self._services
+        for run in earlier:
+            seen = run.answer.get("seen") and Seen(**run.answer["seen"])
+            if (
+                seen
+                and seen.ledger == services.ledger_id
+                and (lost := seen.loss_in(review, review.sealed.seal))
+            ):
+                review = services.apply(review.id, lost).review
+            for signal in (each for each in run.signals if each["name"] != WAKE):
+                review = record_signal(services, review, signal).review
+        return review
 
     def _check(
         self, sealed: SealedPlan, dry_run_done: bool, launch: datetime | None
@@ -63,6 +93,19 @@ class Pin:
         fetcher = Fetcher(settings.source_urls, settings.query_timeout)
         checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
         return too_small_to_confirm(checked.histories, sealed.method)
+
+
+async def _earlier_runs() -> list[ClosedRun]:
+    info = activity.info()
+    try:
+        return await closed_runs(
+            activity.client(), str(info.workflow_id), str(info.workflow_run_id)
+        )
+    except RPCError as error:
+        if error.status not in (RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.NOT_FOUND):
+            raise
+        log.warning("%s pin: its earlier runs cannot be read.", info.workflow_id)
+        return []
 
 
 def _sources_to_try(start: Start) -> list[str]:

@@ -7,10 +7,17 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.review.events import Amended, Debriefed
+from impact_review.activities.step import load
+from impact_review.ledger.store import Applied
+from impact_review.review.bounded import bounded
+from impact_review.review.events import Amended, Command, Debriefed
 from impact_review.review.requests.outcome import outcome_of
-from impact_review.review.requests.signals import read_signal
+from impact_review.review.requests.signals import WAKE, read_signal, refused
 from impact_review.review.requests.start import Start
+from impact_review.review.rules.judge import with_admins
+from impact_review.review.state import Review
+
+_AWAKE = {"id": "", "status": "recorded", "message": "Awake."}
 
 
 class Record:
@@ -20,20 +27,33 @@ class Record:
     @step("record")
     async def run(self, message: Json) -> Json:
         call, signal, services = Call(**message), message.get("signal"), self._services
-        if signal is None:
-            return next_step(
-                await services.in_thread(services.ledger.load, call.review), call.epoch
-            )
-        command = read_signal(signal["name"], signal["payload"], signal["request_id"])
-        applied = await services.in_thread(services.apply, call.review, command)
+        review = await load(services, call)
+        if signal is None or signal["name"] == WAKE:
+            return next_step(review, call.epoch, services.ledger_id) | {"outcome": _AWAKE}
+        applied = await services.in_thread(record_signal, services, review, signal)
         event, review = applied.event, applied.review
-        answer = next_step(review, call.epoch) | {"outcome": outcome_of(event, review).model_dump()}
+        answer = next_step(review, call.epoch, services.ledger_id)
+        answer["outcome"] = outcome_of(event, review).model_dump()
         if isinstance(event, Amended):
             answer["amended_seal"] = event.plan.seal
         if isinstance(event, Debriefed) and event.debrief_id:
             debrief = await services.in_thread(services.ledger.load, event.debrief_id)
             await _start_run(Start.taking_over(debrief))
         return answer
+
+
+def record_signal(services: Services, review: Review, signal: Json) -> Applied:
+    def record() -> Applied:
+        command = read_signal(signal["name"], signal["payload"], signal["request_id"])
+        if isinstance(command, Command):
+            command = with_admins(command, review, services.settings.admins)
+        return services.apply(review.id, command)
+
+    def refuse(cause: str) -> Applied:
+        refusal = refused(signal["name"], signal["payload"], signal["request_id"], cause)
+        return services.apply(review.id, refusal)
+
+    return bounded(record, refuse)
 
 
 async def _start_run(start: Start) -> None:

@@ -2,22 +2,22 @@
 
 from datetime import UTC, datetime
 
-from impact_review.activities.next_step import Call, Json, next_step
-from impact_review.activities.services import Services, step
+from impact_review.activities.next_step import Call, Json
+from impact_review.activities.services import step
+from impact_review.activities.step import Step
 from impact_review.review.agenda.reminders import Reminders
+from impact_review.review.agenda.tasks import Task
+from impact_review.review.state import Review
 
 
-class Remind:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-
+class Remind(Step):
     @step("remind")
     async def run(self, message: Json) -> Json:
-        return await self._services.in_thread(self._remind, Call(**message))
+        return await self.take(message, "remind")
 
-    def _remind(self, call: Call) -> Json:
-        review = self._services.ledger.load(call.review)
-        reminders = Reminders(review)
-        if call.task_in(review, "remind") and (due := reminders.next_due()):
-            review = self._services.apply(review.id, reminders.event(due, datetime.now(UTC))).review
-        return next_step(review, call.epoch)
+    async def do(self, review: Review, task: Task, call: Call) -> Review:
+        reminders, services = Reminders(review), self._services
+        due = reminders.next_due()
+        assert due
+        event = reminders.event(due, datetime.now(UTC))
+        return (await services.in_thread(services.apply, review.id, event)).review

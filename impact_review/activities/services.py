@@ -16,7 +16,8 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from impact_review.activities.limiter import Limiter
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
-from impact_review.review.errors import ImpactReviewError
+from impact_review.ledger.workers import identity_of
+from impact_review.review.bounded import cause_of
 from impact_review.review.events import Briefed, Delivered, Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.reports.timeline import describe
@@ -50,6 +51,10 @@ class Services:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.settings.ledger_url)
+
+    @cached_property
+    def ledger_id(self) -> str:
+        return identity_of(self.ledger.database)
 
     @asynccontextmanager
     async def sources(self, names: Iterable[str], *, patient: bool = False) -> AsyncIterator[None]:
@@ -95,11 +100,12 @@ def step(name: str) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Awaitab
             beating = asyncio.create_task(_beat())
             try:
                 return await work(*args, **kwargs)
-            except ImpactReviewError as error:
-                log.warning("%s %s: %s", activity.info().workflow_id, name, error)
+            except Exception as error:
+                cause = cause_of(error)
+                log.warning("%s %s: %s", activity.info().workflow_id, name, cause)
                 # Benign, so that Temporal retries it without logging a traceback as well.
                 kind, benign = type(error).__name__, ApplicationErrorCategory.BENIGN
-                raise ApplicationError(str(error), type=kind, category=benign) from None
+                raise ApplicationError(cause, type=kind, category=benign) from None
             finally:
                 beating.cancel()
 

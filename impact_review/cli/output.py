@@ -1,6 +1,7 @@
 """Results go to stdout; progress and errors go to stderr."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -59,14 +60,27 @@ def progress(doing: str) -> Iterator[Callable[[str], None]]:
 
 
 def finish(outcome: "Outcome", as_json: bool) -> None:
-    line = f"{outcome.id}: {outcome.status}. {outcome.message}"
     if as_json:
         say_json(outcome.model_dump(mode="json"))
+    raise typer.Exit(_report(outcome, as_json))
+
+
+def finish_all(outcomes: Sequence["Outcome"], as_json: bool, if_none: str = "") -> None:
+    if as_json:
+        say_json([each.model_dump(mode="json") for each in outcomes])
+    elif not outcomes:
+        say(if_none)
+    # A refusal outranks a request that is only queued.
+    raise typer.Exit(min({_report(each, as_json) for each in outcomes} - {0}, default=0))
+
+
+def _report(outcome: "Outcome", as_json: bool) -> int:
+    line = f"{outcome.id}: {outcome.status}. {outcome.message}"
     if outcome.status == "refused":
         complain(line)
     elif not as_json:
         say(line)
-    raise typer.Exit(_EXIT_STATUS[outcome.status])
+    return _EXIT_STATUS[outcome.status]
 
 
 def say_findings(findings: Sequence["Finding"], as_json: bool, if_none: str = "") -> None:
@@ -80,11 +94,8 @@ def say_findings(findings: Sequence["Finding"], as_json: bool, if_none: str = ""
 
 
 def write_new_file(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise ImpactReviewError(
-            f"{path} cannot be written: {error.strerror}. Choose another place."
-        ) from None
+    from impact_review.text_files import write_whole
+
+    if os.path.lexists(path):
+        raise ImpactReviewError(f"{path} cannot be written: File exists. Choose another place.")
+    write_whole(path, text.encode())

@@ -4,9 +4,12 @@ from typing import Any
 
 from impact_review.client.amending import as_pinned
 from impact_review.client.records import Records
-from impact_review.measurement.advice import advise
+from impact_review.evidence.daily import Daily
+from impact_review.measurement.advice import Advice, advise
 from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
+from impact_review.review.bounded import bounded
+from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.seal import CURRENT_METHOD, SealedPlan
 
@@ -28,7 +31,15 @@ def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> d
         "warnings": [*checked.warnings, *doubts],
         "related": [each.model_dump() for each in related],
         "metrics": [
-            advise(plan, metric, histories.get(metric.name), method).model_dump(mode="json")
+            _advice(plan, metric, histories.get(metric.name), method).model_dump(mode="json")
             for metric in plan.metrics
         ],
     }
+
+
+def _advice(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Advice:
+    def without_its_history(cause: str) -> Advice:
+        said = (f"Its history could not be analysed. {cause}",)
+        return advise(plan, metric, None, method).model_copy(update={"advice": said})
+
+    return bounded(lambda: advise(plan, metric, history, method), without_its_history)

@@ -10,14 +10,16 @@ from temporalio.client import Client
 from impact_review.client.requests import Request
 from impact_review.client.runs import PATIENCE, Runs, plain_errors
 from impact_review.ledger.changes import log_change
+from impact_review.ledger.listing import open_with
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.events import HandedOver
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
 from impact_review.review.text.fields import checked_id
 from impact_review.review.text.parsing import When
 from impact_review.settings import Settings
 
-_ABOUT_THE_SENDER = {"by", "via", "sent_at", "slack_member", "brief", "request_id"}
+_ABOUT_THE_SENDER = {"by", "via", "sent_at", "slack_member", "brief", "request_id", "as_admin"}
 
 
 class Reviews:
@@ -106,6 +108,16 @@ class Reviews:
         self, review_id: str, to: str, reason: str, *, by: str | None = None
     ) -> Outcome:
         return await self.send(review_id, "reassign", to=to, reason=reason, by=by)
+
+    async def handover(
+        self, old: str, new: str, reason: str, *, by: str | None = None
+    ) -> list[Outcome]:
+        """Replaces a person in every open review. It reads the ledger to find them."""
+        fields = {"old": old, "to": new, "reason": reason, "by": by}
+        change = Request.of("any", "handover", fields, self._settings, self._via).command
+        assert isinstance(change, HandedOver)
+        theirs = await asyncio.to_thread(open_with, self._runs.records.database, change.old)
+        return [*await asyncio.gather(*(self.send(each, "handover", **fields) for each in theirs))]
 
     async def rollback(
         self, review_id: str, reason: str, *, at: When = "now", by: str | None = None

@@ -81,7 +81,19 @@ class Runs:
                         return Outcome(**found | {"id": review_id})
                     await asyncio.sleep(_POLL_SECONDS)
         message = "Temporal has it, but no worker has answered. It is taken when one runs."
+        with suppress(TimeoutError, RPCError):
+            if holdup := holdup_of(await asyncio.wait_for(self.describe(review_id), 2)):
+                message = f"Temporal has it, and it is taken once this is fixed. {holdup}"
         return Outcome(id=review_id, status="queued", message=message)
+
+
+def holdup_of(run: WorkflowExecutionDescription | None) -> str | None:
+    """What Temporal is retrying, which by its nature could not be written in the ledger."""
+    failures = (
+        each.last_failure for each in (run.raw_description.pending_activities if run else ())
+    )
+    said = (each.message for each in failures if each.HasField("application_failure_info"))
+    return next((f"A worker keeps failing at it: {each}" for each in said), None)
 
 
 async def _first_answer(ask: Callable[[], Coroutine[Any, Any, Any]]) -> Any:

@@ -138,6 +138,8 @@ class _Watch:
             reach = 2 * float(np.ptp(past)) if link == "linear" else _OFF_THE_SCALE
             if not self._breaks(value, shifted(side * float(max(side * past)), side * reach, link)):
                 return
+        elif not self.guardrail.is_fixed:  # One day of a control is too noisy to be a limit.
+            return
         if self._beyond_counting(series, today, limit):
             yield self._alert(today, value, limit)
 

@@ -27,6 +27,7 @@ from impact_review.review.calendar import Span, days
 from impact_review.review.metric import Design
 from impact_review.review.targets import Direction
 
+NOT_ANALYSED = "Its rows could not be analysed"
 SPLIT_IS_OFF = "the holdout's split is off"
 _UNCONFIRMED: dict[Verdict, Verdict] = {"met": "met_unconfirmed", "missed": "missed_unconfirmed"}
 
@@ -221,8 +222,8 @@ class Evidence:
     @property
     def _no_data_reason(self) -> str | None:
         daily = self.daily
-        if daily.receipt.failure:
-            return "the query failed"
+        if failure := daily.receipt.failure:
+            return NOT_ANALYSED.lower() if failure.startswith(NOT_ANALYSED) else "the query failed"
         if self._voided:
             return (
                 SPLIT_IS_OFF if self.doubts[0].code == "split_mismatch" else "its rows are in doubt"

@@ -15,6 +15,7 @@ from impact_review.review.state import Review
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import fenced
 from impact_review.templates.view import BriefView
+from impact_review.text_files import write_whole
 
 # No review's id starts with an underscore, so no record can take this name.
 DIGEST = "_digest.md"
@@ -42,7 +43,7 @@ def export(
         _write(folder, DIGEST, _digest(templates, current, budget), exported)
     except OSError as error:
         raise ImpactReviewError(
-            f"{error.filename} cannot be written: {error.strerror}. Export to another folder."
+            f"{error.filename} cannot be read: {error.strerror}. Export to another folder."
         ) from None
     return exported
 
@@ -88,9 +89,8 @@ def _write(folder: Path, name: str, text: str, exported: Exported) -> None:
     existing = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else None
     if existing == content:
         exported.unchanged.append(name)
-    elif path.is_symlink() or not (existing is None or existing.startswith(_MARK.encode())):
+    elif path.is_symlink() or (existing and not existing.startswith(_MARK.encode())):
         exported.left_alone.append(name)
     else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_whole(path, content)
         exported.written.append(name)

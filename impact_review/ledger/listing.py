@@ -62,6 +62,11 @@ def waiting_on(database: Database, names: set[str]) -> list[Summary]:
     return [each for each in summaries(database, query) if names & {*each["deciders"]}]
 
 
+def open_with(database: Database, person: str) -> list[str]:
+    query = _SUMMARIES.where(~_COLUMNS.closed).order_by(_COLUMNS.pinned_at)
+    return [each["id"] for each in summaries(database, query) if person in each["deciders"]]
+
+
 def needing_care(database: Database) -> list[Summary]:
     """Those that are open, or that still owe a message."""
     query = _SUMMARIES.where(~_COLUMNS.closed | (_COLUMNS.undelivered > 0))

@@ -66,6 +66,21 @@ readings = Table(
     Column("body", Text, nullable=False),
 )
 
+# One random id, which a backup shares and any other ledger does not.
+identity = Table("impact_review_identity", metadata, Column("id", String(32), primary_key=True))
+
+# The workers that have lately used this ledger.
+workers = Table(
+    "impact_review_workers",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("queue", String(600), nullable=False),
+    Column("seen_at", String(40), nullable=False),
+    Column("has_slack", Boolean, nullable=False),
+    # Why its buttons are not connected, if they should be.
+    Column("buttons_fault", Text),
+)
+
 # A cache of what people wrote on each review, which the full-text index is built on.
 documents = Table(
     "impact_review_documents",

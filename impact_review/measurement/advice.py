@@ -12,6 +12,7 @@ from impact_review.evidence.daily import Daily
 from impact_review.evidence.detectable_change import smallest_visible
 from impact_review.evidence.methods import Method, method_named
 from impact_review.evidence.segments import arms_by_segment
+from impact_review.review.bounded import bounded
 from impact_review.review.calendar import (
     Occasion,
     day_one,
@@ -76,7 +77,8 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
 
 def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, ...]:
     goals = (each for each in histories if each.metric.expect)
-    said = ((each.metric, _Outlook(each, method_named(method)).too_small()) for each in goals)
+    outlooks = (_Outlook(each, method_named(method)) for each in goals)
+    said = ((it.history.metric, bounded(it.too_small, lambda cause: "")) for it in outlooks)
     return tuple(f"{shortened(metric.label, 100)}: {text}" for metric, text in said if text)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from impact_review.evidence.daily import Daily
 from impact_review.ledger.related import related_to
@@ -11,6 +12,7 @@ from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
+from impact_review.review.bounded import bounded
 from impact_review.review.brief import Related
 from impact_review.review.calendar import (
     MIN_USABLE_DAYS,
@@ -50,7 +52,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
         raise ImpactReviewError("\n".join(problems))
     histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
     for history in histories or [_unread(plan, metric, fetcher) for metric in plan.metrics]:
-        for doubt in doubts_about(history):
+        for doubt in bounded(partial(doubts_about, history), lambda cause: ()):
             if doubt.code == "averaged_numerator":
                 warnings.append(f"{history.metric.name}: T{doubt.text[1:]} {doubt.fix}")
             elif doubt.code != "zero_tail" or _ends_today(history):

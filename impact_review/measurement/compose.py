@@ -1,36 +1,31 @@
 """From receipts to a brief."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import get_args
 
 from impact_review.evidence import sentences
-from impact_review.evidence.alerts import alert_for
-from impact_review.evidence.confounders import confounders, touches_year_end
+from impact_review.evidence.confounders import touches_year_end
 from impact_review.evidence.daily import Daily
-from impact_review.evidence.data_caveats import about_the_data
 from impact_review.evidence.headline import headline
 from impact_review.evidence.methods import method_named
 from impact_review.evidence.points import day_points
-from impact_review.evidence.result import Evidence
+from impact_review.evidence.result import NOT_ANALYSED, Evidence
 from impact_review.ledger.store import Ledger
+from impact_review.measurement.analysis import Analysis, analyse, unanalysed
 from impact_review.measurement.context import Context
-from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.earlier import (
     Earlier,
-    breaches,
     doubts_in,
-    doubts_that_stand,
-    lifted_doubts,
 )
+from impact_review.review.bounded import bounded
 from impact_review.review.brief import (
     Alert,
     Answer,
     Brief,
     Caveat,
     CaveatCode,
-    Doubt,
     MetricResult,
     SinceLast,
 )
@@ -66,43 +61,37 @@ class Reading:
 
     @cached_property
     def evidence(self) -> list[Evidence]:
-        return self._weigh(self.sealed, self.first_baselines, original=False)
+        if self.stated:
+            return _as_stated(self._bare(original=False), self.stated.metrics)
+        return [each.evidence for each in self._analyses]
 
     @cached_property
     def originals(self) -> list[Evidence]:
-        return self._weigh(self.as_first_pinned or self.sealed, {}, original=True)
+        if self.stated:
+            return _as_stated(self._bare(original=True), self.stated.originals)
+        return [analyse(each, self.earlier).evidence for each in self._bare(original=True)]
+
+    @property
+    def alerts(self) -> tuple[Alert, ...]:
+        return tuple(each.alert for each in self._analyses if each.alert)
 
     @cached_property
-    def alerts(self) -> tuple[Alert, ...]:
-        return tuple(filter(None, map(alert_for, self.evidence)))
+    def _analyses(self) -> list[Analysis]:
+        return [analyse(each, self.earlier) for each in self._bare(original=False)]
 
-    def _weigh(
-        self, sealed: SealedPlan, firsts: Mapping[str, float], original: bool
-    ) -> list[Evidence]:
+    def _bare(self, *, original: bool) -> list[Evidence]:
+        sealed = (self.as_first_pinned or self.sealed) if original else self.sealed
         plan, method = sealed.plan, method_named(sealed.method)
         receipts = {each.metric: each for each in self.receipts if each.original == original}
-        dailies = (
-            Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name])
-            for metric in plan.metrics
-            if metric.name in receipts
-        )
         return [
             Evidence(
-                daily,
+                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
                 method,
-                firsts.get(daily.metric.name),
-                self._doubts(daily, original),
-                breaches(self.earlier, daily.metric),
+                None if original else self.first_baselines.get(metric.name),
             )
-            for daily in dailies
+            for metric in plan.metrics
+            if metric.name in receipts
         ]
-
-    def _doubts(self, daily: Daily, original: bool) -> tuple[Doubt, ...]:
-        if self.stated is None:
-            found = doubts_about(daily)
-            return found + doubts_that_stand(self.earlier, daily, found)
-        results = self.stated.originals if original else self.stated.metrics
-        return next((doubts_in(each) for each in results if each.name == daily.metric.name), ())
 
     def brief(self, context: Context) -> Brief:
         plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
@@ -142,11 +131,9 @@ class Reading:
 
     def charts(self, brief: Brief, which: slice = _ALL) -> dict[str, Chart]:
         """By the metric's name. A metric with nothing to draw is left out."""
-        return {
-            result.name: chart
-            for result, evidence in zip(brief.metrics[which], self.evidence[which], strict=True)
-            if (chart := draw_chart(result, day_points(evidence), brief))
-        }
+        pairs = zip(brief.metrics[which], self.evidence[which], strict=True)
+        drawn = {result.name: _chart(result, evidence, brief) for result, evidence in pairs}
+        return {name: chart for name, chart in drawn.items() if chart}
 
     def _answers(self) -> tuple[Answer, ...]:
         results = {each.result.name: each.result for each in self.evidence}
@@ -158,14 +145,8 @@ class Reading:
         )
 
     def _caveats(self) -> Iterator[Caveat]:
-        for each in self.evidence:
-            metric = each.daily.metric
-            for code, text in (
-                *about_the_data(each),
-                *confounders(each),
-                *lifted_doubts(self.earlier, each),
-            ):
-                yield Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
+        for analysis in self._analyses:
+            yield from analysis.caveats
         for each in self.originals:
             text = sentences.as_first_pinned(each.result)
             yield Caveat(code="amended", metric=each.result.name, text=text)
@@ -175,6 +156,20 @@ class Reading:
                 "move more than the range allows for."
             )
             yield Caveat(code="year_end", metric=None, text=text)
+
+
+def _as_stated(bare: list[Evidence], results: Sequence[MetricResult]) -> list[Evidence]:
+    stated = {each.name: each for each in results}
+    return [
+        unanalysed(each)
+        if (result := stated[each.daily.metric.name]).no_data_reason == NOT_ANALYSED.lower()
+        else replace(each, doubts=doubts_in(result))
+        for each in bare
+    ]
+
+
+def _chart(result: MetricResult, evidence: Evidence, brief: Brief) -> Chart | None:
+    return bounded(lambda: draw_chart(result, day_points(evidence), brief), lambda cause: None)
 
 
 def _since_last(context: Context, metrics: Sequence[MetricResult]) -> SinceLast | None:

@@ -9,6 +9,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.measurement.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.amendments import differences
+from impact_review.review.bounded import bounded
 from impact_review.review.brief import Brief, Caveat, Related, Remark
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
@@ -43,7 +44,7 @@ class Context:
 
 def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
     late, when = _when_pinned(review, occasion)
-    caveats, unrelated = overlaps(ledger, review.plan, occasion)
+    caveats, unrelated = bounded(lambda: overlaps(ledger, review.plan, occasion), _unsearched)
     caveats += _changes_of_course(review, occasion)
     if late and not review.rehearsal:
         text = f"The plan was pinned {when}, when some results could already be seen."
@@ -60,11 +61,16 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         previous=briefed[-1].brief if briefed else None,
         redefined=review.redefined_since(briefed[-1]) if briefed else (),
         caveats=tuple(caveats),
-        related=related_to(ledger.database, review.plan),
+        related=bounded(lambda: related_to(ledger.database, review.plan), lambda cause: ()),
         unrelated_launches=unrelated,
         early_reads=_remarks(review.all(events.EarlyRead)),
         notes=_remarks(review.all(events.Noted)),
     )
+
+
+def _unsearched(cause: str) -> tuple[list[Caveat], int]:
+    text = f"Other changes on these days could not be looked for. {cause}"
+    return [Caveat(code="overlap", metric=None, text=text)], 0
 
 
 def _when_pinned(review: Review, occasion: Occasion) -> tuple[bool, str]:

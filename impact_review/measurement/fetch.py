@@ -11,6 +11,7 @@ from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.queries.session import Table
+from impact_review.review.bounded import bounded
 from impact_review.review.calendar import Occasion, Span
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
@@ -73,14 +74,16 @@ class Fetcher:
             ran_at=datetime.now(UTC),
             version=RECEIPT_VERSION,
         )
-        try:
-            return receipt.model_copy(update=self._read(receipt.source, metric, bindings))
-        except QueryCancelled:
-            raise
-        except QueryError as error:
-            unreachable = isinstance(error, SourceUnreachable)
-            failure = printable(str(error))
-            return receipt.model_copy(update={"failure": failure, "unreachable": unreachable})
+
+        def read() -> Receipt:
+            try:
+                return receipt.model_copy(update=self._read(receipt.source, metric, bindings))
+            except QueryError as error:
+                unreachable = isinstance(error, SourceUnreachable | QueryCancelled)
+                failed = receipt.failed(printable(str(error)))
+                return failed.model_copy(update={"unreachable": unreachable})
+
+        return bounded(read, receipt.failed)
 
     def _read(self, source: str, metric: Metric, bindings: Bindings) -> dict[str, object]:
         def run(sql: str) -> Table:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from impact_review.client.healing import is_open, runs_of
 from impact_review.client.records import Records
-from impact_review.client.runs import Runs, plain_errors
+from impact_review.client.runs import Runs, holdup_of, plain_errors
 from impact_review.delivery.slack.checks import check_slack
 from impact_review.ledger.listing import needing_care
-from impact_review.operations.recover import without_a_run
+from impact_review.ledger.workers import workers_on
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.finding import Finding, attempt
@@ -18,8 +19,10 @@ from impact_review.review.text.wording import counted
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
 from impact_review.temporal.connection import connect, has_live_worker
+from impact_review.temporal.histories import queue_name
 
-_LOST = "Temporal has no run for it, so it will not come back. Run `impact-review recover`."
+_CHECKS_IN_WITHIN = timedelta(minutes=3)
+_LOST = "Temporal has no run for it, and no worker has restarted it. Run `impact-review recover`."
 _SOURCE_TIMEOUT = timedelta(seconds=20)
 
 
@@ -36,12 +39,8 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
         )
 
     findings = [attempt("Ledger", read_ledger)]
-    findings += asyncio.run(
-        _temporal(
-            settings,
-            [each["id"] for each in reviews if each["status"] not in ("decided", "cancelled")],
-        )
-    )
+    still_open = [each for each in reviews if each["status"] not in ("decided", "cancelled")]
+    findings += asyncio.run(_temporal(settings, still_open))
     findings += [
         Finding(name=f"Review {review['id']}", ok=False, detail=trouble)
         for review in reviews
@@ -56,21 +55,38 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
     return [*findings, *check_slack(settings, list(dict.fromkeys(filter(None, named))), post)]
 
 
-async def _temporal(settings: Settings, open_reviews: list[str]) -> list[Finding]:
-    queue = settings.task_queue
+async def _temporal(settings: Settings, open_reviews: list[Summary]) -> list[Finding]:
     try:
         with plain_errors():
             async with connect(settings) as client:
-                live, namespace = await has_live_worker(client, queue), client.namespace
-                lost = await without_a_run(Runs(client, settings), open_reviews)
+                live, runs = (
+                    await has_live_worker(client, settings.task_queue),
+                    Runs(client, settings),
+                )
+                found = await runs_of(runs, open_reviews)
     except ImpactReviewError as error:
         return [Finding(name="Temporal", ok=False, detail=str(error))]
-    idle = f"Nobody polls the queue {queue}. Run `impact-review worker`."
+    faults = {it: holdup_of(run) if is_open(run) else _LOST for it, run in found.items()}
     return [
-        Finding(name="Temporal", ok=True, detail=f"Connected to the namespace {namespace}."),
-        Finding(name="Worker", ok=live, detail=f"Polling the queue {queue}." if live else idle),
-        *(Finding(name=f"Review {each}", ok=False, detail=_LOST) for each in lost),
+        Finding(name="Temporal", ok=True, detail=f"Connected to the namespace {client.namespace}."),
+        attempt("Worker", partial(_worker, runs, live)),
+        *(Finding(name=f"Review {it}", ok=False, detail=why) for it, why in faults.items() if why),
     ]
+
+
+def _worker(runs: Runs, live: bool) -> str:
+    queue = runs.settings.task_queue
+    if not live:
+        raise ImpactReviewError(f"Nobody polls the queue {queue}. Run `impact-review worker`.")
+    ours = workers_on(runs.records.database, queue_name(runs.client, queue), _CHECKS_IN_WITHIN)
+    if not ours:
+        raise ImpactReviewError(
+            f"A worker polls the queue {queue}, but it uses another ledger, or an older release. "
+            "Give it and this command the same IMPACT_REVIEW_LEDGER."
+        )
+    if fault := ours[0].buttons_fault:
+        raise ImpactReviewError(f"Its buttons are not connected. {fault}")
+    return f"Polling the queue {queue}."
 
 
 def _sources(settings: Settings) -> Iterator[Finding]:

@@ -36,7 +36,9 @@ def pinning(review: Review, debriefed: events.Debriefed) -> events.Pinned:
         owner=review.owner,
         checkpoints=((debriefed.review_on - first).days,),
         debrief=Debrief(about=review.id, **debriefed.model_dump(include={*Debrief.model_fields})),
-        **plan.model_dump(include={"reviewers", "escalate_to", "channel", "timezone", "read_at"}),
+        reviewers=tuple(map(review.successor, plan.reviewers)),
+        escalate_to=review.escalate_to,
+        **plan.model_dump(include={"channel", "timezone", "read_at"}),
     )
     start = Start(
         id=debrief_plan.id,
@@ -44,7 +46,7 @@ def pinning(review: Review, debriefed: events.Debriefed) -> events.Pinned:
         launch=instant(first, plan.zone),
         seconds_per_day=clock.seconds_per_day if clock else None,
     )
-    return start.pinning(SealedPlan.of(debrief_plan), debriefed.at, epoch="")
+    return start.pinning(SealedPlan.of(debrief_plan), debriefed.at, epoch="", queue=review.queue)
 
 
 def brief_of(review: Review, occasion: Occasion) -> Brief:

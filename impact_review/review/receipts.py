@@ -39,6 +39,9 @@ class Receipt(Model):
     # Whether this is the query as first pinned, run beside its amended form.
     original: bool = False
 
+    def failed(self, cause: str) -> "Receipt":
+        return self.model_copy(update={"failure": cause, "rows": [], "bad_rows": ()})
+
     def before(self, end: date) -> "Receipt":
         """As a query for fewer days would have returned it."""
         rows = [row for row in self.rows if str(row[0]) < end.isoformat()]

@@ -15,10 +15,12 @@ from impact_review.review.events import (
     Briefed,
     Cancelled,
     Command,
+    Deactivated,
     Decided,
     Event,
     Extended,
     FollowedUp,
+    HandedOver,
     Launched,
     Pinned,
     Reassigned,
@@ -101,11 +103,31 @@ class Review:
             # An amendment that leaves the file's owner as it was does not undo a hand-over.
             elif isinstance(event, Amended) and event.plan.plan.owner != named:
                 owner = named = event.plan.plan.owner
+            elif isinstance(event, HandedOver) and event.old == owner:
+                owner = event.to
         return owner
+
+    def successor(self, person: str) -> str:
+        """Whoever now has the place that the plan gives to this person."""
+        for event in self.all(HandedOver):
+            person = event.to if event.old == person else person
+        return person
+
+    @property
+    def escalate_to(self) -> str | None:
+        return self.plan.escalate_to and self.successor(self.plan.escalate_to)
+
+    @property
+    def deactivated(self) -> list[str]:
+        return [each.person for each in self.all(Deactivated) if each.person in self.deciders]
+
+    @property
+    def queue(self) -> str | None:
+        return (self.last(Resumed) or self.pin).queue
 
     @property
     def deciders(self) -> list[str]:
-        people = (self.owner, *self.plan.reviewers, self.plan.escalate_to)
+        people = (self.owner, *map(self.successor, self.plan.reviewers), self.escalate_to)
         return [person for person in dict.fromkeys(people) if person]
 
     @property

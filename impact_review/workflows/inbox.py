@@ -11,6 +11,7 @@ from temporalio.common import RawValue
 from impact_review.workflows.step import Json
 
 _OUTCOMES_KEPT = 50
+_LONGEST_CARRIED = 300
 # Well inside Temporal's 2 MB, as the signal is passed on to an activity.
 _LARGEST_SIGNAL = 1_500_000
 
@@ -31,6 +32,14 @@ class Inbox:
 
     def take(self) -> Json:
         return self._waiting.popleft()
+
+    @property
+    def outcomes_in_brief(self) -> dict[str, Json]:
+        """A message quotes what was written, and all of them travel to the next run together."""
+        return {
+            request_id: outcome | {"message": outcome["message"][:_LONGEST_CARRIED]}
+            for request_id, outcome in self.outcomes.items()
+        }
 
     def settle(self, request_id: str, outcome: Json) -> None:
         self.outcomes = dict([*self.outcomes.items(), (request_id, outcome)][-_OUTCOMES_KEPT:])

@@ -119,9 +119,10 @@ class ImpactReview:
             self._advance(await self._start("record", "Work out the next step"))
 
     def _start(self, action: str, summary: str, **details: Any) -> workflow.ActivityHandle[Json]:
+        epoch = workflow.info().first_execution_run_id
         return workflow.start_activity(
             f"impact-review.{action}",
-            {**self._subject, "epoch": workflow.info().first_execution_run_id, **details},
+            {**self._subject, "epoch": epoch, "seen": self._step.seen, **details},
             summary=summary,
             start_to_close_timeout=_LONGEST_STEP,
             heartbeat_timeout=_HEARTBEAT,
@@ -138,5 +139,5 @@ class ImpactReview:
         return too_long or info.is_continue_as_new_suggested()
 
     def _continue_as_new(self, start: Json) -> None:
-        carried = {"subject": self._subject, "outcomes": self._inbox.outcomes}
+        carried = {"subject": self._subject, "outcomes": self._inbox.outcomes_in_brief}
         workflow.continue_as_new(start | {"carried": carried})

@@ -22,6 +22,8 @@ class Step:
     finished: bool = False
     status: Json = field(default_factory=lambda: {"status": "starting"})
     refusal: Json | None = None
+    # The ledger as the last activity left it, so that the next can tell if it has gone back.
+    seen: Json | None = None
 
     @classmethod
     def of(cls, answer: Json) -> "Step":

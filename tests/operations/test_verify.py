@@ -60,7 +60,7 @@ def test_an_edited_row_is_found(ledger, reading, edit, says):
 
 def test_a_figure_that_its_rows_do_not_give_is_found_even_with_a_sound_chain(ledger, reading):
     briefed, receipts = reading
-    flattering = briefed.model_dump_json().replace('"value":0.3}', '"value":0.31}')
+    flattering = briefed.model_dump_json().replace('"value":0.3,', '"value":0.31,')
     ledger.apply("checklist", events.Briefed.model_validate_json(flattering), receipts)
     assert "the observed of invites is not what its stored rows give" in problems(ledger)
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
 from impact_review import Settings, load_review
-from impact_review.operations.recover import recover
+from impact_review.client.healing import recover
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.reports.timeline import story

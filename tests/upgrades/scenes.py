@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from impact_review.operations.recover import recover
+from impact_review.client.healing import recover
 from impact_review.review import events
 from impact_review.review.requests.start import Start
 from impact_review.review.seal import SealedPlan

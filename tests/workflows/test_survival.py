@@ -17,7 +17,7 @@ from temporalio.client import Client
 from temporalio.worker import Replayer, Worker
 
 from impact_review import ImpactReviewError, ImpactReviewPlugin
-from impact_review.operations.recover import recover
+from impact_review.client.healing import recover
 from impact_review.review import events
 from impact_review.temporal.process import free_port
 from tests.support.cli import run

@@ -114,7 +114,7 @@ def recover(as_json: AsJson = False) -> None:
     """
     from impact_review.cli.output import say_findings
     from impact_review.cli.sending import with_temporal
-    from impact_review.operations.recover import recover
+    from impact_review.client.healing import recover
 
     findings = with_temporal("Looking for lost runs", recover)
     say_findings(findings, as_json, if_none="Every open review has its run.")

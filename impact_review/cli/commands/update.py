@@ -143,6 +143,31 @@ def reassign(
 
 
 @commands.command()
+def handover(
+    old: Annotated[str, typer.Argument(help="Who has left.")],
+    new: Annotated[str, typer.Argument(help="Who takes their place.")],
+    reason: Reason,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace a person in every open review, as its owner, a reviewer or escalate_to.
+
+    An admin may do this for any review, and a decider for their own.
+
+    Example: impact-review handover product@example.com growth@example.com --reason "They left."
+    """
+    from impact_review.cli.output import finish_all
+    from impact_review.cli.sending import with_temporal
+    from impact_review.client.reviews import Reviews
+
+    outcomes = with_temporal(
+        "Handing over",
+        lambda client, _: Reviews(client, via="cli").handover(old, new, reason, by=by),
+    )
+    finish_all(outcomes, as_json, if_none=f"No open review names {old}.")
+
+
+@commands.command()
 def rollback(
     review_id: ReviewId,
     reason: Reason,

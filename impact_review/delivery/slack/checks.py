@@ -1,16 +1,17 @@
 """Checks a team's own Slack workspace."""
 
+import logging
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
 
-from slack_sdk.errors import SlackClientError
+from slack_sdk.socket_mode import SocketModeClient
 
-from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.manifest import SCOPES
 from impact_review.delivery.slack.messages import SlackMessage
+from impact_review.delivery.slack.socket_mode import NEEDS_A_TOKEN, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Image
@@ -50,16 +51,17 @@ def _scopes(slack: Workspace) -> str:
 
 
 def _socket_mode(slack: Workspace, settings: Settings) -> str:
-    fix = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
     if settings.slack_app_token is None:
-        raise ImpactReviewError(f"Nothing will answer the buttons. {fix}")
+        raise ImpactReviewError(f"Nothing will answer the buttons. {NEEDS_A_TOKEN}")
+    token = settings.slack_app_token.get_secret_value().strip()
+    quiet = logging.Logger("socket mode", logging.CRITICAL)
+    client = SocketModeClient(token, quiet, slack.client, auto_reconnect_enabled=False)
     try:
-        token = settings.slack_app_token.get_secret_value().strip()
-        slack.client.apps_connections_open(app_token=token)
-    except (SlackClientError, OSError, ValueError) as error:
-        code = fault_from(error, "connect", posts=False).code
-        raise ImpactReviewError(f"Socket Mode would not connect ({code}). {fix}") from None
-    return "Socket Mode accepts the app token."
+        if fault := connection_fault(client):
+            raise ImpactReviewError(fault)
+    finally:
+        client.close()
+    return "The WebSocket opens from here."
 
 
 def _membership(slack: Workspace, channel: str) -> str:

@@ -3,34 +3,17 @@
 import math
 import re
 import ssl
-from typing import Any, Literal
+from typing import Any
 from urllib.error import HTTPError, URLError
 
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web import SlackResponse
 
-from impact_review.review.errors import ImpactReviewError
-
-FaultKind = Literal["rate_limited", "uncertain", "passing", "needs_person", "rejected"]
+from impact_review.delivery.destination import DeliveryFault, FaultKind
 
 
-class SlackFault(ImpactReviewError):
-    """A failed Slack call. `kind` says what to do about it.
-
-    - `rate_limited`: wait `retry_after` seconds (None when Slack did not say), then try again.
-    - `uncertain`: the message may have been posted, so look for it before posting again.
-    - `passing`: trying again is safe.
-    - `needs_person`: it will fail until somebody fixes the set-up.
-    - `rejected`: this request will never be accepted as it is.
-    """
-
-    def __init__(
-        self, message: str, *, code: str, kind: FaultKind, retry_after: float | None = None
-    ) -> None:
-        super().__init__(message)
-        self.code = code
-        self.kind = kind
-        self.retry_after = retry_after
+class SlackFault(DeliveryFault):
+    """A failed Slack call."""
 
 
 _NEW_TOKEN = "Set SLACK_BOT_TOKEN to the app's current Bot User OAuth Token."
@@ -39,7 +22,18 @@ _SHORTEN = "The message is too long. Shorten it."
 
 _RATE_LIMITED = {"ratelimited", "rate_limited"}
 _FAILED_PART_WAY = {"internal_error", "fatal_error"}
-_PASSING = {"service_unavailable", "request_timeout", "team_added_to_org"}
+_PASSING = {
+    "service_unavailable",
+    "request_timeout",
+    "team_added_to_org",
+    "update_failed",
+    "external_channel_migrating",
+}
+NOT_IN_A_THREAD = {
+    "cannot_reply_to_message",
+    "restricted_action_thread_locked",
+    "restricted_action_non_threadable_channel",
+}
 _NEEDS_PERSON = {
     "invalid_auth": f"The token is not valid. {_NEW_TOKEN}",
     "not_authed": f"No token was sent. {_NEW_TOKEN}",
@@ -119,9 +113,11 @@ def _from_response(response: SlackResponse, action: str, posts: bool) -> SlackFa
         return _outcome_unknown(code, "Slack failed part of the way through.", action, posts)
     if code in _PASSING:
         return fault(action, code, "passing", "Slack is busy. Try again shortly.")
-    if code in _REJECTED:
-        return _rejected(code, body, action)
-    return _needs_person(code, body, action)
+    restricted = code.startswith("restricted_action") and code not in NOT_IN_A_THREAD
+    if code in _NEEDS_PERSON or code == "missing_scope" or restricted:
+        return _needs_person(code, body, action)
+    # Slack's list keeps growing. A plainer message is worth a try, and nothing else is held up.
+    return _rejected(code, body, action)
 
 
 def _from_status(status: int, retry_after: str | None, action: str, posts: bool) -> SlackFault:
@@ -167,7 +163,12 @@ def _rejected(code: str, body: dict[str, Any], action: str) -> SlackFault:
     if "invalid slack file" in f"{details} {remarks}".lower():
         code = "invalid_slack_file"
     said = f" Slack said: {details[:500]}" if details else ""
-    return fault(action, code, "rejected", _REJECTED[code] + said)
+    return fault(
+        action,
+        code,
+        "rejected",
+        _REJECTED.get(code, "Look this code up in Slack's API reference.") + said,
+    )
 
 
 def _needs_person(code: str, body: dict[str, Any], action: str) -> SlackFault:
@@ -176,5 +177,5 @@ def _needs_person(code: str, body: dict[str, Any], action: str) -> SlackFault:
     if code.startswith("restricted_action"):
         advice = "The workspace does not let the bot post there. Ask a Slack admin to allow it."
     else:
-        advice = _NEEDS_PERSON.get(code, "Look this code up in Slack's API reference.")
+        advice = _NEEDS_PERSON[code]
     return fault(action, code, "needs_person", advice)

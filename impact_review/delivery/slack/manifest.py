@@ -26,7 +26,12 @@ def manifest(private_channels: bool) -> dict[str, Any]:
             "name": "Impact review",
             "description": "Brings a launch's results back, and asks for a decision.",
         },
-        "features": {"bot_user": {"display_name": "impact-review"}, "slash_commands": [command]},
+        "features": {
+            # Without the tab, the app cannot send a direct message.
+            "app_home": {"messages_tab_enabled": True},
+            "bot_user": {"display_name": "impact-review"},
+            "slash_commands": [command],
+        },
         "oauth_config": {"scopes": {"bot": list(scopes)}},
         "settings": {"socket_mode_enabled": True, "interactivity": {"is_enabled": True}},
     }

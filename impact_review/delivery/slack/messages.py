@@ -20,13 +20,26 @@ from impact_review.templates.escaping import Trusted, for_slack
 from impact_review.templates.view import BriefView
 
 
+def asks_for_a_decision(event: Event) -> bool:
+    asking = isinstance(event, events.Briefed) and event.brief.decision_needed
+    return asking or isinstance(event, events.Reminded)
+
+
 def people_to_ping(event: Event, review: Review) -> tuple[str, ...]:
     if review.ending:
         return ()
     if isinstance(event, events.Ask):
         return event.to
+    if isinstance(event, events.Deactivated):
+        return event.admins
     for_the_owner = isinstance(
-        event, events.Briefed | events.Reassigned | events.Broke | events.Alerted
+        event,
+        events.Briefed
+        | events.Reassigned
+        | events.Broke
+        | events.Alerted
+        | events.HandedOver
+        | events.Lost,
     )
     return (review.owner,) if for_the_owner else ()
 
@@ -40,6 +53,8 @@ class SlackMessage:
     members: Mapping[str, str | None]
     related: Sequence[Related] = ()
     board_url: str | None = None
+    # For a message outside the review's thread.
+    pin_url: str | None = None
 
     def message(self, images: Mapping[str, Image]) -> Message:
         """The buttons and the decision are added here, so no override can leave them out."""
@@ -53,6 +68,8 @@ class SlackMessage:
         layout, apology = self.templates.use(name, fill)
         if apology:
             layout.context(lambda: for_slack(apology))
+        if self.pin_url:
+            layout.context(lambda: f"<{self.pin_url}|The plan, and its thread>")
         if self.board_url and name != "slack/notice.j2":
             page = f"{self.board_url.rstrip('/')}/reviews/{self.review.id}"
             layout.context(lambda: f"<{page}|The whole review>")
@@ -102,6 +119,8 @@ class SlackMessage:
         if review.ending:
             layout.closing(for_slack(describe(review.ending, review) or ""))
         else:
+            if not asks_for_a_decision(self.event):
+                layout.context(lambda: "No buttons? Open the thread.")
             subject = Subject.of(review, briefed)
             layout.blocks.append(buttons(subject, briefed.brief.decision_needed))
 

@@ -1,25 +1,23 @@
-"""One attempt to post a message to Slack exactly once.
-
-Slack has no idempotency key. So an attempt first writes a claim to the ledger, and any later
-attempt that finds a claim unsettled looks for the message in Slack before it posts.
-"""
+"""Slack as a destination."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property, partial
 
 from impact_review.delivery.charts import charts_of
-from impact_review.delivery.context import Context
+from impact_review.delivery.destination import Destination
 from impact_review.delivery.slack.blocks import Message
-from impact_review.delivery.slack.faults import SlackFault
-from impact_review.delivery.slack.messages import SlackMessage, people_to_ping
+from impact_review.delivery.slack.faults import NOT_IN_A_THREAD, SlackFault
+from impact_review.delivery.slack.keys import key_of
+from impact_review.delivery.slack.messages import SlackMessage, asks_for_a_decision, people_to_ping
 from impact_review.delivery.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace
 from impact_review.ledger.related import related_to
 from impact_review.review import events
-from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.outbox import SLACK
+from impact_review.review.bounded import bounded
 from impact_review.review.events import Event, Image
-from impact_review.review.state import Review
 
 log = logging.getLogger("impact_review")
 
@@ -28,171 +26,204 @@ _CHANGES_THE_PIN = (
     events.Launched,
     events.Amended,
     events.Reassigned,
+    events.HandedOver,
     events.Extended,
     events.RolledBack,
 )
-_SHOWN_IN_THE_CHANNEL = (events.Briefed, events.Ask, events.Broke, events.Alerted, events.Decided)
+_SHOWN_IN_THE_CHANNEL = (
+    events.Briefed,
+    events.Ask,
+    events.Broke,
+    events.Alerted,
+    events.Decided,
+    events.Postponed,
+    events.Lost,
+    events.Deactivated,
+)
 
 
 @dataclass
-class Posting:
-    context: Context
-    slack: Workspace
-    review: Review
-    event: Event
-    claim: events.Claimed | None = None
-    fault: SlackFault | None = None
+class Posting(Destination):
+    name = SLACK
+
+    # None on a worker with no token.
+    workspace: Workspace | None
     images: dict[str, Image] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        # As it stands before this attempt's own claim.
-        self._outbox = Outbox(self.review)
-
-    def attempt(self) -> Review:
-        try:
-            result: events.Delivery | None = self._find() or self._post()
-        except SlackFault as fault:
-            self.fault, result = fault, self._failure(fault)
-        return self.context.apply(self.review.id, result).review if result else self.review
+    members: dict[str, str] = field(default_factory=dict)
+    _forms: list[Message] = field(default_factory=list)
 
     @property
-    def _key(self) -> str:
-        return f"{self.review.id}/{self.event.sequence}/{self.event.at:%Y%m%d%H%M%S%f}"
+    def patience(self) -> timedelta:
+        return self.context.settings.slack_timeout
 
-    @property
-    def _thread(self) -> str | None:
-        opener = self._outbox.thread
-        return opener.ts if opener else None
-
-    def _find(self) -> events.Delivered | None:
-        if not (claims := self._outbox.open_claims):
+    def find(self) -> events.Delivered | None:
+        event, review = self.event, self.review
+        if claims := [each for each in self.outbox.open_claims if each.channel == self._channel]:
+            self.images, since = claims[-1].images, claims[0].at
+            key = claims[-1].key or f"{review.id}/{event.sequence}/{event.at:%Y%m%d%H%M%S%f}"
+        elif review.all(events.Lost):
+            # The ledger has forgotten what it posted, and claimed, since its backup.
+            key, since = key_of(event, review), review.pin.pinned_at
+        else:
             return None
-        channel, self.images = claims[-1].channel, claims[-1].images
-        ts = self.slack.find(channel, key=self._key, thread=self._thread, since=claims[0].at)
-        return self._delivered(channel, ts) if ts else None
-
-    def _post(self) -> events.Delivered | None:
-        channel = self._channel()
-        if self.event is self.review.ending:
-            self._take_the_buttons_away()
-        if isinstance(self.event, _CHANGES_THE_PIN):
-            self._update_the_pin()
-        self.images = self._upload_charts()
-        content = self._message_for(self.event)
-        if not self._claim(channel):
+        if not (ts := self._slack.find(self._channel, key=key, thread=self._thread, since=since)):
             return None
-        try:
-            return self._delivered(channel, self._send(channel, content.message(self.images)))
-        except SlackFault as fault:
-            if fault.kind != "rejected":
-                raise
-            log.warning("%s deliver: sending a plainer message. %s", self.review.id, fault)
-            self.images, message = {}, content.message({})
-            plainer = message if fault.code == "invalid_slack_file" else message.bare()
-            return self._delivered(channel, self._send(channel, plainer))
+        if not claims:
+            self._edit(self._delivered(ts), event)  # Its buttons name a brief that was lost.
+        return self._delivered(ts)
 
-    def _send(self, channel: str, message: Message) -> str:
-        return self.slack.post_when_scanned(
-            channel,
-            key=self._key,
-            text=message.text,
-            blocks=message.blocks,
-            thread=self._thread,
-            broadcast=isinstance(self.event, _SHOWN_IN_THE_CHANNEL),
-        )
-
-    def _channel(self) -> str:
-        if opener := self._outbox.thread:
-            return opener.to
-        if name := self.review.plan.channel or self.context.settings.channel:
-            return self.slack.channel_id(name)
-        raise SlackFault(
-            "The review names no Slack channel. Set `channel` in the worker's settings.",
-            code="no_channel",
-            kind="needs_person",
-        )
-
-    def _message_for(self, event: Event) -> SlackMessage:
-        members = {}
-        for person in people_to_ping(event, self.review):
-            # Somebody who cannot be looked up is named without a ping.
-            with suppress(SlackFault):
-                members[person] = self.slack.member_id(person)
-        context, review = self.context, self.review
-        related = related_to(context.ledger.database, review.plan) if event is review.pin else ()
-        return SlackMessage(
-            context.templates, review, event, members, related, context.settings.board_url
-        )
-
-    def _upload_charts(self) -> dict[str, Image]:
-        if not isinstance(self.event, events.Briefed):
-            return {}
-        claims = (each for each in self._outbox.attempts if isinstance(each, events.Claimed))
-        if uploaded := next((each.images for each in claims if each.images), None):
-            return uploaded
-        charts, images = charts_of(self.context, self.review, self.event, _MOST_CHARTS), {}
-        try:
-            for name, chart in charts.items():
-                file_id = self.slack.upload(chart.png, "chart.png", chart.alt_text)
-                images[name] = Image(file_id=file_id, alt_text=chart.alt_text)
-        except SlackFault as fault:
-            log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
-        return images
-
-    def _update_the_pin(self) -> None:
-        if (sent := self._outbox.delivery_of(self.review.pin)) and sent.ts:
-            try:
-                self._edit(sent.to, sent.ts, self._message_for(self.review.pin).message({}))
-            except SlackFault as fault:
-                log.warning("%s deliver: the pin is out of date. %s", self.review.id, fault)
-
-    def _take_the_buttons_away(self) -> None:
-        """Editing a message twice does no harm, so this needs no claim."""
-        for event in [*self.review.briefs, *self.review.all(events.Reminded)]:
-            if (sent := self._outbox.delivery_of(event)) and sent.ts:
-                whole = self._message_for(event).message(sent.images)
-                if not any(self._edit(sent.to, sent.ts, form) for form in (whole, whole.bare())):
-                    log.warning("%s deliver: a message keeps its buttons.", self.review.id)
-
-    def _edit(self, channel: str, ts: str, message: Message) -> bool:
-        """False if Slack will never take this edit."""
-        try:
-            self.slack.update(channel, ts, text=message.text, blocks=message.blocks)
-        except SlackFault as fault:
-            if fault.kind != "rejected":
-                raise
-            return False
-        return True
-
-    def _claim(self, channel: str) -> bool:
+    def prepare(self) -> events.Claimed:
+        channel = self._channel
+        self._bring_up_to_date()
+        if isinstance(self.event, events.Pinned | events.Briefed | events.Ask):
+            bounded(self._look_for_leavers, _note)
+        bounded(self._upload_charts, _note)
         # One time-out for the post, and one for it to show in Slack's history. Any post before it
         # was rejected, which is taken to be quick.
         scan = timedelta(seconds=sum(PAUSES_FOR_THE_SCAN) if self.images else 0)
-        until = datetime.now(UTC) + scan + 2 * self.context.settings.slack_timeout
-        claim = events.Claimed(
+        self._forms = list(self._forms_of(self.event, self.images))
+        return events.Claimed(
             message=self.event.sequence,
             channel=channel,
-            until=until,
+            key=key_of(self.event, self.review),
+            until=datetime.now(UTC) + scan + 2 * self.patience,
             images=self.images,
-            follows=len(self._outbox.attempts),
+            follows=len(self.outbox.attempts),
         )
-        applied = self.context.apply(self.review.id, claim)
-        self.review, self.claim = applied.review, claim if applied.event else None
-        return self.claim is not None
 
-    def _delivered(self, channel: str, ts: str) -> events.Delivered:
-        return events.Delivered(message=self.event.sequence, to=channel, ts=ts, images=self.images)
+    def send(self) -> events.Delivered:
+        *richer, plainest = self._forms
+        for message in richer:
+            try:
+                return self._delivered(self._post(message, self._thread))
+            except SlackFault as fault:
+                if fault.kind != "rejected":
+                    raise
+                log.warning("%s deliver: sending a plainer message. %s", self.review.id, fault)
+                self.images = {}
+        return self._delivered(self._post(plainest, self._thread))
 
-    def _failure(self, fault: SlackFault) -> events.Undelivered:
-        asked = fault.retry_after
-        pause = self._outbox.next_pause if asked is None else timedelta(seconds=asked)
-        may_have_posted = self.claim is not None and fault.kind == "uncertain"
-        if may_have_posted:
-            pause = max(pause, self.context.settings.slack_timeout)
-        return events.Undelivered(
+    @property
+    def _slack(self) -> Workspace:
+        if self.workspace is None:
+            advice = "It belongs in Slack, and this worker has no SLACK_BOT_TOKEN. Set one."
+            raise SlackFault(advice, code="no_token", kind="needs_person")
+        return self.workspace
+
+    @cached_property
+    def _channel(self) -> str:
+        slack = self._slack
+        if opener := self.outbox.thread:
+            return opener.to
+        if name := self.review.plan.channel or self.context.settings.channel:
+            return slack.channel_id(name)
+        advice = "The review names no Slack channel. Set `channel` in the worker's settings."
+        raise SlackFault(advice, code="no_channel", kind="needs_person")
+
+    @property
+    def _thread(self) -> str | None:
+        """The channel's copy of a reply has no buttons, so a decision is asked for at the top."""
+        opener = self.outbox.thread
+        return opener.ts if opener and not asks_for_a_decision(self.event) else None
+
+    def _post(self, message: Message, thread: str | None) -> str:
+        try:
+            return self._slack.post_when_scanned(
+                self._channel,
+                key=key_of(self.event, self.review),
+                text=message.text,
+                blocks=message.blocks,
+                thread=thread,
+                broadcast=isinstance(self.event, _SHOWN_IN_THE_CHANNEL),
+            )
+        except SlackFault as fault:
+            if not (thread and fault.code in NOT_IN_A_THREAD):
+                raise
+        return self._post(message, None)
+
+    def _forms_of(self, event: Event, images: dict[str, Image]) -> Iterator[Message]:
+        """Each plainer than the last, for when Slack rejects one."""
+        slack, review, context = self._slack, self.review, self.context
+        # Somebody who cannot be looked up is named without a ping.
+        members = {
+            person: bounded(partial(slack.member_id, person), _note)
+            for person in people_to_ping(event, review)
+        }
+        related = related_to(context.ledger.database, review.plan) if event is review.pin else ()
+        pin, link = self.outbox.thread, None
+        if pin and pin.ts and asks_for_a_decision(event):
+            link = bounded(partial(slack.link, pin.to, pin.ts), _note)
+        content = SlackMessage(
+            context.templates, review, event, members, related, context.settings.board_url, link
+        )
+        if images:
+            yield content.message(images)
+        yield (plain := content.message({}))
+        yield plain.bare()
+
+    def _upload_charts(self) -> None:
+        if not isinstance(self.event, events.Briefed):
+            return
+        claims = (each for each in self.outbox.attempts if isinstance(each, events.Claimed))
+        self.images = next((each.images for each in claims if each.images), {})
+        if self.images:
+            return
+        charts = charts_of(self.context, self.review, self.event, _MOST_CHARTS)
+        try:
+            for name, chart in charts.items():
+                file_id = self._slack.upload(chart.png, "chart.png", chart.alt_text)
+                self.images[name] = Image(file_id=file_id, alt_text=chart.alt_text)
+        except SlackFault as fault:
+            log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
+
+    def _look_for_leavers(self) -> None:
+        review, admins = self.review, self.context.settings.admins
+        known = {
+            name: it for each in review.all(events.Delivered) for name, it in each.members.items()
+        }
+        for person in (each for each in review.deciders if each not in review.deactivated):
+            if person not in known and (member := self._slack.member_id(person)):
+                self.members[person] = member
+            elif self._slack.is_deactivated(person, known.get(person)):
+                self.context.apply(review.id, events.Deactivated(person=person, admins=admins))
+
+    def _bring_up_to_date(self) -> None:
+        """Editing a message twice does no harm, so this needs no claim."""
+        review, stale = self.review, list[Event]()
+        if self.event is review.ending:
+            stale = [*review.briefs, *review.all(events.Reminded)]
+        elif isinstance(self.event, _CHANGES_THE_PIN):
+            stale = [review.pin]
+        for event in stale:
+            for sent in self.outbox.deliveries_of(event):
+                self._edit(sent, event)
+
+    def _edit(self, sent: events.Delivered, event: Event) -> None:
+        """A failure only leaves the old message as it was. It never holds up a new one."""
+
+        def edit() -> None:
+            for message in self._forms_of(event, sent.images):
+                try:
+                    return self._slack.update(
+                        sent.to, str(sent.ts), text=message.text, blocks=message.blocks
+                    )
+                except SlackFault as fault:
+                    if fault.kind != "rejected":
+                        raise
+            return _note(f"{self.review.id}: Slack would not edit an earlier message.")
+
+        bounded(edit, _note)
+
+    def _delivered(self, ts: str) -> events.Delivered:
+        return events.Delivered(
             message=self.event.sequence,
-            why=str(fault),
-            until=datetime.now(UTC) + pause,
-            releases_claim=self.claim is not None and not may_have_posted,
-            needs_person=fault.kind == "needs_person",
+            to=self._channel,
+            ts=ts,
+            channel=self.review.plan.channel or "",
+            images=self.images,
+            members=self.members,
         )
+
+
+def _note(cause: str) -> None:
+    log.warning("deliver: going on regardless. %s", cause)

@@ -34,6 +34,7 @@ class Identity:
     """Who the token belongs to. `team` is the workspace's name."""
 
     team: str
+    url: str
     bot_user_id: str
     bot_id: str
     scopes: frozenset[str]
@@ -111,7 +112,15 @@ class Workspace:
                 unfurl_links=False,
                 unfurl_media=False,
             )
-        return str(response["ts"])
+        if not isinstance(ts := response.get("ts"), str):
+            advice = "Its reply did not say where. The message may have been posted."
+            raise fault(
+                f"post to {self._label(channel_id)}", "unreadable_reply", "uncertain", advice
+            )
+        return ts
+
+    def link(self, channel_id: str, ts: str) -> str:
+        return f"{self.identity().url.rstrip('/')}/archives/{channel_id}/p{ts.replace('.', '')}"
 
     def post_when_scanned(self, channel_id: str, **message: Any) -> str:
         """As `post`, trying again for a few seconds while an image in it is being scanned."""
@@ -165,6 +174,14 @@ class Workspace:
         self._member_ids[person] = found = str(response["user"]["id"])
         return found
 
+    def is_deactivated(self, person: str, member_id: str | None) -> bool:
+        """By address Slack may not find a deactivated member, so an id from earlier is better."""
+        if member_id := member_id or (person if _MEMBER_ID.fullmatch(person) else None):
+            response = self._look_up(person, self.client.users_info, user=member_id)
+        else:
+            response = self._look_up(person, self.client.users_lookupByEmail, email=person)
+        return bool(response and response["user"].get("deleted"))
+
     def email(self, member_id: str) -> str | None:
         """A member's address. It settles who may decide, so it is never cached."""
         response = self._look_up(member_id, self.client.users_info, user=member_id)
@@ -186,6 +203,7 @@ class Workspace:
             raise fault(action, "not_allowed_token_type", "needs_person", advice)
         return Identity(
             team=response["team"],
+            url=response["url"],
             bot_user_id=response["user_id"],
             bot_id=response["bot_id"],
             scopes=_scopes(response),

@@ -13,8 +13,8 @@ from slack_bolt.authorization import AuthorizeResult
 from temporalio.client import Client
 
 from impact_review.client.reviews import Reviews
-from impact_review.delivery.slack.faults import fault_from
 from impact_review.delivery.slack.forms import FORMS
+from impact_review.delivery.slack.socket_mode import WEBSOCKET_REFUSED, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.frontends.slack.context import Context
 from impact_review.frontends.slack.slash import SlashCommand
@@ -24,22 +24,24 @@ from impact_review.settings import Settings
 log = logging.getLogger("impact_review")
 
 _THREADS = 32
+_SECONDS_BETWEEN_LOOKS = 15
 _LONGEST_PAUSE_SECONDS = 300
 
 
 @asynccontextmanager
-async def listening(client: Client, settings: Settings) -> AsyncIterator[None]:
+async def listening(client: Client, settings: Settings) -> AsyncIterator["Connection"]:
     """Does nothing without both tokens. A fault in Slack never stops the worker."""
     slack = Workspace.of(settings)
     if not (slack and settings.slack_app_token):
-        yield
+        yield Connection()
         return
     context = Context(settings, slack, Reviews(client, settings, via="slack"))
     token = settings.slack_app_token.get_secret_value().strip()
     handler = SocketModeHandler(_app(context), token, web_client=slack.client, concurrency=_THREADS)
-    connecting = asyncio.create_task(_connect(handler))
+    connection = Connection()
+    connecting = asyncio.create_task(connection.keep_open(handler))
     try:
-        yield
+        yield connection
     finally:
         connecting.cancel()
         await asyncio.to_thread(handler.close)
@@ -70,17 +72,34 @@ def _bolt_log() -> logging.Logger:
     return bolt_log
 
 
-async def _connect(handler: SocketModeHandler) -> None:
-    """Once it is up, Bolt reconnects by itself."""
-    pause = 1
-    while True:
-        try:
-            await asyncio.to_thread(handler.connect)
-        except Exception as error:
-            code = fault_from(error, "connect", posts=False).code
-            log.warning("Slack's buttons are not connected (%s). Check SLACK_APP_TOKEN.", code)
+class Connection:
+    def __init__(self) -> None:
+        self._fault: str | None = None
+
+    def fault(self) -> str | None:
+        return self._fault
+
+    async def keep_open(self, handler: SocketModeHandler) -> None:
+        """Once it has been up, Bolt reconnects by itself, and this only reports."""
+        pause = 1
+        while fault := await asyncio.to_thread(connection_fault, handler.client):
+            self._report(fault)
             await asyncio.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-        else:
-            log.info("Listening for Slack's buttons and /impact.")
-            return
+        log.info("Listening for Slack's buttons and /impact.")
+        self._fault, was_open = None, True
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            # Slack closes it every few hours, so one look that finds it closed means nothing.
+            is_open = handler.client.is_connected()
+            self._report(None if is_open or was_open else WEBSOCKET_REFUSED)
+            was_open = is_open
+
+    def _report(self, fault: str | None) -> None:
+        if fault != self._fault:
+            log.warning(
+                f"Slack's buttons are not connected. {fault}"
+                if fault
+                else "Slack's buttons are back."
+            )
+        self._fault = fault

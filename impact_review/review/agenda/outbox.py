@@ -1,4 +1,4 @@
-"""Which announcements a review still owes, and when to try the next one."""
+"""Which announcements a review still owes to a destination, and when to try the next one."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,17 +9,41 @@ from impact_review.review.agenda.backoff import pause_after
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 
+SLACK, FILES = "slack", "files"
 # A closed review's run stays only to deliver; it does not stay for ever.
 KEEP_TRYING_AFTER_CLOSING = timedelta(days=7)
+_FAILURES_BEFORE_PASSING_IT = 3
+
+
+def destinations(review: Review) -> list[str]:
+    """Once a review has used Slack, a file is no substitute."""
+    return [
+        SLACK if any(_went_to(each) == SLACK for each in review.all(events.Delivery)) else FILES
+    ]
+
+
+def outboxes(review: Review) -> list["Outbox"]:
+    return [Outbox(review, each) for each in destinations(review)]
+
+
+def _went_to(delivery: events.Delivery) -> str:
+    in_slack = isinstance(delivery, events.Claimed) or getattr(delivery, "ts", None)
+    return delivery.destination or (SLACK if in_slack else FILES)
 
 
 @dataclass(frozen=True)
 class Outbox:
     review: Review
+    # By default the one where the team reads it.
+    name: str | None = None
+
+    @cached_property
+    def destination(self) -> str:
+        return self.name or destinations(self.review)[0]
 
     @cached_property
     def pending(self) -> list[Event]:
-        """Oldest first, which is the order they go out in: the pin opens the thread."""
+        """Oldest first: the pin opens the thread. A reminder that was overtaken is dropped."""
         news = (events.Ask, events.Briefed, events.Launched, events.Decided, events.Cancelled)
         latest = max((each.sequence for kind in news for each in self.review.all(kind)), default=0)
         return [
@@ -28,30 +52,58 @@ class Outbox:
             if event.sequence >= latest or not isinstance(event, events.Ask)
         ]
 
-    @property
+    @cached_property
     def undelivered(self) -> list[Event]:
-        delivered = {each.message for each in self.review.all(events.Delivered)}
+        review = self.review
+        # What went to files before Slack was set up is not posted now.
+        done = {
+            each.message
+            for each in review.all(events.Delivered)
+            if _went_to(each) in (self.destination, FILES)
+        }
         # What is added to a closed review is for the record alone.
-        last = self.review.ending.sequence if self.review.ending else None
-        return [
-            event
-            for event in self.review.events[:last]
-            if event.is_announced and event.sequence not in delivered
-        ]
+        last = review.ending.sequence if review.ending else None
+        owed = [it for it in review.events[:last] if it.is_announced and it.sequence not in done]
+        # A channel that the review has just moved to needs the pin too.
+        moved = self.destination == SLACK and not self.thread and (owed or not review.ending)
+        return [review.pin, *owed] if moved and review.pin.sequence in done else owed
 
     @cached_property
-    def attempts(self) -> list[events.Claimed | events.Undelivered]:
-        """On the oldest pending message."""
-        heads = [event.sequence for event in self.pending[:1]]
-        return [
-            each
-            for each in self.review.all(events.Delivery)
-            if each.message in heads and isinstance(each, events.Claimed | events.Undelivered)
+    def next(self) -> Event | None:
+        """The oldest, except that one which keeps failing by itself lets the others pass."""
+        stuck = [
+            event
+            for event in self.pending
+            if sum(each.own_fault for each in self.failures_of(event))
+            >= _FAILURES_BEFORE_PASSING_IT
         ]
+        free = (event for event in self.pending if event not in stuck)
+        soonest = min(stuck, key=lambda it: self.attempts_on(it.sequence)[-1].until, default=None)
+        return next(free, soonest)
+
+    def attempts_on(self, message: int) -> list[events.Claimed | events.Undelivered]:
+        """Since it was last delivered, as the pin can be more than once."""
+        attempts: list[events.Claimed | events.Undelivered] = []
+        for each in self.review.all(events.Delivery):
+            if each.message == message and each.destination in (None, self.destination):
+                attempts = (
+                    [*attempts, each]
+                    if isinstance(each, events.Claimed | events.Undelivered)
+                    else []
+                )
+        return attempts
+
+    def failures_of(self, event: Event) -> list[events.Undelivered]:
+        return [it for it in self.attempts_on(event.sequence) if isinstance(it, events.Undelivered)]
 
     @property
-    def failures(self) -> list[events.Undelivered]:
-        return [each for each in self.attempts if isinstance(each, events.Undelivered)]
+    def attempts(self) -> list[events.Claimed | events.Undelivered]:
+        return self.attempts_on(self.next.sequence) if self.next else []
+
+    @property
+    def fault(self) -> str | None:
+        failures = (each for event in self.pending for each in self.failures_of(event)[-1:])
+        return next((each.why for each in failures), None)
 
     @property
     def not_before(self) -> datetime | None:
@@ -69,11 +121,11 @@ class Outbox:
 
     @property
     def next_pause(self) -> timedelta:
-        return pause_after(len(self.failures))
+        return pause_after(len(self.failures_of(self.next)) if self.next else 0)
 
     @property
     def open_claims(self) -> list[events.Claimed]:
-        """Attempts that may have posted."""
+        """Attempts that may have been sent."""
         claims: list[events.Claimed] = []
         for attempt in self.attempts:
             if isinstance(attempt, events.Claimed):
@@ -82,11 +134,21 @@ class Outbox:
                 claims = claims[:-1]
         return claims
 
-    @property
+    @cached_property
     def thread(self) -> events.Delivered | None:
-        """The first message to reach Slack, which is the pin unless Slack was set up later."""
-        return next((each for each in self.review.all(events.Delivered) if each.ts), None)
+        """The first message in the plan's Slack channel, which is normally the pin."""
+        review = self.review
+        for each in (each for each in review.all(events.Delivered) if each.ts):
+            then = (
+                review.up_to(each.sequence).plan.channel if each.channel is None else each.channel
+            )
+            if (then or None) == review.plan.channel:
+                return each
+        return None
 
-    def delivery_of(self, event: Event) -> events.Delivered | None:
-        deliveries = self.review.all(events.Delivered)
-        return next((each for each in deliveries if each.message == event.sequence), None)
+    def deliveries_of(self, event: Event) -> list[events.Delivered]:
+        return [
+            each
+            for each in self.review.all(events.Delivered)
+            if each.message == event.sequence and _went_to(each) == self.destination
+        ]

@@ -80,7 +80,15 @@ class Reminders:
     def _recipients(self, when: datetime) -> tuple[str, ...]:
         review, people = self.review, []
         # A snooze does not pass to the next owner.
-        handed = review.last(events.Reassigned)
+        changes = (events.Reassigned, events.HandedOver)
+        handed = next(
+            (
+                it
+                for it in reversed(review.events)
+                if isinstance(it, changes) and it.to == review.owner
+            ),
+            None,
+        )
         snoozes = [
             each
             for each in review.all(events.Snoozed)
@@ -89,8 +97,8 @@ class Reminders:
         if not any(each.until and when < each.until for each in snoozes):
             people.append(review.owner)
         overdue = review.launch and self._days_between(self._asked, when) >= ESCALATE_AFTER_DAYS
-        if overdue and review.plan.escalate_to:
-            people.append(review.plan.escalate_to)
+        if overdue and review.escalate_to:
+            people.append(review.escalate_to)
         return tuple(dict.fromkeys(people))
 
     def _days_between(self, earlier: datetime, later: datetime) -> int:

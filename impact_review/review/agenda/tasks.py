@@ -7,7 +7,7 @@ from itertools import count
 from typing import Literal
 
 from impact_review.review import events
-from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.outbox import outboxes
 from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.brief import occasion_label
 from impact_review.review.calendar import Occasion, days_over, local_date, reading_time
@@ -23,6 +23,7 @@ class Task:
     # In real time, even in a rehearsal.
     due: datetime
     occasion: Occasion | None = None
+    destination: str | None = None
 
     @property
     def activity(self) -> str:
@@ -83,8 +84,9 @@ def _next_watch(review: Review, launch: datetime) -> Task | None:
 
 def postponements(review: Review, task: Task) -> list[events.Postponed]:
     """Since the last brief, which settles whatever came before it."""
-    # Every day's watch has the same key, so for it the last daily reading settles them too.
-    settling = (events.Briefed, events.Tried) if task.kind == "watch" else events.Briefed
+    # Each day's watch has the same key, and so has each reminder.
+    repeating = {"watch": events.Tried, "remind": events.Ask}
+    settling = (events.Briefed, repeating.get(task.kind, events.Briefed))
     since = max((each.sequence for each in review.events if isinstance(each, settling)), default=0)
     return [
         each
@@ -94,17 +96,26 @@ def postponements(review: Review, task: Task) -> list[events.Postponed]:
 
 
 def _tasks(review: Review) -> Iterator[Task]:
-    outbox = Outbox(review)
-    if outbox.pending and not outbox.abandoned:
-        message = outbox.pending[0]
-        what = message.brief.label if isinstance(message, events.Briefed) else message.type
-        yield Task("deliver", f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE)
-    if due := Reminders(review).next_due():
-        about = "the decision" if review.launch else "the launch"
-        yield Task("remind", f"Remind: {about}", review.real_time(due))
-    for task in filter(None, (_freezing(review), next_trial(review), next_reading(review))):
+    for outbox in outboxes(review):
+        if (message := outbox.next) and not outbox.abandoned:
+            what = message.brief.label if isinstance(message, events.Briefed) else message.type
+            summary, when = f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE
+            yield Task("deliver", summary, when, destination=outbox.destination)
+    for task in filter(
+        None, (_reminding(review), _freezing(review), next_trial(review), next_reading(review))
+    ):
         delays = postponements(review, task)
-        yield replace(task, due=delays[-1].until) if delays else task
+        yield replace(task, due=max(task.due, delays[-1].until)) if delays else task
+
+
+def held_up(review: Review) -> list[events.Postponed]:
+    """The latest cause, for each task that is being put off."""
+    return [each for task in _tasks(review) for each in postponements(review, task)[-1:]]
+
+
+def _reminding(review: Review) -> Task | None:
+    about, due = "the decision" if review.launch else "the launch", Reminders(review).next_due()
+    return Task("remind", f"Remind: {about}", review.real_time(due)) if due else None
 
 
 def _freezing(review: Review) -> Task | None:

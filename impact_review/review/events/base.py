@@ -41,6 +41,7 @@ class Command(Event):
     # Its name as a Temporal signal and on the command line.
     signal_name: ClassVar[str]
     open_to_anyone: ClassVar[bool] = False
+    open_to_admins: ClassVar[bool] = False
 
     by: Name
     via: Annotated[Line, Field(max_length=40)] = "signal"
@@ -49,3 +50,5 @@ class Command(Event):
     # From a Slack form: the sender's member id, and the sequence number of the brief they read.
     slack_member: Name | None = None
     brief: int | None = None
+    # Set by the worker, from its own list, when an admin who is not a decider acts.
+    as_admin: bool = False

@@ -119,6 +119,7 @@ class Decided(Command):
 class Cancelled(Command):
     type = "cancelled"
     signal_name = "cancel"
+    open_to_admins = True
     announced = True
 
     reason: Text
@@ -147,8 +148,22 @@ class Extended(Command):
 class Reassigned(Command):
     type = "reassigned"
     signal_name = "reassign"
+    open_to_admins = True
     announced = True
 
+    to: Person
+    reason: Text
+
+
+class HandedOver(Command):
+    """One person takes another's place, as owner, reviewer or `escalate_to`."""
+
+    type = "handed_over"
+    signal_name = "handover"
+    open_to_admins = True
+    announced = True
+
+    old: Person
     to: Person
     reason: Text
 

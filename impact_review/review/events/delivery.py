@@ -14,6 +14,8 @@ class Image(Model):
 class Delivery(Event):
     # The sequence number of the event being announced.
     message: int
+    # None in the first release, whose one delivery stands for every destination.
+    destination: str | None = None
 
 
 class Claimed(Delivery):
@@ -22,6 +24,8 @@ class Claimed(Delivery):
     type = "delivery_claimed"
 
     channel: str
+    # What the message can be found by. The first release worked it out from the event.
+    key: str | None = None
     until: AwareDatetime
     # How many earlier attempts this one knew of when it looked in Slack.
     follows: int = 0
@@ -34,6 +38,10 @@ class Delivered(Delivery):
     # A Slack channel's id, a file's name or the log.
     to: str
     ts: str | None = None
+    # The plan's channel at the time, as written. Empty if it named none.
+    channel: str | None = None
+    # The deciders' member ids, by which Slack can later say that one has left.
+    members: dict[str, str] = Field(default_factory=dict)
     # The charts it showed, by metric, for when the message is edited.
     images: dict[str, Image] = Field(default_factory=dict)
 
@@ -46,3 +54,5 @@ class Undelivered(Delivery):
     # Slack answered this attempt's post with a definite no, so its claim left nothing behind.
     releases_claim: bool = False
     needs_person: bool = False
+    # The fault may lie in this message alone, so the ones after it need not wait for ever.
+    own_fault: bool = False

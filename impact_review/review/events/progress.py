@@ -24,6 +24,8 @@ class Pinned(Event):
     epoch: str
     launch: AwareDatetime | None = None
     clock: RehearsalClock | None = None
+    # NAMESPACE/TASK_QUEUE, whose workers alone may restart it.
+    queue: str | None = None
     # The goals that are too small to confirm, in sentences.
     outlook: tuple[str, ...] = ()
 
@@ -78,6 +80,10 @@ class Resumed(Event):
     type = "resumed"
 
     epoch: str
+    # As on the pin.
+    queue: str | None = None
+    # How the run before it ended, such as "terminated".
+    after: str | None = None
 
 
 class BaselineFrozen(Event):
@@ -140,11 +146,39 @@ class Alerted(Event):
 
 
 class Postponed(Event):
-    """A reading could not be finished, and is tried again at `until`."""
+    """A task could not be finished, and is tried again at `until`."""
 
     type = "postponed"
 
     task: str
-    cause: Literal["late_data", "outage", "seal"]
+    cause: Literal["late_data", "outage", "seal", "fault"]
     why: str
     until: AwareDatetime
+    # Set by the rules, once, when a brief has been held up for long enough to say so.
+    announce: bool = False
+
+    @property
+    def is_announced(self) -> bool:
+        return self.announce
+
+
+class Lost(Event):
+    """A run had seen events that the ledger no longer holds, as after restoring a backup."""
+
+    type = "lost"
+    announced = True
+
+    # Their types, as far as the run remembers them.
+    kinds: tuple[str, ...]
+    # The run's seal, which may be that of a lost amendment.
+    seal: str
+
+
+class Deactivated(Event):
+    """Slack says that a decider's account is deactivated."""
+
+    type = "deactivated"
+    announced = True
+
+    person: str
+    admins: tuple[str, ...]

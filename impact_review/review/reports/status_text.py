@@ -48,8 +48,12 @@ def troubles(summary: Summary) -> list[str]:
     if summary["waiting_for"]:
         found.append(f"Waiting to measure: {summary['waiting_for']}")
     elif summary["overdue"]:
-        found.append(f"Overdue since {next_due(summary)}. Run `impact-review doctor`.")
+        found.append(f"Overdue since {next_due(summary)}. No worker has taken it up.")
     found += [f"{name}: {fault}" for name, fault in summary["broken_queries"].items()]
+    found += [
+        f"Slack says that {person} has left. An admin can run `impact-review handover`."
+        for person in summary["deactivated"]
+    ]
     if summary["delivery_fault"]:
         owed = counted(summary["undelivered"], "message")
         found.append(f"{owed} undelivered. {summary['delivery_fault']}")

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from impact_review.review import events
-from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.agenda.tasks import next_reading, postponements
+from impact_review.review.agenda.outbox import outboxes
+from impact_review.review.agenda.tasks import held_up, next_reading
 from impact_review.review.brief import SoFar
 from impact_review.review.calendar import local_date
 from impact_review.review.plan import Debrief
@@ -19,9 +19,9 @@ _BULKY_FIELDS = {"plan", "brief", "images"}
 
 
 def summarise(review: Review, now: datetime) -> dict[str, Any]:
-    reading, outbox, decision = next_reading(review), Outbox(review), review.decision
+    reading, owed, decision = next_reading(review), outboxes(review), review.decision
     cancelled, zone = review.last(events.Cancelled), review.plan.zone
-    delays = postponements(review, reading) if reading else []
+    delays = held_up(review)
     summary = {
         "id": review.id,
         "title": review.plan.title,
@@ -48,8 +48,10 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "waiting_for": delays[-1].why if delays else None,
         "broken_queries": review.broken_queries if reading else {},
         "alerts": [each.model_dump(mode="json") for each in review.alerts],
-        "undelivered": len(outbox.pending),
-        "delivery_fault": outbox.failures[-1].why if outbox.failures else None,
+        "undelivered": sum(len(each.pending) for each in owed),
+        "delivery_fault": next(filter(None, (each.fault for each in owed)), None),
+        "deactivated": [] if review.ending else review.deactivated,
+        "queue": review.queue,
     }
     return as_of(summary, now)
 

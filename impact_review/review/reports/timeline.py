@@ -39,8 +39,14 @@ def _change_of_course(event: Event, review: Review) -> str | None:
         case events.Extended():
             return f"{event.by} booked another reading, of day {event.day}: {event.reason}"
         case events.Reassigned():
-            return f"{event.by} handed the review to {event.to}: {event.reason}"
+            return f"{_who(event)} handed the review to {event.to}: {event.reason}"
+        case events.HandedOver():
+            return f"{_who(event)} put {event.to} in the place of {event.old}: {event.reason}"
     return None
+
+
+def _who(command: events.Command) -> str:
+    return f"{command.by}, as an admin," if command.as_admin else command.by
 
 
 def _judgement(event: Event) -> str | None:
@@ -52,7 +58,7 @@ def _judgement(event: Event) -> str | None:
         case events.Decided():
             return f"{event.by} decided to {event.decision}: {event.reason}"
         case events.Cancelled():
-            return f"{event.by} cancelled the review: {event.reason}"
+            return f"{_who(event)} cancelled the review: {event.reason}"
         case events.Superseded():
             how = "mistaken" if event.mistaken else "replaced"
             return f"{event.by} marked the decision as {how}: {event.reason}"
@@ -91,11 +97,28 @@ def _progress(event: Event, review: Review) -> str | None:
         case events.Refused():
             return f"Refused {event.command} from {event.by or 'a signal'}: {event.why}"
         case events.Postponed():
-            return f"Waiting to measure: {event.why}"
+            opening = (
+                "The brief is held up, and will be tried again"
+                if event.announce
+                else "Waiting to measure"
+            )
+            return f"{opening}: {event.why}"
+        case events.Lost():
+            lost = listed(each.replace("_", " ") for each in event.kinds) or "only bookkeeping"
+            return (
+                f"The ledger has lost part of this review, as after restoring a backup: {lost}. "
+                "It carries on from what is left. Briefs come again; repeat any lost command."
+            )
+        case events.Deactivated():
+            return (
+                f"Slack says that {event.person}, who may decide this review, has left. An admin "
+                f'can replace them: impact-review handover {event.person} NEW --reason "They left."'
+            )
         case events.Undelivered():
             return f"Not delivered: {event.why}"
         case events.Resumed() if review.up_to(event.sequence - 1).epoch:
-            return "A new Temporal run took the review over."
+            ended = f" The one before was {event.after}." if event.after else ""
+            return f"A new Temporal run took the review over.{ended}"
     return None
 
 

@@ -9,7 +9,9 @@ from impact_review.review.events import Command, Refused, commands_by_signal
 from impact_review.review.text.fields import MAX_TEXT, explain
 from impact_review.review.text.parsing import tidy
 
-_SET_BY_THE_LEDGER = ("sequence", "at")
+# Not a command. It has a sleeping run work out its next step again.
+WAKE = "_wake"
+_SET_BY_THE_LEDGER = ("sequence", "at", "as_admin")
 
 
 def read_signal(name: str, payload: object, request_id: str) -> Command | Refused:
@@ -28,6 +30,10 @@ def read_signal(name: str, payload: object, request_id: str) -> Command | Refuse
             )
         except ValidationError as invalid:
             why = " ".join(explain(error, command.model_fields) for error in invalid.errors())
+    return refused(name, payload, request_id, why)
+
+
+def refused(name: str, payload: object, request_id: str, why: str) -> Refused:
     return Refused(
         request_id=tidy(request_id)[:200] or "blank",
         command=tidy(name)[:100],

@@ -58,7 +58,9 @@ class Start(Model):
             "static_summary": shortened(self.plan.plan.title, 90) if self.plan else None,
         }
 
-    def pinning(self, plan: SealedPlan, started: datetime, epoch: str) -> events.Pinned:
+    def pinning(
+        self, plan: SealedPlan, started: datetime, epoch: str, queue: str | None = None
+    ) -> events.Pinned:
         """`started` is Temporal's record of the start, however late a worker comes to it."""
         launch = started if self.launch_now else self.launch
         clock = None
@@ -71,6 +73,7 @@ class Start(Model):
             plan=plan,
             pinned_at=started,
             epoch=epoch,
+            queue=queue,
             launch=launch,
             clock=clock,
             outlook=self.outlook,

@@ -36,6 +36,12 @@ def _while_open(
 
 
 @accept.register
+def _hand_over(command: events.HandedOver, review: Review) -> Event | None:
+    _require_open(review)
+    return command if command.old in review.deciders and command.old != command.to else None
+
+
+@accept.register
 def _launch(command: events.Launched, review: Review) -> Event | None:
     when, was = _moment(command, review), review.launch
     briefed = any(each.brief.occasion != "pilot" for each in review.briefs)

@@ -1,5 +1,7 @@
 """The way in to the rules, and who may ask for what."""
 
+from collections.abc import Collection
+
 from pydantic import ValidationError
 
 from impact_review.review import events
@@ -31,6 +33,15 @@ def judge(review: Review, proposed: Event) -> Event | None:
         )
 
 
+def with_admins(command: Command, review: Review, admins: Collection[str]) -> Command:
+    only_an_admin = _is_from(command, admins) and not _is_from(command, review.deciders)
+    return command.model_copy(update={"as_admin": command.open_to_admins and only_an_admin})
+
+
+def _is_from(command: Command, people: Collection[str]) -> bool:
+    return command.by in people or command.slack_member in people
+
+
 def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | None:
     """A decided follow-up supersedes the decision it follows, unless it is only a rehearsal."""
     decided = follow_up.decision
@@ -40,7 +51,14 @@ def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | N
 
 
 def _require_decider(command: Command, review: Review) -> None:
-    if not command.open_to_anyone and not {command.by, command.slack_member} & {*review.deciders}:
+    if command.as_admin and getattr(command, "to", None) in (
+        command.by,
+        command.slack_member or "",
+    ):
+        raise RefusalError(
+            "An admin may not decide, and so may not take a review. Name another person."
+        )
+    if not (command.open_to_anyone or command.as_admin or _is_from(command, review.deciders)):
         hint = " If that is you, say so with --by." if command.via == "cli" else ""
         raise RefusalError(
             f"{command.by} may not {command.signal_name.replace('-', ' ')} on {review.id}. "
@@ -49,7 +67,7 @@ def _require_decider(command: Command, review: Review) -> None:
     latest = review.current_brief
     if command.brief and latest and command.brief != latest.sequence and not review.ending:
         raise RefusalError(
-            f"That brief has been replaced. Use the newest in the thread: {latest.brief.label}, "
+            f"That brief has been replaced. Use the newest: {latest.brief.label}, "
             f"recorded {on_date(latest.at, review.plan.zone)}."
         )
 

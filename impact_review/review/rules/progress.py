@@ -5,8 +5,9 @@ from functools import singledispatch
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.reminders import Reminders
-from impact_review.review.agenda.tasks import next_trial
+from impact_review.review.agenda.tasks import next_reading, next_trial, postponements
 from impact_review.review.events import Event
+from impact_review.review.reports.status_text import GRACE
 from impact_review.review.state import Review
 
 
@@ -77,22 +78,36 @@ def _brief(event: events.Briefed, review: Review) -> Event | None:
 
 
 @accept.register
+def _postpone(event: events.Postponed, review: Review) -> Event | None:
+    if (reading := next_reading(review)) is None or reading.key != event.task:
+        return event
+    earlier = postponements(review, reading)
+    long = event.cause == "seal" or (earlier and event.at - earlier[0].at > GRACE)
+    told = any(each.announce for each in earlier)
+    return event.model_copy(update={"announce": bool(long) and not told})
+
+
+@accept.register
+def _deactivate(event: events.Deactivated, review: Review) -> Event | None:
+    return None if review.ending or event.person in review.deactivated else event
+
+
+@accept.register
 def _ask(event: events.Ask, review: Review) -> Event | None:
     return event if event.due == Reminders(review).next_due() else None
 
 
 @accept.register
 def _delivery(event: events.Delivery, review: Review) -> Event | None:
-    outbox = Outbox(review)
+    outbox = Outbox(review, event.destination)
     # A reminder that was posted and then overtaken is still recorded, so it can be edited.
     owed = outbox.undelivered if isinstance(event, events.Delivered) else outbox.pending
     if event.message not in [each.sequence for each in owed]:
         return None
-    latest = outbox.attempts[-1] if outbox.attempts else None
+    attempts = outbox.attempts_on(event.message)
+    latest = attempts[-1] if attempts else None
     someone_is_posting = isinstance(latest, events.Claimed) and latest.until > event.at
-    if isinstance(event, events.Claimed) and (
-        someone_is_posting or event.follows != len(outbox.attempts)
-    ):
+    if isinstance(event, events.Claimed) and (someone_is_posting or event.follows != len(attempts)):
         return None
     return event
 

@@ -12,7 +12,13 @@ class Person:
         self.slack, self.email, self.id = slack, email, slack.member_id(email)
 
     async def open(self, message, action):
-        return await asyncio.to_thread(self.slack.click, message, action, self.email)
+        return await asyncio.to_thread(
+            self.slack.click,
+            message,
+            action,
+            self.email,
+            in_thread="decision needed" not in message["text"],
+        )
 
     async def submit(self, view, **answers):
         """What they are then told, or the errors shown on the form."""

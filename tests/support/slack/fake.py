@@ -4,7 +4,7 @@ import time
 
 from tests.support.slack.forms import state_values
 from tests.support.slack.limits import check_blocks, objects_in
-from tests.support.slack.messages import as_sent, with_block_ids
+from tests.support.slack.messages import as_in_channel, as_sent, with_block_ids
 from tests.support.slack.methods import new_view, replace_view
 from tests.support.slack.server import Server
 from tests.support.slack.socket_mode import Sockets
@@ -61,12 +61,13 @@ class FakeSlack(State):
     def disconnect(self):
         self._server.run(self._sockets.disconnect())
 
-    def click(self, message, action_id, user_email):
+    def click(self, message, action_id, user_email, *, in_thread=False):
         """Press a button, and return the modal that opens.
 
         None means the app answered the person privately instead, or let the trigger expire.
         """
-        payload = self._click_payload(message, _button(message, action_id), user_email)
+        shown = message if in_thread or not message["thread_ts"] else as_in_channel(message)
+        payload = self._click_payload(message, _button(shown, action_id), user_email)
         trigger, seen = self.triggers[payload["trigger_id"]], len(self.ephemerals)
 
         def answered():

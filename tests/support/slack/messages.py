@@ -8,7 +8,11 @@ from tests.support.slack.limits import MESSAGE_TEXT, Refusal, check_blocks, obje
 
 
 def post_message(slack, args):
+    if args.get("channel") in slack.members and not slack.messages_tab:
+        raise Refusal("messages_tab_disabled")
     channel = _writable_channel(slack, args.get("channel"))
+    if args.get("thread_ts") and channel.get("is_non_threadable"):
+        raise Refusal("restricted_action_non_threadable_channel")
     content = _content(slack, args)
     _keep_to_post_rate(slack, channel["id"])
     message = _append(slack, channel["id"], content, args)
@@ -21,6 +25,8 @@ def post_message(slack, args):
 def update_message(slack, args):
     slack.require_scope("chat:write")
     channel = _channel_by_id(slack, args.get("channel"))
+    if channel["is_archived"]:
+        raise Refusal("is_inactive")
     message = _stored(slack, channel["id"], args.get("ts"))
     if message is None:
         raise Refusal("message_not_found")
@@ -64,7 +70,13 @@ def respond(slack, url_id, args):
 def history(slack, args):
     messages = _readable(slack, args)
     in_channel = [each for each in messages if each["thread_ts"] is None or each["reply_broadcast"]]
-    return _page_of_messages(slack, _in_range(in_channel, args)[::-1], args)
+    return _page_of_messages(slack, [*map(as_in_channel, _in_range(in_channel, args))][::-1], args)
+
+
+def as_in_channel(message):
+    """The channel's copy of a reply cannot hold buttons."""
+    hidden = ["actions"] * message["reply_broadcast"]
+    return message | {"blocks": [it for it in message["blocks"] if it["type"] not in hidden]}
 
 
 def replies(slack, args):

@@ -102,6 +102,8 @@ class Server:
         fault = call["error"] = slack.faults[method].popleft() if slack.faults[method] else None
         if fault == "http_503":
             return web.Response(status=503, text="<html>Down</html>", content_type="text/html")
+        if fault == "bare_ok":
+            return web.json_response({"ok": True})
         try:
             if fault and fault not in _FAULTS_AFTER_EFFECT:
                 raise Refusal("ratelimited" if fault == "http_429" else fault)

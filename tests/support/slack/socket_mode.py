@@ -14,6 +14,8 @@ class Sockets:
         self.connections = []
 
     async def serve(self, request):
+        if self._slack.refuses_websockets:
+            return web.Response(status=403)
         socket = web.WebSocketResponse(timeout=0.1)
         await socket.prepare(request)
         await socket.send_json({"type": "hello", "num_connections": len(self.connections) + 1})

@@ -39,6 +39,9 @@ class State:
     trigger_lifetime = 3.0
     ack_deadline = 3.0
     page_size = 100
+    refuses_websockets = False
+    # Whether the app's manifest turns its Messages tab on.
+    messages_tab = True
 
     def __init__(self):
         self.url = None
@@ -97,7 +100,8 @@ class State:
     def fail_next(self, method, fault, times=1):
         """Make the next calls of an API method, or of "upload" for a file's bytes, go wrong.
 
-        Nothing happens in Slack after an error code, "http_429" or "http_503". The call takes
+        Nothing happens in Slack after an error code, "http_429", "http_503" or "bare_ok". The
+        call takes
         effect under "drop_reply", "slow_reply" and "internal_error_after_post".
         """
         self.faults[method].extend([fault] * times)

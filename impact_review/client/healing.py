@@ -1,0 +1,111 @@
+"""Compares the ledger with Temporal, and gives a run to each review that needs one."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from temporalio.client import Client, WorkflowExecutionDescription, WorkflowExecutionStatus
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError
+
+from impact_review.client.runs import Runs, plain_errors
+from impact_review.ledger.audit import tampering
+from impact_review.ledger.listing import needing_care
+from impact_review.review.agenda.tasks import next_task
+from impact_review.review.errors import LedgerError
+from impact_review.review.reports.finding import Finding
+from impact_review.review.reports.status_text import Summary
+from impact_review.review.requests.signals import WAKE
+from impact_review.review.requests.start import Start, workflow_id
+from impact_review.settings import Settings
+from impact_review.temporal.histories import queue_name
+
+_AT_ONCE = 20
+_OVERSLEPT = timedelta(seconds=10)
+
+Run = WorkflowExecutionDescription | None
+
+
+async def recover(client: Client, settings: Settings) -> list[Finding]:
+    """Every review in the ledger, whichever queue it was on. A person asked for it."""
+    runs = Runs(client, settings)
+    with plain_errors():
+        return await _repair(runs, await runs_of(runs, needing_care(runs.records.database)))
+
+
+async def heal(runs: Runs) -> list[Finding]:
+    """Only this worker's own reviews, and only those that a quick look does not clear."""
+    ours, queue = queue_name(runs.client, runs.settings.task_queue), runs.settings.task_queue
+    reviews = await asyncio.to_thread(needing_care, runs.records.database)
+    if not (reviews := [each for each in reviews if each["queue"] in (ours, None)]):
+        return []
+    running, now = set[str](), datetime.now(UTC).isoformat()
+    with suppress(RPCError):
+        query = "WorkflowType = 'ImpactReview' AND ExecutionStatus = 'Running'"
+        running = {each.id async for each in runs.client.list_workflows(query)}
+    suspects = [
+        each
+        for each in reviews
+        if workflow_id(each["id"]) not in running
+        or each["undelivered"]
+        or (each["next_due"] or now) < now
+    ]
+    # The first release did not record a review's queue, so only a run can say whose it is.
+    unowned = {each["id"] for each in suspects if each["queue"] is None}
+    found = await runs_of(runs, suspects)
+    own = {
+        it: run
+        for it, run in found.items()
+        if (run.task_queue == queue if run else it not in unowned)
+    }
+    return await _repair(runs, own)
+
+
+async def runs_of(runs: Runs, reviews: list[Summary]) -> dict[str, Run]:
+    few_at_a_time = asyncio.Semaphore(_AT_ONCE)
+
+    async def run_of(review: Summary) -> tuple[str, Run]:
+        async with few_at_a_time:
+            return review["id"], await runs.describe(review["id"])
+
+    return dict(await asyncio.gather(*map(run_of, reviews)))
+
+
+def is_open(run: Run) -> bool:
+    return run is not None and run.status == WorkflowExecutionStatus.RUNNING
+
+
+async def _repair(runs: Runs, found: dict[str, Run]) -> list[Finding]:
+    findings = []
+    for review_id, run in found.items():
+        if run and is_open(run) and run.raw_description.pending_activities:
+            continue
+        try:
+            findings.append(await _repair_one(runs, review_id, run))
+        except LedgerError as error:  # One damaged review must not hide the rest.
+            findings.append(Finding(name=review_id, ok=False, detail=str(error)))
+    return [each for each in findings if each]
+
+
+async def _repair_one(runs: Runs, review_id: str, run: Run) -> Finding | None:
+    """The new run carries on from the ledger, so nothing is measured or posted twice."""
+    ledger = runs.records.ledger
+    review = await asyncio.to_thread(ledger.load, review_id)
+    task = next_task(review)
+    if is_open(run):
+        # After a restore, it is asleep until a day that the ledger has not reached.
+        since = max(task.due, review.events[-1].at) if task else None
+        if since and datetime.now(UTC) - since > _OVERSLEPT:
+            await runs.signal(review_id, WAKE, {"request_id": WAKE})
+        return None
+    if review.ending and task is None:
+        return None
+    # With Temporal's copy of the plan gone, the ledger's has to vouch for itself.
+    if problem := await asyncio.to_thread(tampering, ledger, review_id):
+        detail = f"Not restarted. {problem} Restore the ledger from a backup."
+        return Finding(name=review_id, ok=False, detail=detail)
+    with suppress(WorkflowAlreadyStartedError):
+        await runs.start(Start.taking_over(review))
+    return Finding(
+        name=review_id, ok=True, detail="Restarted. A worker carries on from the ledger."
+    )

@@ -1,0 +1,113 @@
+"""Where messages go, and one attempt to get a message there exactly once.
+
+No destination takes an idempotency key. So an attempt first writes a claim to the ledger, and any
+later attempt that finds a claim unsettled looks for the message before it sends.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar, Literal
+
+from impact_review.delivery.context import Context
+from impact_review.ledger.store import Applied
+from impact_review.review import events
+from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.bounded import cause_of
+from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.review.events import Event
+from impact_review.review.state import Review
+
+FaultKind = Literal["rate_limited", "uncertain", "passing", "needs_person", "rejected"]
+
+
+class DeliveryFault(ImpactReviewError):
+    """`kind` says what to do about it.
+
+    - `rate_limited`: wait `retry_after` seconds (None if it was not said), then try again.
+    - `uncertain`: the message may have been sent, so look for it before sending again.
+    - `passing`: trying again is safe.
+    - `needs_person`: it will fail until somebody fixes the set-up.
+    - `rejected`: this request will never be accepted as it is.
+    """
+
+    def __init__(
+        self, message: str, *, code: str, kind: FaultKind, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+@dataclass
+class Destination(ABC):
+    """Made for one attempt at one message. Its methods raise DeliveryFault."""
+
+    name: ClassVar[str]
+
+    context: Context
+    outbox: Outbox
+    event: Event
+
+    @property
+    def review(self) -> Review:
+        return self.outbox.review
+
+    @property
+    def patience(self) -> timedelta:
+        """How long a message that was sent may take to be found."""
+        return timedelta()
+
+    def find(self) -> events.Delivered | None:
+        """What an earlier attempt sent, if it did."""
+        return None
+
+    def prepare(self) -> events.Claimed | None:
+        """Everything that is safe to repeat. If sending is too, no claim is needed."""
+        return None
+
+    @abstractmethod
+    def send(self) -> events.Delivered: ...
+
+
+def attempt(destination: Destination) -> tuple[Review, float | None]:
+    """The review afterwards, and any seconds for which the destination asked to be left alone."""
+    context, review_id, claimed = destination.context, destination.review.id, False
+
+    def record(event: events.Delivery) -> Applied:
+        return context.apply(review_id, event.model_copy(update={"destination": destination.name}))
+
+    try:
+        if (sent := destination.find()) is None:
+            if claim := destination.prepare():
+                if (applied := record(claim)).event is None:
+                    return applied.review, None
+                claimed = True
+            sent = destination.send()
+    except LedgerError:
+        raise
+    except Exception as error:
+        fault = _as_a_fault(error)
+        return record(_failure(destination, fault, claimed)).review, fault.retry_after
+    return record(sent).review, None
+
+
+def _as_a_fault(error: Exception) -> DeliveryFault:
+    if isinstance(error, DeliveryFault):
+        return error
+    return DeliveryFault(cause_of(error), code="unexpected", kind="uncertain")
+
+
+def _failure(destination: Destination, fault: DeliveryFault, claimed: bool) -> events.Undelivered:
+    asked = fault.retry_after
+    pause = destination.outbox.next_pause if asked is None else timedelta(seconds=asked)
+    may_have_sent = claimed and fault.kind == "uncertain"
+    return events.Undelivered(
+        message=destination.event.sequence,
+        why=str(fault),
+        until=datetime.now(UTC) + max(pause, destination.patience * may_have_sent),
+        releases_claim=claimed and not may_have_sent,
+        needs_person=fault.kind == "needs_person",
+        own_fault=fault.kind == "rejected" or fault.code == "unexpected",
+    )

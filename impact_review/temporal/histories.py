@@ -1,0 +1,85 @@
+"""What Temporal's own record of a review's runs still knows."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from temporalio.api.common.v1 import Payloads
+from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus
+
+_ENDINGS = {
+    WorkflowExecutionStatus.TERMINATED: "terminated",
+    WorkflowExecutionStatus.CANCELED: "cancelled",
+    WorkflowExecutionStatus.FAILED: "stopped by an error",
+    WorkflowExecutionStatus.TIMED_OUT: "timed out",
+    WorkflowExecutionStatus.COMPLETED: "finished",
+}
+_MOST_RUNS = 5
+
+
+@dataclass
+class ClosedRun:
+    ending: str
+    # Those that it received and never recorded, as the `record` activity takes them.
+    signals: list[dict[str, Any]] = field(default_factory=list)
+    # The last answer that an activity gave it.
+    answer: dict[str, Any] = field(default_factory=dict)
+
+
+def queue_name(client: Client, task_queue: str) -> str:
+    return f"{client.namespace}/{task_queue}"
+
+
+async def start_of(client: Client, workflow_id: str) -> Any:
+    first = await anext(client.get_workflow_handle(workflow_id).fetch_history_events(page_size=1))
+    return await _decoded(client, first.workflow_execution_started_event_attributes.input)
+
+
+async def closed_runs(client: Client, workflow_id: str, besides: str) -> list[ClosedRun]:
+    """The latest few, oldest first."""
+    runs = [
+        it
+        async for it in client.list_workflows(f"WorkflowId = '{workflow_id}'")
+        if it.run_id != besides
+    ]
+    found = []
+    for run in sorted(runs, key=lambda each: each.start_time)[-_MOST_RUNS:]:
+        # The list can lag, and show a run that has just closed as still open.
+        now = await client.get_workflow_handle(workflow_id, run_id=run.run_id).describe()
+        if now.status in _ENDINGS:
+            found.append(await _read(client, run, _ENDINGS[now.status]))
+    return found
+
+
+async def _read(client: Client, run: WorkflowExecution, ending: str) -> ClosedRun:
+    """A run takes its signals in order, one activity each."""
+    closed, received, recording = ClosedRun(ending), list[dict[str, Any]](), None
+    async for event in client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history_events():
+        if event.HasField("workflow_execution_signaled_event_attributes"):
+            signal = event.workflow_execution_signaled_event_attributes
+            payload = await _decoded(client, signal.input)
+            given = payload.get("request_id") if isinstance(payload, dict) else None
+            request_id = str(given or f"{run.run_id}/{event.event_id}")[:1000]
+            received.append(
+                {"name": signal.signal_name[:80], "payload": payload, "request_id": request_id}
+            )
+        elif event.HasField("activity_task_scheduled_event_attributes"):
+            call = await _decoded(client, event.activity_task_scheduled_event_attributes.input)
+            if call and "signal" in call:
+                # Under the id that the run gave it, in case the activity got as far as the ledger.
+                received[0], recording = call["signal"], event.event_id
+        elif event.HasField("activity_task_completed_event_attributes"):
+            done = event.activity_task_completed_event_attributes
+            closed.answer = await _decoded(client, done.result) or {}
+            if done.scheduled_event_id == recording:
+                del received[0]
+    closed.signals = received
+    return closed
+
+
+async def _decoded(client: Client, payloads: Payloads) -> Any:
+    """None for anything but one value that can be read, as in the workflow."""
+    try:
+        (value,) = await client.data_converter.decode(payloads.payloads)
+    except Exception:
+        return None
+    return value
