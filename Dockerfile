@@ -5,8 +5,12 @@ COPY impact_review impact_review
 # The wheel carries the examples for `impact-review demo`.
 COPY examples/countries examples/countries
 COPY examples/onboarding examples/onboarding
-RUN python -m venv /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb]"
+# More packages, with spaces between them, such as "snowflake-sqlalchemy trino".
+ARG EXTRA_DRIVERS=""
+# With -f, the shell does not take trino[kerberos] for a pattern of file names.
+RUN set -f && python -m venv /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb]" \
+        $EXTRA_DRIVERS
 
 FROM python:3.11-slim
 # A new named volume takes its owner from the folder that it is mounted on.

@@ -111,7 +111,10 @@ services:
 
   worker:
     <<: *service
-    build: .
+    build:
+      context: .
+      args:
+        EXTRA_DRIVERS: ${EXTRA_DRIVERS:-}
     # The whole file, because only the team knows its sources' names.
     env_file: .env
     environment:

@@ -1,6 +1,7 @@
 """Database URLs, and how to report on them without giving away their secrets."""
 
 import re
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus
 
 from sqlalchemy import URL, make_url
@@ -9,7 +10,18 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 from impact_review.review.errors import ImpactReviewError
 
 _REDACTED = "***"
-_DRIVERS = {r"psycopg\b|pq wrapper": "psycopg[binary]", "pymysql": "pymysql", "duckdb": "duckdb"}
+_DRIVERS = {
+    r"psycopg\b|pq wrapper": "psycopg[binary]",
+    "pymysql": "pymysql",
+    "duckdb": "duckdb",
+    "bigquery": "sqlalchemy-bigquery",
+    "clickhousedb": "clickhouse-connect",
+    "databricks": "databricks-sqlalchemy",
+    "psycopg2$": "psycopg2-binary",
+    "redshift": "sqlalchemy-redshift",
+    "snowflake": "snowflake-sqlalchemy",
+    "trino": "trino",
+}
 
 # Drivers give a failed connection no error code, so their wording is all there is to go by.
 # The first match wins: libpq lists every address it tried, and an answer from the server on one
@@ -17,6 +29,10 @@ _DRIVERS = {r"psycopg\b|pq wrapper": "psycopg[binary]", "pymysql": "pymysql", "d
 _FAULTS = (
     (r"access denied for user .* to database", "the database is missing or closed to this user"),
     (r"password authentication failed|access denied", "the user or password was rejected"),
+    (r"incorrect username or password|authentication failed", "the user or password was rejected"),
+    (r"error 40[13]\b|access token|invalid_grant|jwt token", "the credentials were rejected"),
+    (r"default credentials were not found", "Google's default credentials were not found"),
+    (r"private.key", "the private key cannot be read, or belongs in `source_options`"),
     (r"no password supplied", "the server wants a password and the URL has none"),
     (r"role .* (does not exist|is not permitted)", "the user was rejected"),
     (r"database .* does not exist|unknown database", "there is no such database"),
@@ -36,7 +52,7 @@ _FAULTS = (
     (r"closed the connection|connection reset|terminating connection", "the connection was lost"),
     (r"lost connection|gone away|connection was killed|shutdown in", "the connection was lost"),
     (
-        r"invalid connection option|invalid \w+ value|unexpected keyword",
+        r"invalid (connection option|\w+ value|keyword|argument\(s\))|unexpected keyword",
         "the URL has an option the driver rejects",
     ),
     (r"\bssl\b|certificate", "the TLS handshake failed"),
@@ -96,17 +112,25 @@ def _missing_driver(error: BaseException) -> str:
     return "the driver is missing (install the one that the URL names)"
 
 
-def scrub(text: str, url: URL) -> str:
-    """Remove the URL's password and query-string values from `text`, encoded or not."""
+def scrub(text: str, url: URL, options: Mapping[str, object] | None = None) -> str:
+    """Remove the URL's password and every option's value from `text`, encoded or not."""
     patterns: dict[str, str] = {}
-    for values in url.normalized_query.values():
-        for value in values:
-            # Whole words only, or `sslmode=require` would take a bite out of "required".
-            patterns |= {form: rf"(?<!\w){re.escape(form)}(?!\w)" for form in _spellings(value)}
+    for value in _values([url.query, options]):
+        # Whole words only, or `sslmode=require` would take a bite out of "required".
+        patterns |= {form: rf"(?<!\w){re.escape(form)}(?!\w)" for form in _spellings(value)}
     patterns |= {form: re.escape(form) for form in _spellings(url.password or "")}
     for form in sorted(patterns, key=len, reverse=True):
         text = re.sub(patterns[form], _REDACTED, text)
     return text
+
+
+def _values(option: object) -> Iterator[str]:
+    if isinstance(option, Mapping | list | tuple):
+        for each in option.values() if isinstance(option, Mapping) else option:
+            yield from _values(each)
+    elif option is not None:
+        # An error is cut to its first line, which would leave part of a key that has several.
+        yield from map(str.strip, str(option).splitlines())
 
 
 def _spellings(secret: str) -> set[str]:

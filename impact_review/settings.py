@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, Secret, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     sources: dict[fields.SourceName, Annotated[SecretStr, Field(min_length=1)]] = Field(
         default_factory=dict
     )
+    source_options: dict[fields.SourceName, dict[str, Secret[Any]]] = Field(default_factory=dict)
     timezone: fields.Zone = "UTC"
     holidays: Annotated[Countries, NoDecode] = ()
     channel: fields.Channel | None = None
@@ -76,7 +77,12 @@ class Settings(BaseSettings):
             where = find_file() or "The settings"
             problems = (f"{where}: {fields.explain(error, known)}" for error in invalid.errors())
             raise ImpactReviewError("\n".join(problems)) from None
-        except SettingsError:
+        except SettingsError as error:
+            if "source_options" in str(error):
+                raise ImpactReviewError(
+                    "IMPACT_REVIEW_SOURCE_OPTIONS cannot be read. Set one variable for each "
+                    "option, as in IMPACT_REVIEW_SOURCE_OPTIONS__WAREHOUSE__PRIVATE_KEY_FILE."
+                ) from None
             raise ImpactReviewError(
                 "IMPACT_REVIEW_SOURCES cannot be read. Set one variable for each source, as in "
                 "IMPACT_REVIEW_SOURCES__WAREHOUSE."
@@ -155,6 +161,8 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["sources"] = {
             name.lower(): _anchored_url(url, folder) for name, url in sources.items()
         }
+    if isinstance(options := values.get("source_options"), dict):
+        values["source_options"] = {name.lower(): table for name, table in options.items()}
     return values
 
 

@@ -17,7 +17,7 @@ from impact_review.ledger.listing import backlog
 from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.settings import Settings
-from impact_review.temporal.connection import connect
+from impact_review.temporal.connection import connect, explaining_refusals
 
 log = logging.getLogger("impact_review")
 
@@ -55,6 +55,7 @@ async def _serve(settings: Settings) -> None:
     ledger.prepare()
     async with (
         connect(settings, runtime=runtime, wait=True, report=log.info) as client,
+        explaining_refusals(),
         build_worker(client, settings),
     ):
         where = "Slack" if settings.slack_bot_token else settings.home / "briefs"

@@ -38,7 +38,7 @@ class Measure:
 
     async def _fetch(self, queries: list[Query]) -> list[Receipt]:
         services, cancel = self._services, threading.Event()
-        fetcher = Fetcher(services.settings.source_urls, services.settings.query_timeout, cancel)
+        fetcher = Fetcher.of(services.settings, cancel)
         try:
             async with services.sources(each.source for each in queries):
                 return await services.in_thread(lambda: [fetcher.fetch(each) for each in queries])

@@ -60,7 +60,7 @@ class Pin:
     ) -> tuple[str, ...]:
         settings = self._services.settings
         plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
-        fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+        fetcher = Fetcher.of(settings)
         checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
         return too_small_to_confirm(checked.histories, sealed.method)
 

@@ -37,7 +37,7 @@ def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
     """Raises ImpactReviewError if the new plan could not be pinned."""
     old = review.plan
     sealed = next_version(review, as_pinned(plan, old, settings))
-    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    fetcher = Fetcher.of(settings)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
     checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now))
     baselines = {each.metric.name: each.baseline for each in checked.histories}

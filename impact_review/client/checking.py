@@ -15,7 +15,7 @@ def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> d
     settings = records.settings
     pinned = records.find(plan.id)
     plan = as_pinned(plan, pinned.plan, settings) if pinned else settings.fill_in(plan)
-    fetcher = Fetcher(settings.source_urls, settings.query_timeout)
+    fetcher = Fetcher.of(settings)
     checked = check_plan(plan, fetcher, dry_run=not offline)
     related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
     method = pinned.sealed.method if pinned else CURRENT_METHOD

@@ -64,7 +64,7 @@ async def _check_here(
     """Whether the dry run could be done from here, all the warnings, and those for the pin."""
     plan = settings.fill_in(plan)
     cancel = threading.Event()
-    fetcher = Fetcher(settings.source_urls, settings.query_timeout, cancel)
+    fetcher = Fetcher.of(settings, cancel)
     reachable = fetcher.has_sources_of(plan)
     try:
         checked = await asyncio.to_thread(check_plan, plan, fetcher, dry_run=reachable)

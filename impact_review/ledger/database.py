@@ -89,6 +89,9 @@ class Database:
             )
         # With no isolation level the SQLite driver leaves BEGIN to us.
         options = {"isolation_level": None, "timeout": 30} if on_disk else {"connect_timeout": 10}
+        if self._url.drivername == "postgresql+psycopg":
+            # Behind PgBouncer, the next transaction may not get the connection that prepared it.
+            options = {**options, "prepare_threshold": None}
         try:
             return sa.create_engine(
                 self._url, connect_args=options, pool_pre_ping=not on_disk, hide_parameters=True

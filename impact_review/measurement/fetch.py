@@ -10,13 +10,14 @@ import pandas as pd
 from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
-from impact_review.queries.session import Table
+from impact_review.queries.session import Options, Table
 from impact_review.review.calendar import Occasion, Span
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import RECEIPT_VERSION, Cell, Receipt
 from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
+from impact_review.settings import Settings
 
 _MOST_BAD_ROWS = 1000
 
@@ -44,6 +45,15 @@ class Fetcher:
     sources: Mapping[str, str] = field(repr=False)
     timeout: timedelta
     cancel: threading.Event | None = None
+    options: Mapping[str, Options] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, settings: Settings, cancel: threading.Event | None = None) -> "Fetcher":
+        options = {
+            source: {name: value.get_secret_value() for name, value in table.items()}
+            for source, table in settings.source_options.items()
+        }
+        return cls(settings.source_urls, settings.query_timeout, cancel, options)
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
@@ -52,7 +62,7 @@ class Fetcher:
                 f'No source is named "{name}" in the settings.{known} Add it under [sources] in '
                 f"impact-review.toml, or set IMPACT_REVIEW_SOURCES__{name.upper()}."
             )
-        return Source(name, self.sources[name])
+        return Source(name, self.sources[name], self.options.get(name, {}))
 
     def dialect_of(self, name: str | None) -> str | None:
         return self.source(name).dialect if name and name in self.sources else None

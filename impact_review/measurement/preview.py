@@ -56,8 +56,9 @@ def read_unpinned(
     sources: Mapping[str, str] | None,
     settings: Settings,
 ) -> Reading:
-    urls = settings.source_urls if sources is None else sources
-    fetcher = Fetcher({name.lower(): url for name, url in urls.items()}, settings.query_timeout)
+    urls = {name.lower(): url for name, url in (sources or {}).items()}
+    # The settings' options are for the settings' URLs, and must not go to a caller's.
+    fetcher = Fetcher.of(settings) if sources is None else Fetcher(urls, settings.query_timeout)
     plan = plan.with_defaults(fetcher.sources, settings.timezone, holidays=settings.holidays)
     occasion = _occasion(plan, day, launch or plan.launch)
     inspect_plan(plan, fetcher)

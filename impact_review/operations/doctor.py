@@ -9,6 +9,7 @@ from impact_review.client.records import Records
 from impact_review.client.runs import Runs, plain_errors
 from impact_review.delivery.slack.checks import check_slack
 from impact_review.ledger.listing import needing_care
+from impact_review.measurement.fetch import Fetcher
 from impact_review.operations.recover import without_a_run
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
@@ -83,5 +84,5 @@ def _sources(settings: Settings) -> Iterator[Finding]:
     if not settings.sources:
         fix = "There are none. Add one under [sources] in impact-review.toml."
         yield Finding(name="Sources", ok=False, detail=fix)
-    for name, url in settings.source_urls.items():
-        yield attempt(f"Source {name}", partial(answers, Source(name, url)))
+    for name in settings.sources:
+        yield attempt(f"Source {name}", partial(answers, Fetcher.of(settings).source(name)))

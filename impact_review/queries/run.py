@@ -21,37 +21,43 @@ from impact_review.queries.errors import (
     SourceUnreachable,
 )
 from impact_review.queries.moments import start_of_day
-from impact_review.queries.session import Request, Session, Table
+from impact_review.queries.session import Options, Request, Session, Table
 from impact_review.queries.statement import inspect_sql
 from impact_review.queries.tokens import tokenize
 from impact_review.queries.watchdog import Watchdog
 from impact_review.review.errors import ImpactReviewError
 
 MAX_ROWS = 200_000
+MAX_BYTES = 250_000_000
 _CONNECT_SECONDS = 10.0
 _REASON_WIDTH = 160
+_MAY_RUN_ON = "may still be running: look for it in the database"
 
 
 class _Database(NamedTuple):
     dialect: str | None
     module: str
     session_class: str
+    in_process: bool = False
 
 
 # By SQLAlchemy's name. The classes are imported on use, because their drivers are optional.
 _DATABASES = {
-    "postgresql": _Database(
-        "postgres", "impact_review.queries.databases.postgres", "PostgresSession"
-    ),
-    "sqlite": _Database("sqlite", "impact_review.queries.databases.sqlite", "SqliteSession"),
-    "mysql": _Database("mysql", "impact_review.queries.databases.mysql", "MysqlSession"),
-    "mariadb": _Database("mysql", "impact_review.queries.databases.mysql", "MysqlSession"),
-    "duckdb": _Database("duckdb", "impact_review.queries.databases.duckdb", "DuckdbSession"),
+    "postgresql": _Database("postgres", "postgres", "PostgresSession"),
+    "sqlite": _Database("sqlite", "sqlite", "SqliteSession", in_process=True),
+    "mysql": _Database("mysql", "mysql", "MysqlSession"),
+    "mariadb": _Database("mysql", "mysql", "MysqlSession"),
+    "duckdb": _Database("duckdb", "duckdb", "DuckdbSession", in_process=True),
+    "bigquery": _Database("bigquery", "bigquery", "BigquerySession"),
+    "clickhousedb": _Database("clickhouse", "clickhouse", "ClickhouseSession"),
+    "databricks": _Database("databricks", "databricks", "DatabricksSession"),
+    "redshift": _Database("redshift", "redshift", "RedshiftSession"),
+    "snowflake": _Database("snowflake", "snowflake", "SnowflakeSession"),
+    "trino": _Database("trino", "trino", "TrinoSession"),
 }
 # Where SQLAlchemy's name for a database is not sqlglot's.
 _SQLGLOT_NAMES = {
     "awsathena": "athena",
-    "clickhousedb": "clickhouse",
     "cockroachdb": "postgres",
     "mssql": "tsql",
 }
@@ -61,6 +67,7 @@ _SQLGLOT_NAMES = {
 class Source:
     name: str
     url: str = field(repr=False)
+    options: Options = field(default_factory=dict, repr=False, hash=False)
 
     @property
     def dialect(self) -> str | None:
@@ -99,7 +106,7 @@ def run_query(
     timeout: timedelta,
     cancel: threading.Event | None = None,
 ) -> Table:
-    """Check `sql` and run it. Setting `cancel` from another thread stops it on the server."""
+    """Check `sql` and run it. Setting `cancel` from another thread asks the server to stop."""
     inspect_sql(sql, source.dialect, bindings.params)
     return run_unchecked(source, sql, bindings, timeout=timeout, cancel=cancel)
 
@@ -118,17 +125,20 @@ def run_unchecked(
         raise _cancelled(source)
     url, database = _locate(source)
     tokenized = tokenize(sql, database.dialect or _closest_dialect(sql, bindings))
-    request = Request(tokenized, bindings.values(), bindings.timezone, timeout, MAX_ROWS + 1)
+    values = bindings.values()
+    request = Request(tokenized, values, bindings.timezone, timeout, MAX_ROWS + 1, MAX_BYTES)
     session = _connect(source, url, database, timeout)
     with closing(session), Watchdog(session, timeout, cancel) as watchdog:
         try:
             table = session.fetch(request)
         except Exception as error:
+            # Only the database's own answer shows that the query has ended.
+            stopped = database.in_process or not (watchdog.hung_up or session.is_outage(error))
             # Never chained: Temporal stores an error's causes, and the driver's are not scrubbed.
             if cancel.is_set():
-                raise _cancelled(source) from None
+                raise _cancelled(source, stopped) from None
             if watchdog.hung_up or (watchdog.expired and not session.is_outage(error)):
-                raise _timed_out(timeout) from None
+                raise _timed_out(timeout, stopped) from None
             raise _failure(source, url, session, error) from None
     # Some databases answer an interrupt with what they have so far, and no error.
     if watchdog.interrupted:
@@ -148,7 +158,7 @@ def _locate(source: Source) -> tuple[URL, _Database]:
         return url, _DATABASES[name]
     known = name in {dialect.value for dialect in Dialects}
     dialect = name if known else _SQLGLOT_NAMES.get(name)
-    return url, _Database(dialect, "impact_review.queries.databases.general", "GeneralSession")
+    return url, _Database(dialect, "general", "GeneralSession")
 
 
 def _closest_dialect(sql: str, bindings: Bindings) -> str:
@@ -161,23 +171,28 @@ def _closest_dialect(sql: str, bindings: Bindings) -> str:
 
 def _connect(source: Source, url: URL, database: _Database, timeout: timedelta) -> Session:
     try:
-        session_class = getattr(import_module(database.module), database.session_class)
-        session: Session = session_class(url, min(timeout.total_seconds(), _CONNECT_SECONDS))
+        module = import_module(f"impact_review.queries.databases.{database.module}")
+        session_class = getattr(module, database.session_class)
+        seconds = min(timeout.total_seconds(), _CONNECT_SECONDS)
+        session: Session = session_class(url, seconds, source.options)
     except Exception as error:
+        where = "URL and `source_options`" if source.options else "URL"
         raise SourceUnreachable(
             f'Could not connect to source "{source.name}": {connection_fault(error)}. '
-            "Check its URL in the settings, and that the database is up."
+            f"Check its {where} in the settings, and that the database is up."
         ) from None
     return session
 
 
-def _cancelled(source: Source) -> QueryCancelled:
-    return QueryCancelled(f'The query on source "{source.name}" was cancelled.')
+def _cancelled(source: Source, stopped: bool = True) -> QueryCancelled:
+    outcome = "was cancelled" if stopped else f"was given up, and {_MAY_RUN_ON}"
+    return QueryCancelled(f'The query on source "{source.name}" {outcome}.')
 
 
-def _timed_out(timeout: timedelta) -> QueryFailed:
+def _timed_out(timeout: timedelta, stopped: bool = True) -> QueryFailed:
+    outcome = "was stopped" if stopped else _MAY_RUN_ON
     return QueryFailed(
-        f"The query timed out after {timeout.total_seconds():g} s and was stopped. "
+        f"The query timed out after {timeout.total_seconds():g} s and {outcome}. "
         "Filter it by :start and :end, or raise `query_timeout` in the settings."
     )
 
@@ -190,5 +205,6 @@ def _failure(source: Source, url: URL, session: Session, error: Exception) -> Qu
             f'Source "{source.name}" could not be read: {connection_fault(error)}. '
             "Check that the database is up, and try again."
         )
-    reason = textwrap.shorten(scrub(session.explain(error), url), _REASON_WIDTH, placeholder="…")
+    reason = scrub(session.explain(error), url, source.options)
+    reason = textwrap.shorten(reason, _REASON_WIDTH, placeholder="…")
     return QueryFailed(f'The query failed on source "{source.name}": {reason.rstrip(".")}.')

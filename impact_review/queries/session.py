@@ -1,11 +1,19 @@
 """What each kind of database provides so that a query can be run on it."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from typing import Any, Protocol
 
+from impact_review.queries.errors import QueryFailed
 from impact_review.queries.tokens import TokenizedSql
+
+# A source's `source_options`, which are as secret as its URL.
+Options = Mapping[str, Any]
+
+_CONTAINERS = (list, tuple, dict)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,33 @@ class Request:
     timezone: str
     timeout: timedelta
     row_limit: int
+    byte_limit: int
+
+    def take(self, rows: Iterable[Iterable[Any]]) -> list[tuple[Any, ...]]:
+        """Read up to the row limit, and give up as soon as the rows pass the byte limit."""
+        taken, size = [], 0
+        for row in map(tuple, islice(rows, self.row_limit)):
+            size += _size(row)
+            if size > self.byte_limit:
+                raise ResultTooLarge(self.byte_limit)
+            taken.append(row)
+        return taken
+
+
+def _size(values: Iterable[Any]) -> int:
+    """Bytes in memory, counting what arrays and JSON values hold."""
+    size = sys.getsizeof(values)
+    for value in values.items() if isinstance(values, dict) else values:
+        size += _size(value) if isinstance(value, _CONTAINERS) else sys.getsizeof(value)
+    return size
+
+
+class ResultTooLarge(QueryFailed):
+    def __init__(self, byte_limit: int) -> None:
+        super().__init__(
+            f"The query returned over {byte_limit / 1e6:g} MB. "
+            "Group it by day, and leave out long text columns."
+        )
 
 
 class NotASelect(Exception):
@@ -37,7 +72,7 @@ class Session(Protocol):
     """
 
     def fetch(self, request: Request) -> Table:
-        """Run the request read-only, and stop reading at its row limit."""
+        """Run the request read-only, and read its rows through `request.take`."""
 
     def interrupt(self) -> None:
         """Ask the database to stop the running query. Called from another thread."""

@@ -1,6 +1,8 @@
 """A Temporal client: for the server in Temporal's own configuration, else for the embedded one."""
 
 import asyncio
+import logging
+import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
@@ -49,6 +51,29 @@ async def connect(
         yield await _dial({"target_host": address, "plugins": config["plugins"]}, runtime)
 
 
+@asynccontextmanager
+async def explaining_refusals() -> AsyncIterator[None]:
+    """Around a worker: if Temporal turns its credentials down, it ends with a plain error."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and _refusal(record.exc_info[1]))
+
+    # The SDK logs the same failure first, with a traceback.
+    sdk_log = logging.getLogger("temporalio.worker._worker")
+    sdk_log.addFilter(is_news)
+    try:
+        yield
+    except RuntimeError as error:
+        if not (cause := _refusal(error)):
+            raise
+        raise ImpactReviewError(
+            f"Temporal turned the worker away: {cause}. Check TEMPORAL_API_KEY or the profile in "
+            "use, then start the worker again. Reviews wait for it."
+        ) from None
+    finally:
+        sdk_log.removeFilter(is_news)
+
+
 async def has_live_worker(client: Client, task_queue: str) -> bool:
     """Whether a worker has asked this queue for workflow tasks in the last 70 seconds."""
     description = await client.workflow_service.describe_task_queue(
@@ -79,8 +104,12 @@ async def _running(server: DevServer) -> AsyncIterator[str]:
 
 
 def _load_config() -> ClientConnectConfig:
+    # A template's blank `TEMPORAL_API_KEY=` would turn TLS on, and hide a profile's key.
+    variables = dict(os.environ)
+    if not variables.get("TEMPORAL_API_KEY", "").strip():
+        variables.pop("TEMPORAL_API_KEY", None)
     try:
-        return ClientConfig.load_client_connect_config()
+        return ClientConfig.load_client_connect_config(override_env_vars=variables)
     except (RuntimeError, OSError, ValueError) as error:
         # Only the first line: the rest quotes the file, which may hold an API key.
         cause = str(error).partition("\n")[0]
@@ -121,15 +150,27 @@ async def _keep_trying(
             return client
 
 
+_REFUSALS = (
+    ("unauthenticated", "it did not accept the API key"),
+    ("valid authentication credentials", "it did not accept the API key"),
+    ("permissiondenied", "it denied these credentials access"),
+    ("permission denied", "it denied these credentials access"),
+    ("does not have permission", "it denied these credentials access"),
+)
 _CAUSES = (
     ("connection refused", "the connection was refused"),
     ("dns", "its name could not be resolved"),
     ("certificate", "a TLS certificate was not accepted"),
-    ("unauthenticated", "it did not accept the API key"),
-    ("permissiondenied", "it denied these credentials access"),
-    ("permission denied", "it denied these credentials access"),
+    *_REFUSALS,
     ("invalid target", "that is not a host:port address"),
 )
+
+
+def _refusal(error: BaseException | None) -> str | None:
+    if not isinstance(error, RuntimeError):
+        return None
+    detail = f"{error} {error.__cause__}".lower()
+    return next((cause for marker, cause in _REFUSALS if marker in detail), None)
 
 
 def _plain_cause(error: Exception) -> str:

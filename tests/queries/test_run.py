@@ -69,7 +69,7 @@ def test_a_database_error_is_one_short_line(warehouse):
 
 def test_an_endless_query_times_out(warehouse):
     sql = ENDLESS + "SELECT count(*) FROM n"
-    with pytest.raises(QueryFailed, match=r"timed out after 0\.2 s"):
+    with pytest.raises(QueryFailed, match=r"timed out after 0\.2 s and was stopped"):
         run_query(warehouse.source, sql, JUNE, timeout=timedelta(seconds=0.2))
 
 
@@ -95,6 +95,15 @@ def test_rows_are_read_up_to_the_cap_and_no_further(warehouse, monkeypatch):
     for too_many in (sql, f"{sql} LIMIT 999999999"):
         with pytest.raises(QueryFailed, match="over 5,000 rows"):
             run_query(warehouse.source, too_many, JUNE, timeout=MINUTE)
+
+
+def test_long_rows_are_read_up_to_the_byte_limit_and_no_further(warehouse, monkeypatch):
+    monkeypatch.setattr("impact_review.queries.run.MAX_BYTES", 10**6)
+    sql = f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
+              SELECT '{"x" * 10_000}' AS note FROM n a, n b"""
+    assert len(run_query(warehouse.source, f"{sql} LIMIT 90", JUNE, timeout=MINUTE).rows) == 90
+    with pytest.raises(QueryFailed, match="over 1 MB"):
+        run_query(warehouse.source, f"{sql} LIMIT 110", JUNE, timeout=MINUTE)
 
 
 @pytest.mark.parametrize(

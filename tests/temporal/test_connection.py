@@ -87,6 +87,13 @@ async def test_a_key_turns_tls_on(settings, temporal_address, monkeypatch):
     assert "TLS settings do not match" in await refusal(settings)
 
 
+async def test_an_empty_key_is_no_key(settings, temporal_address, monkeypatch):
+    monkeypatch.setenv("TEMPORAL_ADDRESS", temporal_address)
+    monkeypatch.setenv("TEMPORAL_API_KEY", "")
+    async with connect(settings) as client:
+        assert client.api_key is None
+
+
 async def test_a_server_that_is_down_is_named(settings, monkeypatch):
     address = f"{LOOPBACK}:{free_port()}"
     monkeypatch.setenv("TEMPORAL_ADDRESS", f"me:{SECRET}@{address}")

@@ -7,11 +7,11 @@ from sqlalchemy import URL
 from sqlglot import TokenType
 
 from impact_review.queries.databases.binding import number_parameters
-from impact_review.queries.session import NotASelect, Request, Table
+from impact_review.queries.session import NotASelect, Options, Request, Table
 
 
 class DuckdbSession:
-    def __init__(self, url: URL, connect_timeout: float) -> None:
+    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
         path = Path(url.database or "").expanduser().absolute()
         if url.host or not path.is_file():
             raise FileNotFoundError
@@ -20,7 +20,11 @@ class DuckdbSession:
             path,
             read_only=True,
             # Read-only alone still permits COPY TO, ATTACH and reading any file.
-            config={"enable_external_access": False, "autoinstall_known_extensions": False},
+            config={
+                **options,
+                "enable_external_access": False,
+                "autoinstall_known_extensions": False,
+            },
         )
 
     def fetch(self, request: Request) -> Table:
@@ -36,7 +40,7 @@ class DuckdbSession:
             raise NotASelect
         result = self._connection.execute(text, [] if pivots else values)
         columns = tuple(column[0] for column in result.description)
-        return Table(columns, result.fetchmany(request.row_limit))
+        return Table(columns, request.take(iter(result.fetchone, None)))
 
     def interrupt(self) -> None:
         self._connection.interrupt()

@@ -1,16 +1,26 @@
 """Any other SQLAlchemy dialect as a source, with the guards that need no knowledge of it."""
 
+import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, NullPool, TextClause, create_engine, event, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    CursorResult,
+    NullPool,
+    TextClause,
+    create_engine,
+    event,
+    text,
+)
 
-from impact_review.queries.session import NotASelect, Request, Table
+from impact_review.queries.session import NotASelect, Options, Request, Table
 
 _CLOSE_SECONDS = 1.0
 # The DB-API has no way to cancel, but most drivers add one under one of these names.
@@ -20,18 +30,22 @@ _T = TypeVar("_T")
 
 
 class GeneralSession:
-    """The driver runs on a thread of its own, so that one that cannot be stopped can be left."""
+    """The driver runs on a thread of its own, so that one that cannot be stopped can be left.
 
-    def __init__(self, url: URL, connect_timeout: float) -> None:
+    A subclass overrides `_connect`, `_execute` or `_read`, which run on that thread, and `_cancel`.
+    """
+
+    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
+        self._connect_timeout = connect_timeout
         self._connection: Connection | None = None
-        self._driver_connection: object = None
-        self._cursor: object = None
+        self._driver_connection: Any = None
+        self._cursor: Any = None
         self._abandoned: Future[Any] = Future()
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         # Not an executor, whose threads would keep the worker from exiting.
         threading.Thread(target=self._work, name="query-driver", daemon=True).start()
         try:
-            self._submit(partial(self._connect, url)).result(connect_timeout)
+            self._submit(partial(self._connect, url, options)).result(connect_timeout)
         except BaseException:
             self.hang_up()
             self.close()
@@ -43,19 +57,16 @@ class GeneralSession:
         return reading.result(timeout=0)
 
     def interrupt(self) -> None:
-        for target in (self._cursor, self._driver_connection):
-            for name in _CANCEL_METHODS:
-                if callable(cancel := getattr(target, name, None)):
-                    # A cancel can hang as the query does, and the watchdog must get to hang up.
-                    _briefly(cancel)
-                    return
+        # A cancel can hang as the query does, and the watchdog must get to hang up.
+        _briefly(self._cancel)
 
     def hang_up(self) -> None:
         if not self._abandoned.done():
             self._abandoned.set_result(None)
 
     def is_outage(self, error: Exception) -> bool:
-        lost = isinstance(getattr(error, "orig", error), ConnectionError)
+        # A driver that connects on its first query wraps the network's error in one of its own.
+        lost = any(isinstance(each, ConnectionError | socket.gaierror) for each in causes(error))
         return lost or bool(getattr(error, "connection_invalidated", False))
 
     def explain(self, error: Exception) -> str:
@@ -84,30 +95,53 @@ class GeneralSession:
         while job := self._jobs.get():
             job()
 
-    def _connect(self, url: URL) -> None:
-        self._connection = create_engine(url, poolclass=NullPool).connect()
+    def _connect(self, url: URL, options: Options) -> None:
+        self._open(url, connect_args=dict(options))
+
+    def _open(self, url: URL, **engine_options: Any) -> None:
+        self._connection = create_engine(url, poolclass=NullPool, **engine_options).connect()
         self._driver_connection = self._connection.connection.driver_connection
         event.listen(self._connection, "before_cursor_execute", self._remember_cursor)
 
     def _remember_cursor(self, _connection: Connection, cursor: object, *_details: object) -> None:
         self._cursor = cursor
 
+    def _execute(self, connection: Connection, request: Request) -> CursorResult[Any]:
+        return connection.execution_options(stream_results=True).execute(_bind(request))
+
     def _read(self, request: Request) -> Table:
         assert self._connection is not None
-        result = self._connection.execution_options(stream_results=True).execute(_bind(request))
+        result = self._execute(self._connection, request)
         if not result.returns_rows:
             raise NotASelect
-        rows = [tuple(row) for row in result.fetchmany(request.row_limit)]
-        table = Table(tuple(result.keys()), rows)
-        # The rows are in hand, so a driver that objects to leaving the rest does not matter.
-        with suppress(Exception):
-            result.close()
-        return table
+        try:
+            # Iterating fetches at most 1,000 rows at once, the most that one Redshift node allows.
+            return Table(tuple(result.keys()), request.take(result))
+        finally:
+            # A driver that objects to leaving the rest of the rows does not matter.
+            with suppress(Exception):
+                result.close()
+
+    def _cancel(self) -> None:
+        for target in (self._cursor, self._driver_connection):
+            for name in _CANCEL_METHODS:
+                if callable(cancel := getattr(target, name, None)):
+                    cancel()
+                    return
 
     def _disconnect(self) -> None:
         # Nothing here commits, and closing rolls back.
         if self._connection is not None:
             self._connection.close()
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and each one that it was raised from or while handling."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def _briefly(action: Callable[[], object]) -> None:

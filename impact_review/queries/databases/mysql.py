@@ -2,6 +2,7 @@
 
 import math
 import socket
+import ssl
 from contextlib import closing, suppress
 from datetime import date, datetime
 from importlib import import_module
@@ -12,7 +13,7 @@ from sqlalchemy import URL
 from sqlalchemy.dialects.mysql.pymysql import dialect
 
 from impact_review.queries.databases.mysql_zone import enter_zone
-from impact_review.queries.session import NotASelect, Request, Table
+from impact_review.queries.session import NotASelect, Options, Request, ResultTooLarge, Table
 
 # Untyped on purpose: bounding the handshake and hanging up need attributes that no stub lists.
 pymysql: Any = import_module("pymysql")
@@ -25,10 +26,10 @@ _OUTAGE_CODES = {1040, 1053, 1205, 1213, 1927, 2006, 2013}
 
 
 class MysqlSession:
-    def __init__(self, url: URL, connect_timeout: float) -> None:
-        self._url = url
+    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
+        self._options = _driver_options(url, options)
         self._connection = _connect(
-            url, float(str(url.query.get("connect_timeout", 0))) or connect_timeout
+            self._options, float(self._options.get("connect_timeout", 0)) or connect_timeout
         )
         # From here the watchdog keeps the time: a read time-out would leave the query running.
         self._connection._read_timeout = None
@@ -45,18 +46,27 @@ class MysqlSession:
         description = self._cursor.description
         if not description:
             raise NotASelect
-        rows = list(self._cursor.fetchmany(request.row_limit))
+        try:
+            rows = request.take(iter(self._cursor.fetchone, None))
+        except ResultTooLarge:
+            self._drop_the_rest()
+            raise
         if len(rows) == request.row_limit:
-            with suppress(pymysql.Error):
-                self.interrupt()
+            self._drop_the_rest()
         columns = tuple(column[0] for column in description)
         return Table(columns, _with_zone(rows, description, ZoneInfo(request.timezone)))
+
+    def _drop_the_rest(self) -> None:
+        with suppress(pymysql.Error):
+            self.interrupt()
 
     def _limits(self, request: Request) -> str:
         milliseconds = min(max(math.ceil(request.timeout.total_seconds() * 1000), 1), _UINT32_MAX)
         rows = f"sql_select_limit = {request.row_limit}"
         if "mariadb" not in self._connection.get_server_info().lower():
-            return f"{rows}, max_execution_time = {milliseconds}"
+            # By default MySQL fails a recursive query after 1,000 rounds.
+            rounds = f"cte_max_recursion_depth = {_UINT32_MAX}"
+            return f"{rows}, {rounds}, max_execution_time = {milliseconds}"
         # By default MariaDB cuts a recursive query short at 1,000 rounds, with only a warning.
         rounds = f"max_recursive_iterations = {_UINT32_MAX}"
         return f"{rows}, {rounds}, max_statement_time = {milliseconds / 1000}"
@@ -69,7 +79,7 @@ class MysqlSession:
         return str(self._cursor.mogrify("%s", (value,)))
 
     def interrupt(self) -> None:
-        with closing(_connect(self._url, _CANCEL_SECONDS)) as second:
+        with closing(_connect(self._options, _CANCEL_SECONDS)) as second:
             second.query(f"KILL QUERY {self._connection.thread_id():d}")
 
     def hang_up(self) -> None:
@@ -95,12 +105,39 @@ class MysqlSession:
             self._connection.close()
 
 
-def _connect(url: URL, seconds: float) -> Any:
+def _driver_options(url: URL, given: Options) -> Options:
+    # Hosts hand out URLs with the options of MySQL's own client, such as ssl-mode and ssl-ca.
+    url = url.set(query={name.replace("-", "_"): value for name, value in url.query.items()})
     translator: Any = dialect
-    options = translator(dbapi=pymysql).create_connect_args(url)[1]
+    options = {**translator(dbapi=pymysql).create_connect_args(url)[1], **given}
+    mode = str(options.pop("ssl_mode", "PREFERRED")).upper()
+    if mode == "DISABLED":
+        options["ssl_disabled"] = True
+    elif mode != "PREFERRED":
+        # Left in, these would make the driver build a context of its own.
+        files = {name: options.pop(f"ssl_{name}", None) for name in ("ca", "cert", "key")}
+        options["ssl"] = _tls_context(mode, files | options.get("ssl", {}))
+    return options
+
+
+def _tls_context(mode: str, files: Options) -> ssl.SSLContext:
+    if mode not in ("REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"):
+        raise ValueError("invalid ssl_mode value")
+    context = ssl.create_default_context(cafile=files["ca"])
+    # The certificates that MySQL makes for itself fail the strict checks of Python 3.13.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.check_hostname = mode == "VERIFY_IDENTITY"
+    if mode == "REQUIRED" and not files["ca"]:
+        context.verify_mode = ssl.CERT_NONE
+    if files["cert"]:
+        context.load_cert_chain(files["cert"], files["key"])
+    return context
+
+
+def _connect(options: Options, seconds: float) -> Any:
     fixed = {
         # The driver would encode it as Latin-1, unlike the server's own client.
-        "password": (url.password or options.get("password", "")).encode(),
+        "password": options.get("password", "").encode(),
         "charset": "utf8mb4",
         "connect_timeout": seconds,
         # The connect time-out alone does not cover a server that accepts and then says nothing.

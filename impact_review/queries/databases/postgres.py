@@ -6,7 +6,6 @@ from collections.abc import Generator
 from contextlib import closing
 from decimal import Decimal
 from functools import lru_cache, partial
-from itertools import islice
 from typing import Any, cast
 
 import psycopg
@@ -15,7 +14,7 @@ from psycopg.types.numeric import Int4
 from sqlalchemy import URL, Engine, NullPool, create_engine
 
 from impact_review.queries.databases.binding import number_parameters
-from impact_review.queries.session import Request, Table
+from impact_review.queries.session import Options, Request, Table
 
 _CANCEL_SECONDS = 2.0
 _INT4_MAX = 2**31 - 1
@@ -33,7 +32,9 @@ _OUTAGE_STATES = ("08", "57P", "53300", "40001")
 
 
 class PostgresSession:
-    def __init__(self, url: URL, connect_timeout: float) -> None:
+    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
+        # All of libpq's options are text, and in the URL they are part of the engine's cache key.
+        url = url.update_query_dict({name: str(value) for name, value in options.items()})
         self._handle = _engine(url, math.ceil(connect_timeout)).raw_connection()
         self._connection = cast("psycopg.Connection[Any]", self._handle.driver_connection)
 
@@ -47,10 +48,10 @@ class PostgresSession:
         # A raw cursor leaves % alone. Streaming takes a single statement, so the text cannot
         # COMMIT its way out of the transaction, and unlike DECLARE it keeps parallel plans.
         cursor = psycopg.RawCursor(self._connection)
-        chunk = 1000 if psycopg.capabilities.has_stream_chunked() else 1
+        chunk = 100 if psycopg.capabilities.has_stream_chunked() else 1
         stream = cast("Generator[tuple[Any, ...]]", cursor.stream(text, values, size=chunk))
         with closing(stream):
-            rows = list(islice(stream, request.row_limit))
+            rows = request.take(stream)
         if not rows:
             return Table(self._columns_of_last_statement(), rows)
         return Table(tuple(column.name for column in cursor.description or ()), rows)

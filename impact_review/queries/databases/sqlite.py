@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import URL
 
 from impact_review.queries.moments import assume_utc, read_moment
-from impact_review.queries.session import Request, Table
+from impact_review.queries.session import Options, Request, Table
 
 # An interrupt does not end a wait for a lock, so this also bounds how late a cancel can be.
 _LOCK_WAIT_SECONDS = 5.0
@@ -18,13 +18,11 @@ _OUTAGES = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_NOTADB")
 
 
 class SqliteSession:
-    def __init__(self, url: URL, connect_timeout: float) -> None:
+    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
         self._unreadable_timestamp: str | None = None
-        self._connection = sqlite3.connect(
-            _read_only_uri(url),
-            uri=True,
-            timeout=min(connect_timeout, _LOCK_WAIT_SECONDS),
-            isolation_level=None,
+        options = {"timeout": min(connect_timeout, _LOCK_WAIT_SECONDS), **options}
+        self._connection: sqlite3.Connection = sqlite3.connect(
+            _read_only_uri(url), uri=True, isolation_level=None, **options
         )
 
     def fetch(self, request: Request) -> Table:
@@ -35,7 +33,7 @@ class SqliteSession:
         cursor = self._connection.execute(request.sql.text, values)
         try:
             columns = tuple(column[0] for column in cursor.description or ())
-            return Table(columns, cursor.fetchmany(request.row_limit))
+            return Table(columns, request.take(cursor))
         finally:
             # An unfinished cursor would hold its read lock for as long as a traceback holds it.
             cursor.close()

@@ -45,6 +45,6 @@ def test_a_write_that_got_past_the_check_is_rolled_back(general_file):
 def test_the_deadline_holds_on_a_driver_that_cannot_cancel(general, monkeypatch):
     monkeypatch.setattr("impact_review.queries.databases.general._CANCEL_METHODS", ())
     started = time.monotonic()
-    with pytest.raises(QueryFailed, match="timed out"):
+    with pytest.raises(QueryFailed, match=r"timed out after 0\.5 s and may still be running"):
         run_query(general.source, "SELECT pg_sleep(30)", JUNE, timeout=timedelta(seconds=0.5))
     assert time.monotonic() - started < 10

@@ -27,7 +27,7 @@ def test_the_deadline_holds_when_no_kill_can_be_sent(mariadb, monkeypatch):
     monkeypatch.setattr(f"{session}.interrupt", lambda self: None)
     monkeypatch.setattr(f"{session}._limits", lambda self, request: "max_statement_time = 20")
     started = time.monotonic()
-    with pytest.raises(QueryFailed, match="timed out"):
+    with pytest.raises(QueryFailed, match=r"timed out after 0\.5 s and may still be running"):
         run_query(mariadb.source, "SELECT sleep(20)", JUNE, timeout=timedelta(seconds=0.5))
     assert time.monotonic() - started < 10
 

@@ -1,0 +1,15 @@
+"""Databricks as a source."""
+
+from impact_review.queries.databases.general import causes
+from impact_review.queries.databases.warehouse import WarehouseSession
+
+
+class DatabricksSession(WarehouseSession):
+    dialect = "databricks"
+    instant = "TIMESTAMP '{}Z'"
+    setup = ("SET TIME ZONE 'UTC'", "SET STATEMENT_TIMEOUT = {seconds}")
+
+    def is_outage(self, error: Exception) -> bool:
+        # The driver's class for a request that failed, as opposed to a statement.
+        classes = {kind.__name__ for each in causes(error) for kind in type(each).__mro__}
+        return "RequestError" in classes or super().is_outage(error)
