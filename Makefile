@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
 
-.PHONY: demo test test-upgrade test-wheel bench lint docs constraints
+.PHONY: demo test test-engines test-upgrade test-wheel bench lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
@@ -12,6 +12,10 @@ demo: .venv/.installed
 # Most tests wait on servers, so four at a time suit two cores.
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --ignore tests/upgrades/from_release
+
+# Other databases, PgBouncer and TLS. Installs what is missing, which needs root the first time.
+test-engines: .engines/.installed
+	tests/engines/run
 
 # Takes the last release from git's history, and upgrades a team from it to this checkout.
 test-upgrade: .venv/.installed-dev
@@ -39,11 +43,14 @@ docs: .venv/.installed-dev
 	$(BIN)/python -m tests.docs.reference
 
 # Resolves pyproject.toml afresh in a throwaway environment, so nothing installed by hand is pinned.
+# The warehouses' drivers are resolved too, since they hold protobuf and python-dateutil back.
+# The bound on pathspec is dbt's, so that dbt-metricflow can be installed under these pins.
 # Run it on the oldest supported Python: newer ones resolve to releases the oldest cannot install.
 constraints:
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(PYTHON) -m venv "$$scratch"; \
-	"$$scratch/bin/python" -m pip install --quiet --disable-pip-version-check -e '.[dev]'; \
+	"$$scratch/bin/python" -m pip install --quiet --disable-pip-version-check -e '.[dev,engines]' \
+	  'pathspec<1.1'; \
 	"$$scratch/bin/python" -m pip freeze --exclude-editable > "$$scratch/pins"; \
 	{ echo '# The versions that the tests ran against. Regenerate with `make constraints`.'; \
 	  cat "$$scratch/pins"; } > constraints.txt
@@ -54,6 +61,13 @@ constraints:
 	    "$$($(PYTHON) --version 2>/dev/null || echo 'missing or too old')." \
 	    "Install a newer one, or name it: make $(MAKECMDGOALS) PYTHON=python3.11" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
+
+.engines/.installed: $(REQUIREMENTS)
+	tests/engines/install-debian-packages
+	$(PYTHON) -m venv .engines/venv
+	.engines/venv/bin/python -m pip install --quiet --disable-pip-version-check \
+	  -c constraints.txt -e '.[dev,engines]'
+	@touch $@
 
 .venv/.installed: $(REQUIREMENTS) | .venv/bin/pip
 	@echo "Installing impact-review into .venv; the first time takes a minute or two"

@@ -40,7 +40,7 @@ def _wait_until_up(url, process, log):
             time.sleep(0.05)
 
 
-def _zone_tables():
+def zone_tables():
     """Berlin's rules, and the same under London's name to stand for tables that are wrong."""
     changes = []
     for year in range(2020, 2037):
@@ -77,7 +77,7 @@ def mariadb_server(tmp_path_factory):
         process = subprocess.Popen(command, stdout=output, stderr=output)
     try:
         _wait_until_up(url, process, log)
-        _administer(url, *_zone_tables())
+        _administer(url, *zone_tables())
         yield url
     finally:
         process.kill()

@@ -7,9 +7,8 @@ from uuid import uuid4
 from sqlalchemy import URL
 
 from impact_review.queries.databases.warehouse import WarehouseSession, whole_seconds
-from impact_review.queries.session import NotASelect, Options, Request, ResultTooLarge, Table
+from impact_review.queries.session import Options, Request, ResultTooLarge, Table
 
-_TOO_MANY_ROWS_OR_BYTES = 396
 # Too many queries at once, a socket's time-out, a network fault, and no replica in reach.
 _OUTAGE_CODES = {202, 209, 210, 279}
 
@@ -53,15 +52,14 @@ class ClickhouseSession(WarehouseSession):
                 rows = request.take(map(_or_null, row) for block in blocks for row in block)
                 columns = tuple(blocks.source.column_names)
         except Exception as error:
-            if getattr(error, "code", None) == _TOO_MANY_ROWS_OR_BYTES and "bytes" in str(error):
+            # By its words, since an error in the middle of a stream has no code.
+            if "max_result_bytes" in settings and "result exceeded, max bytes" in str(error):
                 raise ResultTooLarge(request.byte_limit) from None
             raise
         # A result with no rows comes with no names either.
         columns = columns or tuple(
             row[0] for row in client.query(f"DESCRIBE ({text})", settings=settings).result_rows
         )
-        if not columns:
-            raise NotASelect
         return Table(columns, rows)
 
     def _cancel(self) -> None:
