@@ -2,6 +2,7 @@
 
 import os
 import resource
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -28,6 +29,20 @@ def read(source, sql, bindings, timeout, checked=True):
         return (run_query if checked else run_unchecked)(source, sql, bindings, timeout=timeout)
     except QueryError as error:
         return f"{type(error).__name__}: {error}"
+
+
+def cancelled(source, sql, bindings, timeout):
+    """The error of a query that is cancelled after two seconds."""
+    from impact_review.queries.errors import QueryCancelled
+    from impact_review.queries.run import run_query
+
+    cancel = threading.Event()
+    threading.Timer(2, cancel.set).start()
+    try:
+        run_query(source, sql, bindings, timeout=timeout, cancel=cancel)
+    except QueryCancelled as error:
+        return str(error)
+    return None
 
 
 def refusal(source, sql, bindings, timeout):

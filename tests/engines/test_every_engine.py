@@ -50,6 +50,7 @@ HOURS = [
     for month, day in ((3, 27), (10, 23))
     for hour in range(5 * 24)
 ]
+ENDLESS = "SELECT max(a.i + b.i + c.i + d.i) FROM thousand a, thousand b, thousand c, thousand d"
 Engine = namedtuple("Engine", "name owner source recipe")
 
 
@@ -128,8 +129,7 @@ def test_a_mistake_is_no_outage_and_is_named(read):
 
 
 def test_a_query_that_times_out_is_stopped(read, engine):
-    tables = "thousand a, thousand b, thousand c, thousand d"
-    error = read(f"SELECT max(a.i + b.i + c.i + d.i) FROM {tables}", timeout=timedelta(seconds=2))
+    error = read(ENDLESS, timeout=timedelta(seconds=2))
     assert "timed out after 2 s and was stopped" in error
     listing = {
         "postgresql": "pg_stat_activity WHERE state = 'active' AND query",
@@ -139,6 +139,11 @@ def test_a_query_that_times_out_is_stopped(read, engine):
     }
     if running := listing.get(engine.name):
         assert read(f"SELECT count(*) FROM {running} LIKE 'SELECT max%'").rows == [(0,)]
+
+
+def test_a_cancel_stops_the_query_before_the_servers_own_time_out(workers, engine):
+    job = workers["west"].submit(process.cancelled, engine.source, ENDLESS, JUNE, MINUTE)
+    assert job.result() == 'The query on source "warehouse" was cancelled.'
 
 
 @pytest.mark.parametrize("sql", ["INSERT INTO thousand SELECT 1", "DROP TABLE thousand"])
