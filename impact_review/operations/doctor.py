@@ -11,6 +11,7 @@ from impact_review.client.runs import Runs, holdup_of, plain_errors
 from impact_review.delivery.slack.checks import check_slack
 from impact_review.ledger.listing import needing_care
 from impact_review.ledger.workers import workers_on
+from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.finding import Finding, attempt
@@ -99,5 +100,5 @@ def _sources(settings: Settings) -> Iterator[Finding]:
     if not settings.sources:
         fix = "There are none. Add one under [sources] in impact-review.toml."
         yield Finding(name="Sources", ok=False, detail=fix)
-    for name, url in settings.source_urls.items():
-        yield attempt(f"Source {name}", partial(answers, Source(name, url)))
+    for name in settings.sources:
+        yield attempt(f"Source {name}", partial(answers, Fetcher.of(settings).source(name)))
