@@ -87,6 +87,11 @@ def work_done(run: Aftermath) -> dict[str, int]:
         "Messages in Slack": len(run.messages),
         "Delivery attempts that failed": recorded[events.Undelivered],
         "Readings put off": recorded[events.Postponed],
+        "Runs restarted": sum(
+            bool(it.after) for each in run.reviews.values() for it in each.all(events.Resumed)
+        ),
+        "Losses to a restore, reported": recorded[events.Lost],
+        "Decisions among them, made again": len({each.review for each in run.reported_lost}),
         "Reviews decided by two people at once": sum(count > 1 for count in senders.values()),
         **{f"Decisions answered {each}": told[each] for each in ("recorded", "queued", "refused")},
     }

@@ -1,13 +1,21 @@
 """The faults. Each blocks until it has struck and whatever it stopped is running again."""
 
+import asyncio
+import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import cycle, islice
 from queue import Empty, SimpleQueue
 from random import Random
 
+from temporalio.client import Client
+from temporalio.service import RPCError
+
 from benchmarks.faults.rig import Rig, WorkerProcess
-from tests.support.postgres import PostgresServer
+from benchmarks.faults.warehouse import CHANNELS
+from benchmarks.faults.worker import STEPS
+from tests.support.postgres import PostgresServer, find_binaries
 
 _POST = "chat.postMessage"
 _LONGEST_WAIT_FOR_A_POST = 90
@@ -67,6 +75,68 @@ def restart_the_warehouse(rig: Rig, random: Random) -> None:
     _restart(rig.warehouse, random)
 
 
+def raise_at_a_step(rig: Rig, random: Random) -> None:
+    request = rig.settings.home / random.choice(list(STEPS))
+    request.touch()
+    _wait_until(lambda: not request.exists())
+
+
+def malform_a_reply(rig: Rig, random: Random) -> None:
+    _spoil_posts(rig, ["bare_ok"])
+
+
+def archive_the_channels(rig: Rig, random: Random) -> None:
+    def set_archived(archived: bool) -> None:
+        for name in CHANNELS:
+            rig.slack.channel(name)["is_archived"] = archived
+
+    posts = len(rig.slack.calls_to(_POST))
+    set_archived(True)
+    time.sleep(random.uniform(1, 2))
+    # A worker that has not yet seen a channel finds out by looking for it, with no post.
+    with suppress(NothingToStrikeError):
+        _wait_until(lambda: len(rig.slack.calls_to(_POST)) > posts, seconds=3)
+    set_archived(False)
+
+
+def terminate_a_run(rig: Rig, random: Random) -> None:
+    async def terminate() -> None:
+        client = await Client.connect(rig.temporal.address)
+        running = [each.id async for each in client.list_workflows("ExecutionStatus = 'Running'")]
+        for workflow_id in random.sample(running, len(running)):
+            with suppress(RPCError):  # It has just finished.
+                return await client.get_workflow_handle(workflow_id).terminate()
+        raise NothingToStrikeError
+
+    _let_work_run(random)
+    asyncio.run(terminate())
+
+
+def restore_a_backup(rig: Rig, random: Random) -> None:
+    """As docs/operations.md says to: stop the workers, restore, and start them."""
+    backup, programs = rig.settings.home / "backup", find_binaries()
+    ledger = ["--dbname", rig.settings.ledger_url.replace("+psycopg", "")]
+    subprocess.run([programs / "pg_dump", *ledger, "-Fc", "-f", backup], check=True)
+    _let_work_run(random)
+    for worker in rig.workers.values():
+        worker.stop()
+    subprocess.run([programs / "pg_restore", *ledger, "--clean", "-1", backup], check=True)
+    for worker in rig.workers.values():
+        worker.start()
+    for worker in rig.workers.values():
+        worker.wait_until_ready()
+
+
+def start_a_worker_with_no_token(rig: Rig, random: Random) -> None:
+    worker = random.choice(list(rig.workers.values()))
+    worker.stop()
+    worker.start(without="SLACK_BOT_TOKEN")
+    worker.wait_until_ready()
+    time.sleep(random.uniform(1, 3))
+    worker.stop()
+    _replace(worker)
+
+
 # A run with fewer faults than kinds takes them from the top.
 KINDS: dict[str, Callable[[Rig, Random], None]] = {
     "Slack takes a post and drops the reply": drop_a_reply,
@@ -77,6 +147,12 @@ KINDS: dict[str, Callable[[Rig, Random], None]] = {
     "Restart of the warehouse": restart_the_warehouse,
     "Slack errors": fail_in_slack,
     "Slack rate limit": limit_the_rate,
+    "An exception at a random step": raise_at_a_step,
+    "A malformed reply from Slack": malform_a_reply,
+    "Archived channels": archive_the_channels,
+    "A terminated run": terminate_a_run,
+    "A restored backup": restore_a_backup,
+    "A worker with no token": start_a_worker_with_no_token,
 }
 
 
@@ -103,8 +179,12 @@ def _restart(server: PostgresServer, random: Random) -> None:
 def _spoil_posts(rig: Rig, faults: list[str]) -> None:
     for fault in faults:
         rig.slack.fail_next(_POST, fault)
-    deadline = time.monotonic() + _LONGEST_WAIT_FOR_A_POST
-    while rig.slack.faults[_POST]:
+    _wait_until(lambda: not rig.slack.faults[_POST])
+
+
+def _wait_until(struck: Callable[[], bool], seconds: float = _LONGEST_WAIT_FOR_A_POST) -> None:
+    deadline = time.monotonic() + seconds
+    while not struck():
         if time.monotonic() > deadline:
             raise NothingToStrikeError
         time.sleep(0.05)

@@ -11,6 +11,8 @@ from temporalio.client import Client
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.warehouse import CHECKPOINTS
 from impact_review import ImpactReviewError, Plan, Reviews
+from impact_review.review import events
+from impact_review.review.state import Review
 from tests.support.plans import OWNER, REVIEWER
 
 Message = dict[str, Any]
@@ -36,6 +38,7 @@ class People:
         self._decider = Reviews(client, rig.settings, patience=timedelta(seconds=3))
         self.plans: dict[str, Plan] = {}
         self.answers: list[Answer] = []
+        self.reported_lost: list[Answer] = []
         self.deciding: list[asyncio.Task[None]] = []
 
     async def start(self, plan: Plan, random: Random) -> None:
@@ -52,12 +55,23 @@ class People:
         await asyncio.sleep(delay)
         await asyncio.gather(*(self._send(review_id, *choice) for choice in choices.items()))
 
-    async def _send(self, review_id: str, by: str, decision: str) -> None:
+    async def repeat_if_lost(self, review: Review) -> None:
+        """Only once the product has said that a restore lost the decision."""
+        losses = [each for each in review.all(events.Lost) if "decided" in each.kinds]
+        if review.decision or not losses:
+            return
+        for each in self.answers:
+            if each.review == review.id and each.status != "refused":
+                self.reported_lost.append(each)
+        self.answers = [each for each in self.answers if each.review != review.id]
+        await self._send(review.id, OWNER, "keep", again=len(self.reported_lost))
+
+    async def _send(self, review_id: str, by: str, decision: str, again: int = 0) -> None:
         fields = {
             "by": by,
             "decision": decision,
             "reason": f"What {by} made of {review_id}.",
-            "request_id": f"decision-of-{by}",
+            "request_id": f"decision-{again}-of-{by}",
         }
         while True:
             try:

@@ -14,6 +14,7 @@ from benchmarks.faults.rig import Rig, running_rig
 from benchmarks.faults.warehouse import Warehouse, plan_for
 from impact_review import Plan
 from impact_review.ledger.store import Ledger
+from impact_review.review.agenda.tasks import next_task
 from impact_review.review.requests.start import workflow_id
 from impact_review.review.state import Review
 
@@ -34,6 +35,7 @@ class Aftermath:
     reviews: dict[str, Review]
     messages: list[Message]
     answers: list[Answer]
+    reported_lost: list[Answer]
     unfinished: set[str]
     injected: list[Injected]
     not_injected: int
@@ -52,7 +54,7 @@ async def _play(rig: Rig, reviews: int, faults: int, random: Random) -> Aftermat
     people = People(client, rig)
     plans = [plan_for(number, random) for number in range(reviews)]
     injected = await _inject(rig, people, plans, shuffled_deck(faults, random), random)
-    unfinished = await _settle(client, people)
+    unfinished = await _settle(rig, client, people)
     for worker in rig.workers.values():
         worker.kill()
     return Aftermath(
@@ -61,6 +63,7 @@ async def _play(rig: Rig, reviews: int, faults: int, random: Random) -> Aftermat
         reviews=_read_ledger(rig, list(people.plans)),
         messages=rig.slack.messages,
         answers=people.answers,
+        reported_lost=people.reported_lost,
         unfinished=unfinished,
         injected=injected,
         not_injected=faults - len(injected),
@@ -85,7 +88,7 @@ async def _inject(
     return injected
 
 
-async def _settle(client: Client, people: People) -> set[str]:
+async def _settle(rig: Rig, client: Client, people: People) -> set[str]:
     """The reviews whose runs have still not completed when the time is up."""
     deadline = time.monotonic() + _SETTLE_SECONDS
     done, waiting = await asyncio.wait(people.deciding, timeout=_SETTLE_SECONDS)
@@ -95,7 +98,11 @@ async def _settle(client: Client, people: People) -> set[str]:
         task.result()
     unfinished = set(people.plans)
     while True:
-        unfinished = {each for each in unfinished if not await _has_completed(client, each)}
+        for review in _read_ledger(rig, list(unfinished)).values():
+            await people.repeat_if_lost(review)
+            # A run that completed after a backup was taken leaves work in the restored ledger.
+            if review.ending and not next_task(review) and await _has_completed(client, review.id):
+                unfinished.remove(review.id)
         if not unfinished or time.monotonic() > deadline:
             return unfinished
         await asyncio.sleep(0.5)

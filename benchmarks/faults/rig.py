@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.faults.slack_ports import SlackPorts
 from benchmarks.faults.warehouse import CHANNELS
+from benchmarks.faults.worker import WITHOUT_GUARD
 from impact_review import Settings
 from tests.support.postgres import PostgresServer
 from tests.support.slack.state import State
@@ -20,20 +21,22 @@ _ROOT = Path(__file__).parents[2]
 _START_SECONDS = 90
 _READY = "Working on the queue"
 _QUEUE = "faults"
+_WORKER = (sys.executable, "-m", "benchmarks.faults.worker", "worker")
 
 
 class WorkerProcess:
-    def __init__(self, module: str, env: dict[str, str], log: Path) -> None:
-        self._command, self._env, self._log = [sys.executable, "-m", module, "worker"], env, log
+    def __init__(self, env: dict[str, str], log: Path) -> None:
+        self._env, self._log = env, log
         self._process: subprocess.Popen[bytes] | None = None
         self._starts = 0
         self.own_exits = 0
 
-    def start(self) -> None:
+    def start(self, without: str = "") -> None:
         self._starts += 1
+        env = {name: value for name, value in self._env.items() if name != without}
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
-                self._command, env=self._env, cwd=self._log.parent, stdout=log, stderr=log
+                _WORKER, env=env, cwd=self._log.parent, stdout=log, stderr=log
             )
 
     def wait_until_ready(self) -> None:
@@ -42,6 +45,13 @@ class WorkerProcess:
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"A worker did not start. Its log ends:\n{said[-2000:]}")
             time.sleep(0.1)
+
+    def stop(self) -> None:
+        """As a deployment does: it finishes what it is doing first."""
+        process, self._process = self._process, None
+        self.own_exits += process.poll() is not None
+        process.terminate()
+        process.wait()
 
     def kill(self) -> None:
         process, self._process = self._process, None
@@ -75,11 +85,11 @@ def running_rig(folder: Path, *, guard: bool) -> Iterator[Rig]:
         )
         temporal = stack.enter_context(TemporalServer(folder / "temporal"))
         slack, ports = stack.enter_context(_running_slack())
-        module = "impact_review" if guard else "benchmarks.faults.unguarded"
         workers = {}
         for number, port in enumerate((ports.open(), ports.open()), 1):
             env = _environment(settings, temporal.address, port)
-            workers[port] = WorkerProcess(module, env, folder / f"worker-{number}.log")
+            env[WITHOUT_GUARD] = "" if guard else "1"
+            workers[port] = WorkerProcess(env, folder / f"worker-{number}.log")
             stack.callback(workers[port].kill)
             workers[port].start()
         for worker in workers.values():

@@ -68,6 +68,8 @@ def plan_for(number: int, random: Random) -> Plan:
         checkpoints=list(CHECKPOINTS),
         baseline_days=_BASELINE_DAYS,
         metrics=[INVITES, TICKETS],
+        # A watched rehearsal is 30 more readings, which would leave two cores no time for faults.
+        watch=number % 5 == 0,
     )
 
 

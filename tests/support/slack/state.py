@@ -101,8 +101,7 @@ class State:
         """Make the next calls of an API method, or of "upload" for a file's bytes, go wrong.
 
         Nothing happens in Slack after an error code, "http_429", "http_503" or "bare_ok". The
-        call takes
-        effect under "drop_reply", "slow_reply" and "internal_error_after_post".
+        call takes effect under "drop_reply", "slow_reply" and "internal_error_after_post".
         """
         self.faults[method].extend([fault] * times)
 

@@ -142,7 +142,9 @@ def play_the_release(upgrade):
     with upgrade.release.running("worker"):
         slack.wait_connected(60)
         start_those_that_wait_for_people(upgrade)
-        upgrade.open_form = slack.click(with_buttons(slack.messages, "asked"), "snooze", OWNER)
+        upgrade.open_form = slack.click(
+            with_buttons(slack.messages, "asked"), "snooze", OWNER, in_thread=True
+        )
         start_the_one_with_day_30_to_come(upgrade)
     upgrade.posted = deepcopy(slack.messages)
     then = in_parallel(lambda look: upgrade.release.json(*look), LOOKS)
@@ -193,12 +195,16 @@ def test_the_releases_buttons_and_an_open_form_still_work(upgrade):
     slack, message = upgrade.slack, with_buttons(upgrade.posted, "asked")
     for each in (with_buttons(upgrade.posted, "midway"), message):
         for button in buttons(each):
-            assert slack.click(each, button["action_id"], OWNER), button["action_id"]
+            assert slack.click(each, button["action_id"], OWNER, in_thread=True), button[
+                "action_id"
+            ]
 
     slack.submit(upgrade.open_form, OWNER, {"days": "3", "reason": "Away."})
     assert upgrade.recorded("asked", type="snoozed")["days"] == 3
 
-    slack.submit(slack.click(message, "keep", OWNER), OWNER, {"reason": "It worked."})
+    slack.submit(
+        slack.click(message, "keep", OWNER, in_thread=True), OWNER, {"reason": "It worked."}
+    )
     decided = upgrade.recorded("asked", type="decided")
     assert (decided["decision"], decided["by"], decided["via"]) == ("keep", OWNER, "slack")
 
