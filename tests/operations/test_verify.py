@@ -69,6 +69,6 @@ def test_a_reading_that_nobody_has_taken_shows_as_overdue(ledger):
     ledger.apply("checklist", pinning())
     (summary,) = list_reviews(ledger.database)
     assert troubles(summary) == [
-        "Overdue since 12 March 2026, 09:00 UTC. Run `impact-review doctor`."
+        "Overdue since 12 March 2026, 09:00 UTC. No worker has taken it up."
     ]
     assert backlog(ledger.database) == (1, 1)

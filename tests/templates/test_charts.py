@@ -100,7 +100,7 @@ def test_a_holdout_is_drawn_from_launch(tmp_path):
 
 
 def test_a_comparison_is_rescaled_to_the_baseline(tmp_path):
-    rows = [(*row, "new") for row in invites()] + [(day(n), 900, 1000, "old") for n in DAYS]
+    rows = [(*row, "new") for row in invites()] + [(day(n), 400, 1000, "old") for n in DAYS]
     # A swing that both had long ago, so that the comparison is worth keeping.
     rows = [(when, x // (3 if when < day(-45) else 1), *rest) for when, x, *rest in rows]
     inputs = read(tmp_path, rows, ARMS, {"control": {"variant": "old"}})

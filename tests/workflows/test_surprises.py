@@ -9,13 +9,14 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from temporalio.client import WorkflowFailureError
+from temporalio.client import Client, WorkflowFailureError
 
 from impact_review import Reviews
 from impact_review.measurement import analysis
 from impact_review.measurement.jobs.brief import Briefing
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.worker import build_worker
 from tests.support.cli import run
 from tests.support.plans import HEAD, INVITES, OWNER, REVIEWER, TICKETS
 from tests.support.team import eventually
@@ -51,7 +52,7 @@ async def test_an_absurd_number_in_one_metric_costs_no_other(working):
         FROM ({})""".format(TICKETS["sql"])
     await working.start(metrics=[INVITES, {"name": "odd", "kind": "level", "sql": sql}])
     await working.until_asked()
-    assert [each.metrics[0].observed.value for each in working.briefs] == [0.3, 0.3]
+    assert [each.metrics[0].observed.value for each in working.briefs] == [0.3, 7160 / 30000]
 
 
 async def test_a_metric_whose_analysis_raises_costs_only_its_row(working, monkeypatch):
@@ -64,7 +65,7 @@ async def test_a_metric_whose_analysis_raises_costs_only_its_row(working, monkey
     await working.start(metrics=[INVITES, TICKETS])
     await working.until_asked()
     invites, tickets = working.briefs[-1].metrics
-    assert (invites.observed.value, tickets.observed.value) == (0.3, None)
+    assert (invites.observed.value, tickets.observed.value) == (7160 / 30000, None)
     assert "ZeroDivisionError" in working.briefs[-1].model_dump_json()
 
 
@@ -214,7 +215,8 @@ async def test_two_workers_restart_a_cancelled_run_once_and_leave_other_queues_a
         await team.handle.cancel()
         with pytest.raises(WorkflowFailureError):
             await team.handle.result()
-    async with team.working(), team.working():
+    second = build_worker(await Client.connect(team.env["TEMPORAL_ADDRESS"]), team.settings)
+    async with team.working(), second:
         await team.until(lambda review: review.all(events.Resumed))
         await team.reviews.launch(team.id, "2026-03-05")
         review = await team.until_asked()
@@ -304,3 +306,18 @@ async def test_an_export_that_runs_out_of_room_leaves_whole_files_or_none(workin
         each for each in folder.rglob("*") if each.is_file() and each.stat().st_size in (0, 300)
     ] == []
     assert (await cli("export", str(folder))).status == 0
+
+
+async def test_a_brief_that_cannot_be_made_from_its_rows_still_asks_for_the_decision(
+    working, monkeypatch
+):
+    real = Briefing.conclude
+    monkeypatch.setattr(
+        Briefing,
+        "conclude",
+        lambda job, receipts: 1 / 0 if receipts[0].rows else real(job, receipts),
+    )
+    await working.start(checkpoints=[7])
+    (briefed,) = (await working.until_asked()).briefs
+    assert briefed.brief.metrics[0].observed.value is None
+    assert "ZeroDivisionError" in briefed.brief.model_dump_json()

@@ -82,7 +82,9 @@ def _postpone(event: events.Postponed, review: Review) -> Event | None:
     if (reading := next_reading(review)) is None or reading.key != event.task:
         return event
     earlier = postponements(review, reading)
-    long = event.cause == "seal" or (earlier and event.at - earlier[0].at > GRACE)
+    # A fault that has come three times will not pass by itself.
+    lasting = event.cause == "seal" or [each.cause for each in earlier].count("fault") >= 3
+    long = lasting or (earlier and event.at - earlier[0].at > GRACE)
     told = any(each.announce for each in earlier)
     return event.model_copy(update={"announce": bool(long) and not told})
 

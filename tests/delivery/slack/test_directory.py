@@ -5,7 +5,9 @@ from impact_review.delivery.slack.workspace import Identity
 
 
 def test_identity_is_asked_for_once(slack, workspace):
-    expected = Identity(slack.team, slack.bot_user_id, slack.bot_id, frozenset(slack.scopes))
+    expected = Identity(
+        slack.team, slack.url, slack.bot_user_id, slack.bot_id, frozenset(slack.scopes)
+    )
 
     assert [workspace.identity(), workspace.identity()] == [expected, expected]
     assert len(slack.calls) == 1

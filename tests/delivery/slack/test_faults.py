@@ -28,7 +28,7 @@ def failed_post(workspace, channel, blocks=()):
         ("not_in_channel", "needs_person", "Invite the bot"),
         ("is_archived", "needs_person", "Unarchive"),
         ("restricted_action_read_only_channel", "needs_person", "admin"),
-        ("newly_invented", "needs_person", "newly_invented"),
+        ("newly_invented", "rejected", "newly_invented"),
         ("msg_blocks_too_long", "rejected", "Shorten"),
     ],
 )

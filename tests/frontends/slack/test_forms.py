@@ -106,9 +106,7 @@ async def test_a_form_from_a_replaced_brief_points_to_the_new_one(listening, ask
     stale = await owner.open(asked, "keep")
     assert "Recorded" in await owner.fill(asked, "extend", day="day 45", reason="Too soon.")
     await listening.until(lambda review: len(review.briefs) == 3)
-    assert "replaced. Use the newest in the thread: Day 45" in await owner.submit(
-        stale, reason="Fine."
-    )
+    assert "replaced. Use the newest: Day 45" in await owner.submit(stale, reason="Fine.")
     assert listening.review.decision is None
 
 
