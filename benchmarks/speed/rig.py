@@ -91,7 +91,7 @@ async def in_batches(send: Callable[..., Awaitable[object]], items: list) -> lis
 
 
 async def until_recorded(
-    ledger: Database, kind: str, count: int, by: datetime | None = None
+    ledger: Database, kind: str, count: int, by: datetime | None = None, pause: float = 1
 ) -> None:
     query = sa.select(sa.func.count()).where(tables.events.c.type == kind)
     deadline, found = by or datetime.now(UTC) + _LONGEST_WAIT, 0
@@ -101,7 +101,7 @@ async def until_recorded(
                 found = connection.scalar(query)
         if found >= count:
             return
-        await asyncio.sleep(1)
+        await asyncio.sleep(pause)
     raise TimeoutError(f"Only {found} of {count} {kind} events came in time. Is the machine busy?")
 
 
