@@ -100,6 +100,8 @@ def connection_fault(error: BaseException) -> str:
         return "the connection was refused"
     if isinstance(cause, FileNotFoundError):
         return "the file is missing or cannot be opened"
+    if isinstance(cause, NotADirectoryError):
+        return "the path is not a folder"
     message = str(cause).lower()
     phrases = (phrase for pattern, phrase in _FAULTS if re.search(pattern, message))
     return next(phrases, type(cause).__name__)
@@ -108,7 +110,8 @@ def connection_fault(error: BaseException) -> str:
 def _missing_driver(error: BaseException) -> str:
     for pattern, driver in _DRIVERS.items():
         if re.search(pattern, f"{error} {getattr(error, 'name', '')}"):
-            return f'the driver is missing (pip install "{driver}")'
+            extra = ", which is the `duckdb` extra" if driver == "duckdb" else ""
+            return f'the driver is missing (pip install "{driver}"){extra}'
     return "the driver is missing (install the one that the URL names)"
 
 

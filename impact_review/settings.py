@@ -170,5 +170,5 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _anchored_url(url: object, folder: Path) -> object:
     if not isinstance(url, str):
         return url
-    relative_file = r"^((?:sqlite|duckdb)[\w+]*:///)(?![/:]|file:|[A-Za-z]:)"
+    relative_file = r"^((?:sqlite|duckdb|files)[\w+]*:///)(?![/:]|file:|[A-Za-z]:)"
     return re.sub(relative_file, lambda scheme: f"{scheme[1]}{folder}/", url.strip())

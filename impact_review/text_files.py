@@ -40,7 +40,7 @@ def read_text(path: Path) -> str:
         raise ImpactReviewError(
             f"{path} is over the limit of {MAX_FILE_BYTES // 1024} KB a file. Shorten it."
         )
-    text = _decode(content)
+    text = decode(content)
     if text is None or "\0" in text:
         raise ImpactReviewError(f"{path} is not a text file. Save it as UTF-8 text.")
     return _as_before_pasting(with_unix_line_ends(text).removesuffix("\x1a"))
@@ -68,8 +68,9 @@ def _as_before_pasting(text: str) -> str:
     return _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), text)
 
 
-def _decode(content: bytes) -> str | None:
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)
+def decode(content: bytes) -> str | None:
+    """None if it is not text in any usual encoding."""
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) or 1)
     try:
         # chardet names no encoding for a short file that holds a control character.
         return content.decode(found["encoding"] or "utf-8").lstrip("\ufeff")

@@ -15,7 +15,7 @@ from impact_review.review.bounded import bounded
 from impact_review.review.calendar import Occasion, Span
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.receipts import RECEIPT_VERSION, Cell, Receipt
+from impact_review.review.receipts import RECEIPT_VERSION, Cell, FileRead, Receipt
 from impact_review.review.text.parsing import printable
 from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
@@ -96,9 +96,13 @@ class Fetcher:
         return bounded(read, receipt.failed)
 
     def _read(self, source: str, metric: Metric, bindings: Bindings) -> dict[str, object]:
+        files: list[FileRead] = []
+
         def run(sql: str) -> Table:
             where = self.source(source)
-            return run_query(where, sql, bindings, timeout=self.timeout, cancel=self.cancel)
+            table = run_query(where, sql, bindings, timeout=self.timeout, cancel=self.cancel)
+            files.extend(table.files)
+            return table
 
         # Freshness goes first: a load that lands between the two then cannot be over-counted.
         loaded = metric.freshness and loaded_until(run(metric.freshness), bindings.timezone)
@@ -111,6 +115,7 @@ class Fetcher:
             "columns": tuple(rows.frame.columns),
             "rows": _cells(rows.frame),
             "bad_rows": rows.bad[:_MOST_BAD_ROWS],
+            "files": tuple(dict.fromkeys(files)),
         }
 
 

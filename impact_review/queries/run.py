@@ -48,6 +48,7 @@ _DATABASES = {
     "mysql": _Database("mysql", "mysql", "MysqlSession"),
     "mariadb": _Database("mysql", "mysql", "MysqlSession"),
     "duckdb": _Database("duckdb", "duckdb", "DuckdbSession", in_process=True),
+    "files": _Database("duckdb", "files", "FilesSession", in_process=True),
     "bigquery": _Database("bigquery", "bigquery", "BigquerySession"),
     "clickhousedb": _Database("clickhouse", "clickhouse", "ClickhouseSession"),
     "databricks": _Database("databricks", "databricks", "DatabricksSession"),
@@ -177,9 +178,10 @@ def _connect(source: Source, url: URL, database: _Database, timeout: timedelta) 
         session: Session = session_class(url, seconds, source.options)
     except Exception as error:
         where = "URL and `source_options`" if source.options else "URL"
+        up = "" if database.module == "files" else ", and that the database is up"
         raise SourceUnreachable(
             f'Could not connect to source "{source.name}": {connection_fault(error)}. '
-            f"Check its {where} in the settings, and that the database is up."
+            f"Check its {where} in the settings{up}."
         ) from None
     return session
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from impact_review.queries.errors import QueryFailed
 from impact_review.queries.tokens import TokenizedSql
+from impact_review.review.receipts import FileRead
 
 # A source's `source_options`, which are as secret as its URL.
 Options = Mapping[str, Any]
@@ -22,6 +23,7 @@ class Table:
 
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
+    files: tuple[FileRead, ...] = ()
 
 
 @dataclass(frozen=True)

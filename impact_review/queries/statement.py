@@ -48,6 +48,8 @@ class Statement:
     warnings: tuple[str, ...]
     dialect: str
     shape: Shape
+    # Every name that could be a column's, lower-cased. None if it also reads columns unnamed.
+    columns: frozenset[str] | None
 
 
 def inspect_sql(sql: str, dialect: str | None, params: Collection[str] = ()) -> Statement:
@@ -75,7 +77,7 @@ def _inspect(sql: str, dialect: str, params: frozenset[str]) -> Statement:
         _refuse_side_effects(query)
         _refuse_unknown_parameters(tokenized, query, params, dialect)
         warnings = repeatability_warnings(tokenized, dialect)
-        return Statement(_tables(query), warnings, dialect, Shape(query))
+        return Statement(_tables(query), warnings, dialect, Shape(query), _columns(query))
     except RecursionError:
         # CASE and NOT nest without brackets, so counting those does not catch everything.
         raise QueryRefused(_TOO_DEEP) from None
@@ -201,6 +203,20 @@ def _tables(query: exp.Query) -> frozenset[str]:
         for table in query.find_all(exp.Table)
         if table.name and (table.db or not _names_a_with_clause(table))
     )
+
+
+def _columns(query: exp.Query) -> frozenset[str] | None:
+    tables = list(query.find_all(exp.Table))
+    whole_rows = {table.alias_or_name.lower() for table in tables}
+    if (
+        query.find(exp.Columns, exp.Pivot, exp.PositionalColumn, exp.Summarize)
+        or any(not isinstance(star.parent, exp.Count) for star in query.find_all(exp.Star))
+        or any(join.method == "NATURAL" for join in query.find_all(exp.Join))
+        or any(table.alias_column_names for table in tables)
+        or any(column.name.lower() in whole_rows for column in query.find_all(exp.Column))
+    ):
+        return None
+    return frozenset(name.name.lower() for name in query.find_all(exp.Identifier))
 
 
 def _names_a_with_clause(table: exp.Table) -> bool:

@@ -16,6 +16,14 @@ class BadRow(Model):
     problem: str
 
 
+class FileRead(Model):
+    """A file of a `files:///` source, as it was when a query read it."""
+
+    name: str
+    sha256: str
+    modified_at: datetime
+
+
 class Receipt(Model):
     """One run of one metric's query. A brief's figures are a pure function of its receipts."""
 
@@ -38,6 +46,7 @@ class Receipt(Model):
     unreachable: bool = False
     # Whether this is the query as first pinned, run beside its amended form.
     original: bool = False
+    files: tuple[FileRead, ...] = ()
 
     def failed(self, cause: str) -> "Receipt":
         return self.model_copy(update={"failure": cause, "rows": [], "bad_rows": ()})

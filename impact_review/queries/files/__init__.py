@@ -1,0 +1,1 @@
+"""Reading CSV, TSV and Parquet files into DuckDB tables."""

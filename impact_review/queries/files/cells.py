@@ -1,0 +1,163 @@
+"""What a column of text holds: numbers, dates or labels, however a spreadsheet wrote them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+from duckdb import DuckDBPyConnection
+from sqlalchemy import URL
+
+from impact_review.queries.errors import QueryFailed
+from impact_review.queries.numbers import quoted
+
+
+class Unreadable(Exception):
+    """Its message says what is wrong with a file and how to fix it, and follows the file's name."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to write a value. `sql` converts the text that stands for its `{0}`."""
+
+    noun: str
+    pattern: str
+    sql: str
+    # The option in the source's URL that chooses this form over its rival.
+    option: str = ""
+
+    def read(self, cell: str) -> str:
+        """SQL for the cell's value, which is NULL if it is not written in this form."""
+        value = self.sql.format(cell)
+        return f"CASE WHEN regexp_full_match({cell}, '{self.pattern}') THEN {value} END"
+
+    def require(self, cell: str) -> str:
+        """As `read`, but a cell in another form stops the load."""
+        other = f"CASE WHEN {_is_filled(f'trim({cell})')} THEN error('another form') END"
+        return f"coalesce({self.read(cell)}, {self.read(f'trim({cell})')}, {other})"
+
+
+def _decimal(point: str, thousands: str, option: str) -> Form:
+    grouping = f"[{thousands} \xa0\u202f\u2019]"
+    whole = rf"(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
+    plain = f"translate({{0}}, '\u2212{point}{thousands} \xa0\u202f\u2019', '-.')"
+    as_it_is = "try_cast({0} AS DOUBLE), " if point == "." else ""
+    pattern = rf"[-+\x{{2212}}]?{whole}([{point}]\d+)?([eE][-+]?\d+)?"
+    return Form("a number", pattern, f"coalesce({as_it_is}try_cast({plain} AS DOUBLE))", option)
+
+
+def _calendar(pattern: str, days: list[str], option: str = "") -> tuple[Form, Form]:
+    """The forms of a date, without and with a time of day."""
+    clocks = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+    moments = [day + clock for day in days for clock in clocks]
+    text = "translate({0}, '.-,', '//')"
+    with_time = rf"({pattern})(,? \d\d?:\d\d(:\d\d)?( [AP]M)?)?"
+    return (
+        Form("a date", pattern, f"try_strptime({text}, {days})::DATE", option),
+        Form("a date", with_time, f"try_strptime({text}, {moments})", option),
+    )
+
+
+_ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
+_ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+_NAMED_DAY = r"(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -](\d\d|\d{4})"
+_NAMED_DAYS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d/%b/%y", "%d/%b/%Y"]
+# The first form that fits a whole column is the one that it is read in.
+_FORMS = (
+    Form("a number", r"[-+]?(0|[1-9]\d*)", "try_cast({0} AS BIGINT)"),
+    # Digits that a number would lose, as in a postcode or a very long id.
+    Form("a number", r"\d+", "{0}"),
+    _decimal(".", ",", "decimal=point"),
+    _decimal(",", ".", "decimal=comma"),
+    Form("true or false", "(?i)true|false", "try_cast({0} AS BOOLEAN)"),
+    Form("a date", _ISO_DAY, "try_cast({0} AS DATE)"),
+    Form("a date", f"{_ISO_DAY}({_ISO_TIME})?", "try_cast({0} AS TIMESTAMP)"),
+    Form("a date", rf"{_ISO_DAY}{_ISO_TIME}(Z| UTC|[-+][\d:]+)", "try_cast({0} AS TIMESTAMPTZ)"),
+    *_calendar(_LOCAL_DAY, ["%d/%m/%y", "%d/%m/%Y"], "dates=day-first"),
+    *_calendar(_LOCAL_DAY, ["%m/%d/%y", "%m/%d/%Y"], "dates=month-first"),
+    *_calendar(_NAMED_DAY, _NAMED_DAYS),
+)
+_OPTIONS = list(dict.fromkeys(form.option for form in _FORMS if form.option))
+_PLAINLY = {
+    "a number": "Save it with no thousands separator",
+    "a date": "Save its dates as YYYY-MM-DD",
+}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What the source's URL says about how its files are written."""
+
+    forms: tuple[Form, ...]
+    text_columns: Collection[str]
+
+    @classmethod
+    def of(cls, url: URL) -> Self:
+        query = dict(url.normalized_query)
+        text = ",".join(query.pop("text", ())).lower().split(",")
+        chosen = {f"{key}={value}" for key, values in query.items() for value in values}
+        if not chosen <= set(_OPTIONS):
+            raise QueryFailed(
+                f"A files:/// URL takes only these options: {', '.join(_OPTIONS)} and "
+                "text=COLUMN. Fix it in the settings."
+            )
+        rivals = {each for each in _OPTIONS if each.partition("=")[0] in query} - chosen
+        return cls(tuple(form for form in _FORMS if form.option not in rivals), text)
+
+
+def as_text(cell: str) -> str:
+    return f"nullif(nfc_normalize(trim({cell})), '')"
+
+
+def conversion(
+    connection: DuckDBPyConnection,
+    rows: str,
+    cell: str,
+    name: str,
+    notation: Notation,
+    *,
+    usual_point: bool,
+) -> str | None:
+    """SQL that converts the column `cell` of `rows`, or None if it has no values to judge by.
+
+    With `usual_point`, 1.200 is a decimal and is not in doubt.
+    """
+    if name.lower() in notation.text_columns:
+        return as_text(cell)
+    values = f"(SELECT trim({cell}) AS v FROM {rows} WHERE {_is_filled('v')})"
+
+    def first(condition: str) -> str | None:
+        found = connection.execute(f"SELECT v FROM {values} WHERE {condition} LIMIT 1").fetchone()
+        return quoted(found[0]) if found else None
+
+    counts = ", ".join(f"count({form.read('v')})" for form in notation.forms)
+    [(filled, *fits)] = connection.execute(f"SELECT count(*), {counts} FROM {values}").fetchall()
+    if not filled:
+        return None
+    if max(fits) * 2 <= filled:
+        return as_text(cell)
+    form, *others = (
+        each for each, fit in zip(notation.forms, fits, strict=True) if fit == max(fits)
+    )
+    if max(fits) < filled:
+        stray = first(f"{form.read('v')} IS NULL")
+        raise Unreadable(
+            f"column {quoted(name)} holds {stray}, which is not "
+            f"{form.noun} like the rest. Fix the cell, or delete its row if it is a total or a "
+            f"note. For a column of labels, add ?text={name} to the source's URL."
+        )
+    for rival in (each for each in others if form.option and each.option not in ("", form.option)):
+        differs = f"{form.read('v')} <> {rival.read('v')}"
+        if usual_point and form.option == "decimal=point":
+            differs += " AND contains(v, ',')"
+        if value := first(differs):
+            raise Unreadable(
+                f"column {quoted(name)} holds {value}, which can be read as {form.noun} in two "
+                f"ways. {_PLAINLY[form.noun]}, or add ?{form.option} or ?{rival.option} to the "
+                "source's URL."
+            )
+    return form.require(cell)
+
+
+def _is_filled(text: str) -> str:
+    return rf"upper({text}) NOT IN ('', 'NULL', '\N', 'NA', 'N/A', '#N/A', 'NAN')"
