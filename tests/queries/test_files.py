@@ -157,6 +157,23 @@ def test_the_last_row_of_a_long_file_counts_as_much_as_the_first(folder, encodin
     ]
 
 
+@pytest.mark.parametrize(
+    ("usual", "last"),
+    [
+        ("2026-03-04", "03/04/26"),
+        ("2026-03-04 10:00:00", "2026-03-04 10:00+02"),
+        ("2.5", "inf"),
+        ("2.5", "2,5"),
+        ("2", "two"),
+    ],
+)
+def test_a_stray_value_far_down_is_found(folder, usual, last):
+    save(folder, "plan;cell\n" + f"Team;{usual}\n" * 2000 + f"Team;{last}\n")
+    with pytest.raises(QueryFailed) as failure:
+        read(folder, "SELECT max(cell) FROM orders")
+    assert f'column "cell" holds "{last}"' in str(failure.value)
+
+
 def test_labels_stay_labels(folder):
     save(folder, "postcode,region,band,amount\n01234,NA,1,n/a\n90210,EU,2,5\n10001,NA,3+,\n")
     assert read(folder, "SELECT * FROM orders", "?text=Band") == [

@@ -24,6 +24,8 @@ class Form:
     sql: str
     # The option in the source's URL that chooses this form over its rival.
     option: str = ""
+    # Converts the commonest spelling, at far less cost than the pattern, and gives NULL for others.
+    shortcut: str = "NULL"
 
     def read(self, cell: str) -> str:
         """SQL for the cell's value, which is NULL if it is not written in this form."""
@@ -32,17 +34,23 @@ class Form:
 
     def require(self, cell: str) -> str:
         """As `read`, but a cell in another form stops the load."""
-        other = f"CASE WHEN {_is_filled(f'trim({cell})')} THEN error('another form') END"
-        return f"coalesce({self.read(cell)}, {self.read(f'trim({cell})')}, {other})"
+        trimmed = f"trim({cell})"
+        stop = f"CASE WHEN {_is_filled(trimmed)} THEN error('another form') END"
+        return f"coalesce({self.shortcut.format(cell)}, {self.read(trimmed)}, {stop})"
 
 
-def _decimal(point: str, thousands: str, option: str) -> Form:
+def _cast(noun: str, pattern: str, sql_type: str, commonly: str = "false") -> Form:
+    """A form that DuckDB reads as it is. Its cast alone would accept too much, and round."""
+    sql = f"try_cast({{0}} AS {sql_type})"
+    return Form(noun, pattern, sql, shortcut=f"CASE WHEN {commonly} THEN {sql} END")
+
+
+def _decimal(point: str, thousands: str, option: str, shortcut: str = "NULL") -> Form:
     grouping = f"[{thousands} \xa0\u202f\u2019]"
     whole = rf"(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
     plain = f"translate({{0}}, '\u2212{point}{thousands} \xa0\u202f\u2019', '-.')"
-    as_it_is = "try_cast({0} AS DOUBLE), " if point == "." else ""
     pattern = rf"[-+\x{{2212}}]?{whole}([{point}]\d+)?([eE][-+]?\d+)?"
-    return Form("a number", pattern, f"coalesce({as_it_is}try_cast({plain} AS DOUBLE))", option)
+    return Form("a number", pattern, f"try_cast({plain} AS DOUBLE)", option, shortcut)
 
 
 def _calendar(pattern: str, days: list[str], option: str = "") -> tuple[Form, Form]:
@@ -62,17 +70,18 @@ _ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 _NAMED_DAY = r"(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -](\d\d|\d{4})"
 _NAMED_DAYS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d/%b/%y", "%d/%b/%Y"]
+_PLAIN_DECIMAL = "CASE WHEN {0} BETWEEN '0' AND '9~' THEN try_cast({0} AS DOUBLE) END"
 # The first form that fits a whole column is the one that it is read in.
 _FORMS = (
-    Form("a number", r"[-+]?(0|[1-9]\d*)", "try_cast({0} AS BIGINT)"),
+    _cast("a number", r"[-+]?(0|[1-9]\d*)", "BIGINT", "try_cast({0} AS BIGINT)::VARCHAR = {0}"),
     # Digits that a number would lose, as in a postcode or a very long id.
     Form("a number", r"\d+", "{0}"),
-    _decimal(".", ",", "decimal=point"),
+    _decimal(".", ",", "decimal=point", _PLAIN_DECIMAL),
     _decimal(",", ".", "decimal=comma"),
-    Form("true or false", "(?i)true|false", "try_cast({0} AS BOOLEAN)"),
-    Form("a date", _ISO_DAY, "try_cast({0} AS DATE)"),
-    Form("a date", f"{_ISO_DAY}({_ISO_TIME})?", "try_cast({0} AS TIMESTAMP)"),
-    Form("a date", rf"{_ISO_DAY}{_ISO_TIME}(Z| UTC|[-+][\d:]+)", "try_cast({0} AS TIMESTAMPTZ)"),
+    _cast("true or false", "(?i)true|false", "BOOLEAN", "{0} IN ('true', 'false')"),
+    _cast("a date", _ISO_DAY, "DATE", "{0} GLOB '20??-??-??'"),
+    _cast("a date", f"{_ISO_DAY}({_ISO_TIME})?", "TIMESTAMP", "{0} GLOB '20??-??-?????:??:??'"),
+    _cast("a date", rf"{_ISO_DAY}{_ISO_TIME}(Z| UTC|[-+][\d:]+)", "TIMESTAMPTZ"),
     *_calendar(_LOCAL_DAY, ["%d/%m/%y", "%d/%m/%Y"], "dates=day-first"),
     *_calendar(_LOCAL_DAY, ["%m/%d/%y", "%m/%d/%Y"], "dates=month-first"),
     *_calendar(_NAMED_DAY, _NAMED_DAYS),
