@@ -24,8 +24,8 @@ class Form:
     sql: str
     # The option in the source's URL that chooses this form over its rival.
     option: str = ""
-    # Converts the commonest spelling, at far less cost than the pattern, and gives NULL for others.
-    shortcut: str = "NULL"
+    # A WHEN clause that converts the commonest spelling, at far less cost than the pattern.
+    shortcut: str = ""
 
     def read(self, cell: str) -> str:
         """SQL for the cell's value, which is NULL if it is not written in this form."""
@@ -36,16 +36,17 @@ class Form:
         """As `read`, but a cell in another form stops the load."""
         trimmed = f"trim({cell})"
         stop = f"CASE WHEN {_is_filled(trimmed)} THEN error('another form') END"
-        return f"coalesce({self.shortcut.format(cell)}, {self.read(trimmed)}, {stop})"
+        value = f"coalesce({self.read(trimmed)}, {stop})"
+        return f"CASE {self.shortcut.format(cell)} ELSE {value} END" if self.shortcut else value
 
 
 def _cast(noun: str, pattern: str, sql_type: str, commonly: str = "false") -> Form:
     """A form that DuckDB reads as it is. Its cast alone would accept too much, and round."""
-    sql = f"try_cast({{0}} AS {sql_type})"
-    return Form(noun, pattern, sql, shortcut=f"CASE WHEN {commonly} THEN {sql} END")
+    shortcut = f"WHEN {commonly} THEN {{0}}::{sql_type}"
+    return Form(noun, pattern, f"try_cast({{0}} AS {sql_type})", shortcut=shortcut)
 
 
-def _decimal(point: str, thousands: str, option: str, shortcut: str = "NULL") -> Form:
+def _decimal(point: str, thousands: str, option: str, shortcut: str = "") -> Form:
     grouping = f"[{thousands} \xa0\u202f\u2019]"
     whole = rf"(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
     plain = f"translate({{0}}, '\u2212{point}{thousands} \xa0\u202f\u2019', '-.')"
@@ -70,7 +71,7 @@ _ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 _NAMED_DAY = r"(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -](\d\d|\d{4})"
 _NAMED_DAYS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d/%b/%y", "%d/%b/%Y"]
-_PLAIN_DECIMAL = "CASE WHEN {0} BETWEEN '0' AND '9~' THEN try_cast({0} AS DOUBLE) END"
+_PLAIN_DECIMAL = "WHEN isfinite(try_cast({0} AS DOUBLE)) THEN {0}::DOUBLE"
 # The first form that fits a whole column is the one that it is read in.
 _FORMS = (
     _cast("a number", r"[-+]?(0|[1-9]\d*)", "BIGINT", "try_cast({0} AS BIGINT)::VARCHAR = {0}"),
@@ -115,7 +116,8 @@ class Notation:
 
 
 def as_text(cell: str) -> str:
-    return f"nullif(nfc_normalize(trim({cell})), '')"
+    padded = f"{cell} LIKE ' %' OR {cell} LIKE '% '"
+    return f"nfc_normalize(CASE WHEN {padded} THEN nullif(trim({cell}), '') ELSE {cell} END)"
 
 
 def conversion(
