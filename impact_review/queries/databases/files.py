@@ -39,6 +39,8 @@ class FilesSession(DuckdbSession):
                 "python_enable_replacements": False,
             }
         )
+        # In an interactive Python, a slow load would draw it on standard output.
+        self._connection.execute("SET enable_progress_bar = false")
 
     def fetch(self, request: Request) -> Table:
         statement = inspect_sql(request.sql.text, "duckdb", request.values)
