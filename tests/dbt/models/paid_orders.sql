@@ -1,0 +1,1 @@
+SELECT * FROM {{ ref('orders') }} WHERE NOT is_cancelled
