@@ -13,8 +13,8 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --ignore tests/upgrades/from_release
 
-# Other databases, PgBouncer and TLS. Installs what is missing, which needs root the first time.
-test-engines: .engines/.installed
+# Other databases, dbt, PgBouncer and TLS. Installs what is missing, which at first needs root.
+test-engines: .engines/.installed .engines/dbt/.installed
 	tests/engines/run
 
 # Takes the last release from git's history, and upgrades a team from it to this checkout.
@@ -67,6 +67,13 @@ constraints:
 	$(PYTHON) -m venv .engines/venv
 	.engines/venv/bin/python -m pip install --quiet --disable-pip-version-check \
 	  -c constraints.txt -e '.[dev,engines]'
+	@touch $@
+
+# dbt's own bounds conflict with constraints.txt. From 1.12, installing it downloads a binary.
+.engines/dbt/.installed:
+	$(PYTHON) -m venv .engines/dbt
+	.engines/dbt/bin/python -m pip install --quiet --disable-pip-version-check \
+	  'dbt-metricflow[dbt-duckdb]==0.15.0' 'dbt-core>=1.11,<1.12'
 	@touch $@
 
 .venv/.installed: $(REQUIREMENTS) | .venv/bin/pip
