@@ -44,13 +44,11 @@ docs: .venv/.installed-dev
 
 # Resolves pyproject.toml afresh in a throwaway environment, so nothing installed by hand is pinned.
 # The warehouses' drivers are resolved too, since they hold protobuf and python-dateutil back.
-# The bound on pathspec is dbt's, so that dbt-metricflow can be installed under these pins.
 # Run it on the oldest supported Python: newer ones resolve to releases the oldest cannot install.
 constraints:
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(PYTHON) -m venv "$$scratch"; \
-	"$$scratch/bin/python" -m pip install --quiet --disable-pip-version-check -e '.[dev,engines]' \
-	  'pathspec<1.1'; \
+	"$$scratch/bin/python" -m pip install --quiet --disable-pip-version-check -e '.[dev,engines]'; \
 	"$$scratch/bin/python" -m pip freeze --exclude-editable > "$$scratch/pins"; \
 	{ echo '# The versions that the tests ran against. Regenerate with `make constraints`.'; \
 	  cat "$$scratch/pins"; } > constraints.txt

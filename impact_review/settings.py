@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "impact-review.toml"
 
-_PATHS = ("home", "temporal_binary", "templates")
+_PATHS = ("home", "temporal_binary", "templates", "library", "dbt_target")
 _SLACK_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL")
 
 
@@ -49,6 +49,9 @@ class Settings(BaseSettings):
         default_factory=dict
     )
     source_options: dict[fields.SourceName, dict[str, Secret[Any]]] = Field(default_factory=dict)
+    library: Path = Path("metrics")
+    default_guardrails: Annotated[tuple[fields.Line, ...], fields.OneOrMore, NoDecode] = ()
+    dbt_target: Path | None = None
     timezone: fields.Zone = "UTC"
     holidays: Annotated[Countries, NoDecode] = ()
     channel: fields.Channel | None = None
@@ -144,7 +147,7 @@ def _read_file() -> dict[str, Any]:
     values = {_key(key): value for key, value in written.items()}
     if len(values) < len(written):
         raise ImpactReviewError(f"{path} gives a setting twice, in two spellings. Keep one.")
-    return _anchored({"home": ".impact-review"} | values, path.parent)
+    return _anchored({"home": ".impact-review", "library": "metrics"} | values, path.parent)
 
 
 def _key(name: str) -> str:

@@ -70,7 +70,7 @@ class People:
         fields = {
             "by": by,
             "decision": decision,
-            "reason": f"What {by} made of {review_id}.",
+            "reason": f"What {by} made of {review_id}." + f" Sent again, {again}." * bool(again),
             "request_id": f"decision-{again}-of-{by}",
         }
         while True:

@@ -101,16 +101,17 @@ async def _settle(rig: Rig, client: Client, people: People) -> set[str]:
         for review in _read_ledger(rig, list(unfinished)).values():
             await people.repeat_if_lost(review)
             # A run that completed after a backup was taken leaves work in the restored ledger.
-            if review.ending and not next_task(review) and await _has_completed(client, review.id):
+            if review.ending and not next_task(review) and await _has_closed(client, review.id):
                 unfinished.remove(review.id)
         if not unfinished or time.monotonic() > deadline:
             return unfinished
         await asyncio.sleep(0.5)
 
 
-async def _has_completed(client: Client, review_id: str) -> bool:
+async def _has_closed(client: Client, review_id: str) -> bool:
+    """A run that was terminated after its last step has nothing to be restarted for."""
     run = await client.get_workflow_handle(workflow_id(review_id)).describe()
-    return run.status == WorkflowExecutionStatus.COMPLETED
+    return run.status != WorkflowExecutionStatus.RUNNING
 
 
 def _read_ledger(rig: Rig, ids: list[str]) -> dict[str, Review]:

@@ -1,7 +1,11 @@
 """Runs the pinned queries, and records what came of them."""
 
+import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
 
 from impact_review.activities.next_step import Call, Json
 from impact_review.activities.services import step
@@ -9,13 +13,17 @@ from impact_review.activities.step import Step
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.jobs import JOBS
 from impact_review.measurement.jobs.job import Job
+from impact_review.measurement.launch import launch_source, look_for_launch
 from impact_review.measurement.postponing import outage, seal_mismatch
 from impact_review.review import events
-from impact_review.review.agenda.tasks import Task, postponements
+from impact_review.review.agenda.tasks import Task, next_reading, postponements
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 
+T = TypeVar("T")
+
 _FAULTS_BEFORE_GOING_WITHOUT = 3
+_PAUSES_WHILE_CATCHING_UP = (0, 0, 0, 1, 2, 4, 8)
 
 
 class Measure(Step):
@@ -23,11 +31,26 @@ class Measure(Step):
     async def run(self, message: Json) -> Json:
         return await self.take(message, "measure")
 
+    async def catch_up(self, review: Review, call: Call) -> Review:
+        """Remakes the briefs that a restore lost, so that a decision is recorded after its own."""
+        # A source that stays down must not cost the decision, so the attempts are few.
+        for pause in _PAUSES_WHILE_CATCHING_UP:
+            task = next_reading(review) if review.lost_its_asking_brief else None
+            if task is None or task.due > datetime.now(UTC):
+                break
+            await asyncio.sleep(pause)
+            review, _ = await self.attempt(review, task, call)
+        return review
+
     async def do(self, review: Review, task: Task, call: Call) -> Review:
         services = self._services
         if call.seal not in (*review.seals, *(each.seal for each in review.all(events.Lost))):
             refusal = seal_mismatch(review, task, call.seal)
             return (await services.in_thread(services.apply, review.id, refusal)).review
+        if task.kind == "look":
+            look = partial(look_for_launch, review.plan, review.sealed.seal)
+            found = await self._on_sources([launch_source(review.plan)], look)
+            return (await services.in_thread(services.apply, review.id, found)).review
         job = JOBS[task.kind](review, task, services.ledger)
         receipts = await self._fetch(job.queries())
         faults = [each for each in postponements(review, task) if each.cause == "fault"]
@@ -37,11 +60,15 @@ class Measure(Step):
         return await services.in_thread(self._record, job, receipts)
 
     async def _fetch(self, queries: list[Query]) -> list[Receipt]:
+        sources = [each.source for each in queries]
+        return await self._on_sources(sources, lambda fetcher: [*map(fetcher.fetch, queries)])
+
+    async def _on_sources(self, sources: list[str], read: Callable[[Fetcher], T]) -> T:
         services, cancel = self._services, threading.Event()
         fetcher = Fetcher.of(services.settings, cancel)
         try:
-            async with services.sources(each.source for each in queries):
-                return await services.in_thread(lambda: [fetcher.fetch(each) for each in queries])
+            async with services.sources(sources):
+                return await services.in_thread(read, fetcher)
         finally:
             cancel.set()  # If this activity was cancelled, stops the query on the server.
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from impact_review.review.agenda.tasks import AT_ONCE, Task, next_task
+from impact_review.review.agenda.tasks import AT_ONCE, Task, next_look, next_task
 from impact_review.review.events import Command, Lost
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
@@ -27,20 +27,32 @@ class Seen(Model):
     pinned_at: datetime
     # The sequence number, type and time of the last event, and of the last few that people saw.
     events: tuple[tuple[int, str, datetime], ...]
+    asked: bool = False
 
     @classmethod
     def of(cls, review: Review, ledger: str) -> "Seen":
         notable = [it for it in review.events[:-1] if it.is_announced or isinstance(it, Command)]
         latest = (*notable[-_EVENTS_REMEMBERED:], review.events[-1])
         events = tuple((each.sequence, each.type, each.at) for each in latest)
-        return cls(ledger=ledger, pinned_at=review.pin.pinned_at, events=events)
+        return cls(
+            ledger=ledger,
+            pinned_at=review.pin.pinned_at,
+            events=events,
+            asked=review.decision_asked,
+        )
 
     def loss_in(self, review: Review, seal: str) -> Lost | None:
         held = {(each.sequence, each.type, each.at) for each in review.events}
         if not (gone := [each for each in self.events if each not in held]):
             return None
         kinds = (kind for _, kind, _ in gone if kind not in _BOOKKEEPING)
-        return Lost(request_id=f"lost/{gone[-1][2]}", kinds=tuple(dict.fromkeys(kinds)), seal=seal)
+        return Lost(
+            request_id=f"lost/{gone[-1][2]}",
+            kinds=tuple(dict.fromkeys(kinds)),
+            seal=seal,
+            until=gone[-1][2],
+            asked=self.asked,
+        )
 
 
 class Call(Model):
@@ -54,13 +66,19 @@ class Call(Model):
     def task_in(self, review: Review, activity: str) -> Task | None:
         """Worked out afresh, so an activity that runs twice, or too late, does nothing."""
         task = next_task(review)
-        if task is None or self.due is None or review.epoch != self.epoch:
+        if self.due is None or review.epoch != self.epoch:
             return None
-        return task if task.activity == activity and task.due <= self.due else None
+        if task and task.activity == activity and task.due <= self.due:
+            return task
+        # One look too many does no harm.
+        return next_look(review, self.due) if activity == "measure" else None
 
 
 def next_step(review: Review, epoch: str, ledger: str, not_before: datetime = AT_ONCE) -> Json:
-    task, status = next_task(review), summarise(review, datetime.now(UTC))
+    now = datetime.now(UTC)
+    tasks = filter(None, (next_task(review), next_look(review, now)))
+    task, status = min(tasks, key=lambda each: each.due, default=None), summarise(review, now)
+    status["own_seal"] = review.sealed.own_seal
     step: Json = {"status": status, "closed": bool(review.ending)}
     step["seen"] = Seen.of(review, ledger).model_dump(mode="json")
     if review.epoch != epoch:

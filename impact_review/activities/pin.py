@@ -55,7 +55,8 @@ class Pin:
             review = self._services.apply(start.id, pinning).review
         else:
             review = self._services.ledger.load(start.id)
-        if start.plan and start.plan.seal_under(review.sealed.method) not in review.seals:
+        pinned = [each.own_seal for each in review.versions]
+        if start.plan and start.plan.seal_under(review.sealed.method) not in pinned:
             raise already_pinned(start.id)
         is_new = review.pin.epoch == epoch
         # A recovered run, or a debrief's first, takes over what the ledger already has.
@@ -111,7 +112,7 @@ async def _earlier_runs() -> list[ClosedRun]:
 def _sources_to_try(start: Start) -> list[str]:
     if start.plan is None or start.checked:
         return []
-    return [start.plan.plan.source_of(metric) for metric in start.plan.plan.metrics]
+    return [start.plan.plan.source_of(metric) for metric in start.plan.plan.queried]
 
 
 def _read_start(payload: object, workflow_id: str) -> Start:

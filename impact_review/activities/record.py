@@ -5,12 +5,13 @@ from contextlib import suppress
 from temporalio import activity
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
+from impact_review.activities.measure import Measure
 from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
 from impact_review.activities.step import load
 from impact_review.ledger.store import Applied
 from impact_review.review.bounded import bounded
-from impact_review.review.events import Amended, Command, Debriefed
+from impact_review.review.events import Amended, Command, Debriefed, Decided
 from impact_review.review.requests.outcome import outcome_of
 from impact_review.review.requests.signals import WAKE, read_signal, refused
 from impact_review.review.requests.start import Start
@@ -30,6 +31,8 @@ class Record:
         review = await load(services, call)
         if signal is None or signal["name"] == WAKE:
             return next_step(review, call.epoch, services.ledger_id) | {"outcome": _AWAKE}
+        if signal["name"] == Decided.signal_name:
+            review = await Measure(services).catch_up(review, call)
         applied = await services.in_thread(record_signal, services, review, signal)
         event, review = applied.event, applied.review
         answer = next_step(review, call.epoch, services.ledger_id)

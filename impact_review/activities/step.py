@@ -32,15 +32,20 @@ class Step(ABC):
         call, services, not_before = Call(**message), self._services, AT_ONCE
         review = await load(services, call)
         if task := call.task_in(review, name):
-            try:
-                review = await self.do(review, task, call)
-            except BusyError as busy:
-                not_before = busy.until
-            except LedgerError:
-                raise
-            except Exception as error:
-                review = await services.in_thread(self._put_off, review, task, cause_of(error))
+            review, not_before = await self.attempt(review, task, call)
         return next_step(review, call.epoch, services.ledger_id, not_before)
+
+    async def attempt(self, review: Review, task: Task, call: Call) -> tuple[Review, datetime]:
+        """The review afterwards, and the earliest time for another attempt."""
+        try:
+            return await self.do(review, task, call), AT_ONCE
+        except BusyError as busy:
+            return review, busy.until
+        except LedgerError:
+            raise
+        except Exception as error:
+            cause = cause_of(error)
+        return await self._services.in_thread(self._put_off, review, task, cause), AT_ONCE
 
     def _put_off(self, review: Review, task: Task, cause: str) -> Review:
         event: events.Event

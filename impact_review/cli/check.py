@@ -7,27 +7,36 @@ from impact_review.cli.output import complain, progress, say, say_columns, say_j
 from impact_review.client.checking import check
 from impact_review.client.records import Records
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review_files.load import load_review
+from impact_review.review_files.folders import review_files_in
+from impact_review.review_files.load import Loader
 
 
-def check_files(files: list[Path], offline: bool, rehearsals: bool, as_json: bool) -> bool:
-    records, reports = Records(), []
-    for file in files:
+def check_files(
+    paths: list[Path], offline: bool, rehearsals: bool, as_json: bool, *, strict: bool = False
+) -> bool:
+    records, reports, files_by_id = Records(), [], dict[str, Path]()
+    loader = Loader(records.settings)
+    for file in review_files_in(paths, loader.library.folder):
         try:
             with progress(f"Checking {file}"):
-                found = check(records, load_review(file), offline=offline, rehearsals=rehearsals)
-            report = {"file": str(file), "ok": True, **found}
+                loaded = loader.load(file)
+                found = check(records, loaded.plan, offline=offline, rehearsals=rehearsals)
+            if (first := files_by_id.setdefault(found["id"], file)) != file:
+                found["warnings"].append(f"{first} has the same id. Rename one of them.")
+            report = {"file": str(file), "ok": True, **found, "resolved": loaded.resolved}
         except ImpactReviewError as error:
-            lines = str(error).splitlines()
-            problems = [line if line.startswith(str(file)) else f"{file}: {line}" for line in lines]
-            report = {"file": str(file), "ok": False, "problems": problems}
-            complain("\n".join(problems))
+            report = {"file": str(file), "ok": False, "problems": problems_in(file, error)}
+            complain("\n".join(report["problems"]))
         if report["ok"] and not as_json:
             _say(report)
         reports.append(report)
     if as_json:
         say_json(reports)
-    return all(report["ok"] for report in reports)
+    return all(each["ok"] and not (strict and each["warnings"]) for each in reports)
+
+
+def problems_in(file: Path, error: ImpactReviewError) -> list[str]:
+    return [it if it.startswith(str(file)) else f"{file}: {it}" for it in str(error).splitlines()]
 
 
 def _say(report: dict[str, Any]) -> None:
@@ -35,6 +44,8 @@ def _say(report: dict[str, Any]) -> None:
     for metric in report["metrics"]:
         say(f"\n{metric['title']}: {metric['target']}")
         say_columns([["", line] for line in metric["advice"]])
+    for sentence in report["resolved"]:
+        say(f"\n{sentence}")
     for each in report["related"]:
         say(f"\nEarlier: {each['text']}")
     for warning in report["warnings"]:

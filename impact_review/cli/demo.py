@@ -123,7 +123,7 @@ async def _play(example: str, folder: Path, ask: bool) -> Review:
 
 
 async def _pin(reviews: Reviews, folder: Path) -> tuple[str, str]:
-    plan = load_review(next(folder.glob("*.yaml")))
+    plan = load_review(next(folder.glob("*.yaml")), settings=Settings(default_guardrails=()))
     _scene("1. The hypothesis and its SQL are pinned (all data here is synthetic)")
     say(plan.hypothesis)
     for metric in plan.metrics:

@@ -1,6 +1,7 @@
 """The files that `init` writes."""
 
 import json
+from os.path import relpath
 from pathlib import Path
 
 from impact_review.cli.output import progress, say, say_json, write_new_file
@@ -27,6 +28,11 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
     sample = not url and database == "sqlite" and not find_file()
     values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
     files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
+    for each in starters:
+        query = Path(relpath(f"queries/{each}.sql", settings.library)).as_posix()
+        files[Path(relpath(settings.library / f"{each}.yaml"))] = Templates(
+            settings.templates
+        ).render("terminal/metric.yaml.j2", starter=STARTERS[each], query=query, **values)
     files[review] = Templates(settings.templates).render(
         "terminal/review.yaml.j2", starters=[STARTERS[each] for each in starters], **values
     )

@@ -1,11 +1,10 @@
 """What an amendment would change, worked out before it is sent."""
 
 from dataclasses import dataclass
-from difflib import unified_diff
 
 from impact_review.measurement.check import check_plan, history_of
 from impact_review.measurement.fetch import Fetcher
-from impact_review.review.amendments import altered_metrics, differences, next_version
+from impact_review.review.amendments import altered_metrics, differences, next_version, sql_diff
 from impact_review.review.figures import Scale, describe_target
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
@@ -30,7 +29,17 @@ class Proposal:
 def as_pinned(plan: Plan, pinned: Plan, settings: Settings) -> Plan:
     """What the file leaves out stays as pinned, whatever the settings have become."""
     sources = [pinned.source] if pinned.source else list(settings.sources)
-    return plan.with_defaults(sources, pinned.zone.key, pinned.channel, pinned.holidays)
+    filled = plan.with_defaults(sources, pinned.zone.key, pinned.channel, pinned.holidays)
+    return _with_guardrails_of(pinned, filled) if plan.default_guardrails else filled
+
+
+def _with_guardrails_of(pinned: Plan, plan: Plan) -> Plan:
+    """The same default guardrails, each as the library now defines it if it is still a default."""
+    own = [each for each in plan.metrics if each.name not in plan.added_by_default]
+    names = tuple(it for it in pinned.added_by_default if it not in [each.name for each in own])
+    latest = {each.name: each for each in (*pinned.metrics, *plan.metrics)}
+    metrics = (*own, *(latest[name] for name in names))
+    return plan.model_copy(update={"metrics": metrics, "default_guardrails": names or True})
 
 
 def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
@@ -42,15 +51,10 @@ def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
     checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now))
     baselines = {each.metric.name: each.baseline for each in checked.histories}
     current = {metric.name: metric for metric in now.metrics}
-    sql_diff: list[str] = []
     comparisons = []
     for metric in altered_metrics(was, now):
-        if (new := current.get(metric.name)) is None:
+        if (new := current.get(metric.name)) is None or metric.manual:
             continue
-        lines = (metric.sql.splitlines(), new.sql.splitlines())
-        sql_diff += unified_diff(
-            *lines, f"{metric.name}, pinned", f"{metric.name}, amended", lineterm=""
-        )
         before, after = history_of(was, metric, fetcher).baseline, baselines.get(metric.name)
         comparisons.append(
             f"{new.label}: the baseline was {Scale.fitting(metric, [before]).level(before)} and is "
@@ -58,4 +62,4 @@ def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
             f'the target was "{describe_target(metric)}" '
             f'and is now "{describe_target(new)}".'
         )
-    return Proposal(sealed, differences(old, sealed.plan), sql_diff, comparisons)
+    return Proposal(sealed, differences(old, sealed.plan), sql_diff(was, now), comparisons)

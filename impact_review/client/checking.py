@@ -6,12 +6,18 @@ from impact_review.client.amending import as_pinned
 from impact_review.client.records import Records
 from impact_review.evidence.daily import Daily
 from impact_review.measurement.advice import Advice, advise
-from impact_review.measurement.check import check_plan, related_decisions
+from impact_review.measurement.check import check_plan, history_of, related_decisions
+from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher
+from impact_review.review.amendments import differences, next_version, sql_diff
 from impact_review.review.bounded import bounded
+from impact_review.review.errors import ImpactReviewError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.seal import CURRENT_METHOD, SealedPlan
+from impact_review.review.state import Review
+from impact_review.review.text.wording import listed
+from impact_review.settings import Settings
 
 
 def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> dict[str, Any]:
@@ -19,22 +25,49 @@ def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> d
     pinned = records.find(plan.id)
     plan = as_pinned(plan, pinned.plan, settings) if pinned else settings.fill_in(plan)
     fetcher = Fetcher.of(settings)
-    checked = check_plan(plan, fetcher, dry_run=not offline)
+    launch = pinned.launch if pinned and plan.launch_when else plan.launch
+    checked = check_plan(plan.model_copy(update={"launch": launch}), fetcher, dry_run=not offline)
     related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
     method = pinned.sealed.method if pinned else CURRENT_METHOD
     histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
-    sealable = not offline or all(metric.source or plan.source for metric in plan.metrics)
+    sealable = not offline or all(metric.source or plan.source for metric in plan.queried)
     return {
         "id": plan.id,
         "seal": SealedPlan.of(plan, method).seal if sealable else None,
-        "warnings": [*checked.warnings, *doubts],
+        "warnings": [*checked.warnings, *doubts, *(_drift(pinned, plan) if sealable else ())],
         "related": [each.model_dump() for each in related],
         "metrics": [
             _advice(plan, metric, histories.get(metric.name), method).model_dump(mode="json")
             for metric in plan.metrics
         ],
     }
+
+
+def _drift(pinned: Review | None, plan: Plan) -> list[str]:
+    if pinned is None or pinned.ending:
+        return []
+    was, now = pinned.plan, next_version(pinned, plan).plan
+    if not (changes := differences(was, now)):
+        return []
+    text = (
+        f"It differs from the pinned plan, which still stands: {listed(changes, most=12)}. "
+        "Undo the change, or record it with `amend`."
+    )
+    return ["\n".join([text, *sql_diff(was, now)])]
+
+
+def check_metric(settings: Settings, metric: Metric) -> Advice:
+    """A library metric, as if it were launched today."""
+    # Not validated, as a plan needs a goal and this may have none.
+    alone = Plan.model_construct(id="", title="", hypothesis="", owner="", metrics=(metric,))
+    plan = settings.fill_in(alone)
+    history = None if metric.manual else history_of(plan, metric, Fetcher.of(settings))
+    if history and history.receipt.failure:
+        raise ImpactReviewError(history.receipt.failure)
+    if history and (doubts := [it for it in doubts_about(history) if it.voids_the_verdict]):
+        raise ImpactReviewError(f"{metric.name}: {doubts[0].text} {doubts[0].fix}")
+    return _advice(plan, metric, history, CURRENT_METHOD)
 
 
 def _advice(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Advice:

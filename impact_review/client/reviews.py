@@ -129,6 +129,17 @@ class Reviews:
     ) -> Outcome:
         return await self.send(review_id, "reread", day=day, reason=reason, by=by)
 
+    async def enter(
+        self,
+        review_id: str,
+        metric: str,
+        value: float | str,
+        *,
+        before: bool = False,
+        by: str | None = None,
+    ) -> Outcome:
+        return await self.send(review_id, "enter", metric=metric, value=value, before=before, by=by)
+
     async def amend(self, plan: Plan, reason: str, *, by: str | None = None) -> Outcome:
         """Checks the new plan against the pinned one, which it reads from the ledger."""
         from impact_review.client.amending import propose

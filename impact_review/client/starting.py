@@ -125,7 +125,7 @@ async def _earlier_start(runs: Runs, start: Start, written: Plan) -> tuple[Outco
             *(SealedPlan.of(as_pinned(written, it.plan, settings)) for it in review.versions),
         ]
         same = {each.seal_under(review.sealed.method) for each in forms}
-        if not (seal := next((each for each in reversed(review.seals) if each in same), "")):
+        if not (seal := next((it.seal for it in review.versions[::-1] if it.own_seal in same), "")):
             raise already_pinned(start.id)
         return outcome_of(None, review) if has_run or review.ending else None, seal
     if run is None or not has_run:
@@ -133,10 +133,12 @@ async def _earlier_start(runs: Runs, start: Start, written: Plan) -> tuple[Outco
     # With no ledger in reach, neither the review's method nor the settings of its day are known.
     bare = SealedPlan.of(written.with_defaults(settings.sources, settings.timezone))
     same = {each.seal_under(method) for each in (plan, bare) for method in METHODS}
-    if (seal := await run.memo_value("seal", "")) not in same:
+    seal = await run.memo_value("seal", "")
+    if (own := await run.memo_value("own_seal", seal)) not in same:
         with suppress(TimeoutError):
-            seal = (await runs.query(start.id, "status")).get("seal")
-    if seal not in same:
+            status = await runs.query(start.id, "status")
+            seal, own = status.get("seal"), status.get("own_seal", status.get("seal"))
+    if own not in same:
         raise already_pinned(start.id)
     return Outcome(
         id=start.id, status="recorded", message="No change. It is already started."

@@ -67,6 +67,8 @@ def _certainty(result: MetricResult, day: int, early: bool) -> list[str]:
 
 
 def _why_no_range(result: MetricResult) -> str:
+    if result.manual:
+        return "A person entered this figure, so chance cannot be ruled out."
     if any(each.code == "zero_tail" for each in result.doubts):
         return "Some of its days may be missing, so the change may not be real."
     if result.doubts:

@@ -10,6 +10,7 @@ from impact_review.ledger import event_rows, tables
 from impact_review.ledger.tables import sortable
 from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
+from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.reports.score import score_of
 from impact_review.review.reports.status_text import Summary
@@ -55,12 +56,18 @@ def what_it_shares(plan: Plan) -> set[str]:
     from impact_review.queries.statement import inspect_sql
 
     keys = {f"tag:{tag}" for tag in plan.tags}
-    for metric in plan.metrics:
+    keys |= {f"metric:{metric.use}" for metric in plan.metrics if _was_chosen(metric, plan)}
+    for metric in (each for each in plan.queried if each.name not in plan.added_by_default):
         keys.add(f"query:{metric.query_sha256}")
         with suppress(QueryRefused):
             tables_read = inspect_sql(metric.sql, None, plan.params).tables
             keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
     return keys
+
+
+def _was_chosen(metric: Metric, plan: Plan) -> bool:
+    """Every review has the default guardrails, so they relate it to no other."""
+    return bool(metric.use) and metric.name not in plan.added_by_default
 
 
 def _row(review: Review) -> dict[str, object]:

@@ -13,11 +13,11 @@ from impact_review.review.reports.status_text import Summary, in_a_sentence
 MOST_RELATED = 3
 
 _LINKS = tables.links.c
-_CLOSEST_FIRST = ("query", "table", "tag")
+_CLOSEST_FIRST = ("metric", "query", "table", "tag")
 
 
 def related_to(database: Database, plan: Plan, *, rehearsals: bool = False) -> tuple[Related, ...]:
-    """Those it follows, then closed ones that share a query, a table or a tag, newest first."""
+    """Those it follows, then closed ones that share a metric, query, table or tag, newest first."""
     if not database.exists():
         return ()
     found = {each["id"]: _related(each, "follows") for each in _ancestors(database, plan)}

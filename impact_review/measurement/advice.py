@@ -60,6 +60,8 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
     day = first_day_with(1, plan, metric, first)
     on = first + days(day) if first else None
     readable = f"It can first be read after day {day}" + (f", on {long_date(on)}." if on else ".")
+    if metric.manual:
+        readable = "A person enters its figure, so its verdict will never be a sure one."
     outlook = _Outlook(history, method_named(method)) if history else None
     return Advice(
         name=metric.name,

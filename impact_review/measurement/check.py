@@ -10,6 +10,7 @@ from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher, Query
+from impact_review.measurement.launch import launch_in_the_data
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
 from impact_review.review.bounded import bounded
@@ -27,7 +28,7 @@ from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
-from impact_review.review.text.wording import counted, long_date
+from impact_review.review.text.wording import at_time, counted, long_date
 
 _TOO_FEW_DAYS = 5
 
@@ -50,8 +51,8 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
     warnings += _thinned_by_holidays(plan)
     if unknown:
         raise ImpactReviewError("\n".join(problems))
-    histories = [history_of(plan, metric, fetcher) for metric in plan.metrics if dry_run]
-    for history in histories or [_unread(plan, metric, fetcher) for metric in plan.metrics]:
+    histories = [history_of(plan, metric, fetcher) for metric in plan.queried if dry_run]
+    for history in histories or [_unread(plan, metric, fetcher) for metric in plan.queried]:
         for doubt in bounded(partial(doubts_about, history), lambda cause: ()):
             if doubt.code == "averaged_numerator":
                 warnings.append(f"{history.metric.name}: T{doubt.text[1:]} {doubt.fix}")
@@ -62,6 +63,13 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
             problems.append(f"{_named(history.metric)}: {problem}")
         elif warning := _data_warning(history):
             warnings.append(f"{history.metric.name}: {warning}")
+    if plan.launch_when and dry_run:
+        try:
+            if (found := launch_in_the_data(plan, fetcher)) and found <= datetime.now(UTC):
+                when = at_time(found, plan.zone)
+                warnings += [f"launch_when already finds a launch, at {when}."] * (not plan.launch)
+        except ImpactReviewError as error:
+            problems.append(f"launch_when: {error}")
     if problems:
         raise ImpactReviewError("\n".join(problems))
     return Checked(tuple(warnings), tuple(histories))
@@ -70,7 +78,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
 def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
     """Checks the SQL without running it, and returns its warnings."""
     problems, warnings = [], []
-    for metric in plan.metrics:
+    for metric in plan.queried:
         dialect = fetcher.dialect_of(metric.source or plan.source)
         try:
             found = inspect_sql(metric.sql, dialect, plan.params).warnings
@@ -79,6 +87,11 @@ def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
                 inspect_sql(metric.freshness, dialect, plan.params)
         except QueryRefused as refusal:
             problems.append(f"{_named(metric)}: {refusal}")
+    if plan.launch_when:
+        try:
+            inspect_sql(plan.launch_when, fetcher.dialect_of(plan.source), plan.params)
+        except QueryRefused as refusal:
+            problems.append(f"launch_when: {refusal}")
     if problems:
         raise ImpactReviewError("\n".join(problems))
     return warnings
@@ -90,7 +103,7 @@ def _named(metric: Metric) -> str:
 
 def _unknown_sources(plan: Plan, fetcher: Fetcher) -> list[str]:
     problems = []
-    for metric in plan.metrics:
+    for metric in plan.queried:
         try:
             fetcher.source(plan.source_of(metric))
         except ImpactReviewError as error:

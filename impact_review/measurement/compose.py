@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import get_args
 
@@ -9,6 +10,7 @@ from impact_review.evidence import sentences
 from impact_review.evidence.confounders import touches_year_end
 from impact_review.evidence.daily import Daily
 from impact_review.evidence.headline import headline
+from impact_review.evidence.manual import manual_caveat, manual_result
 from impact_review.evidence.methods import method_named
 from impact_review.evidence.points import day_points
 from impact_review.evidence.result import NOT_ANALYSED, Evidence
@@ -19,6 +21,7 @@ from impact_review.measurement.earlier import (
     Earlier,
     doubts_in,
 )
+from impact_review.review.amendments import altered_metrics
 from impact_review.review.bounded import bounded
 from impact_review.review.brief import (
     Alert,
@@ -26,11 +29,14 @@ from impact_review.review.brief import (
     Brief,
     Caveat,
     CaveatCode,
+    Entry,
     MetricResult,
     SinceLast,
 )
 from impact_review.review.calendar import Occasion
 from impact_review.review.events import Briefed
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
@@ -49,6 +55,7 @@ class Reading:
     earlier: Sequence[Earlier] = ()
     # The brief that was made of it. Its doubts stand, whatever checks have been added since.
     stated: Brief | None = None
+    entries: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
 
     @classmethod
     def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
@@ -94,8 +101,7 @@ class Reading:
         ]
 
     def brief(self, context: Context) -> Brief:
-        plan, metrics = self.sealed.plan, tuple(each.result for each in self.evidence)
-        originals = tuple(each.result for each in self.originals)
+        plan, metrics, originals = self.sealed.plan, self._results, self._original_results
         lines = headline(metrics, originals, self.occasion.day, early=context.early)
         caveats = [*context.caveats, *self._caveats()]
         return Brief(
@@ -126,17 +132,40 @@ class Reading:
             pinned=context.pinned,
             provenance=context.provenance,
             rehearsal=context.rehearsal,
-            measured_at=max(receipt.ran_at for receipt in self.receipts),
+            measured_at=max((each.ran_at for each in self.receipts), default=datetime.now(UTC)),
         )
 
     def charts(self, brief: Brief, which: slice = _ALL) -> dict[str, Chart]:
         """By the metric's name. A metric with nothing to draw is left out."""
-        pairs = zip(brief.metrics[which], self.evidence[which], strict=True)
+        read = {each.daily.metric.name: each for each in self.evidence}
+        pairs = ((each, read[each.name]) for each in brief.metrics[which] if not each.manual)
         drawn = {result.name: _chart(result, evidence, brief) for result, evidence in pairs}
         return {name: chart for name, chart in drawn.items() if chart}
 
+    @cached_property
+    def _results(self) -> tuple[MetricResult, ...]:
+        return self._in_order(self.sealed.plan, self.sealed.plan.metrics, self.evidence)
+
+    @cached_property
+    def _original_results(self) -> tuple[MetricResult, ...]:
+        first = (self.as_first_pinned or self.sealed).plan
+        altered = [] if first is self.sealed.plan else altered_metrics(first, self.sealed.plan)
+        return self._in_order(first, altered, self.originals)
+
+    def _in_order(
+        self, plan: Plan, metrics: Sequence[Metric], evidence: Sequence[Evidence]
+    ) -> tuple[MetricResult, ...]:
+        read = {each.result.name: each.result for each in evidence}
+        return tuple(
+            manual_result(plan, each, self.occasion, self.entries.get(each.name, ()))
+            if each.manual
+            else read[each.name]
+            for each in metrics
+            if each.manual or each.name in read
+        )
+
     def _answers(self) -> tuple[Answer, ...]:
-        results = {each.result.name: each.result for each in self.evidence}
+        results = {each.name: each for each in self._results}
         return tuple(
             Answer(
                 question=each.text, answer=each.metric and sentences.answer(results[each.metric])
@@ -147,9 +176,9 @@ class Reading:
     def _caveats(self) -> Iterator[Caveat]:
         for analysis in self._analyses:
             yield from analysis.caveats
-        for each in self.originals:
-            text = sentences.as_first_pinned(each.result)
-            yield Caveat(code="amended", metric=each.result.name, text=text)
+        yield from (manual_caveat(self.sealed.plan, it) for it in self._results if it.manual)
+        for each in self._original_results:
+            yield Caveat(code="amended", metric=each.name, text=sentences.as_first_pinned(each))
         if any(touches_year_end(each) for each in self.evidence):
             text = (
                 "The days compared include some of 24 December to 1 January, when most metrics "

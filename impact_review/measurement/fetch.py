@@ -69,7 +69,7 @@ class Fetcher:
         return self.source(name).dialect if name and name in self.sources else None
 
     def has_sources_of(self, plan: Plan) -> bool:
-        return all(plan.source_of(metric) in self.sources for metric in plan.metrics)
+        return all(plan.source_of(metric) in self.sources for metric in plan.queried)
 
     def fetch(self, query: Query) -> Receipt:
         """A failure is part of the receipt, as it costs only this metric's row of the brief."""

@@ -62,9 +62,9 @@ def read_unpinned(
     plan = plan.with_defaults(fetcher.sources, settings.timezone, holidays=settings.holidays)
     occasion = _occasion(plan, day, launch or plan.launch)
     inspect_plan(plan, fetcher)
-    for metric in plan.metrics:
+    for metric in plan.queried:
         fetcher.source(plan.source_of(metric))
-    receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.metrics]
+    receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.queried]
     sealed, earlier = SealedPlan.of(plan), []
     for number in (each for each in plan.checkpoints if each < day):
         then = _occasion(plan, number, launch or plan.launch)

@@ -49,7 +49,8 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
     if brief.seal != review.up_to(briefed.sequence).sealed.seal:
         return "its seal is not that of the plan at the time"
     reading = Reading.recorded(review, briefed, ledger)
-    stated, evidence = (*brief.metrics, *brief.originals), (*reading.evidence, *reading.originals)
+    stated = [each for each in (*brief.metrics, *brief.originals) if not each.manual]
+    evidence = (*reading.evidence, *reading.originals)
     if len(stated) != len(evidence):
         return "some of its stored rows are missing"
     for result, each in zip(stated, evidence, strict=True):

@@ -1,17 +1,18 @@
 """How one version of a plan differs from another."""
 
 from collections.abc import Iterator
+from difflib import unified_diff
 
 from impact_review.review.brief import Brief
 from impact_review.review.events import Amended, Briefed
 from impact_review.review.figures import describe_target
-from impact_review.review.metric import Metric
+from impact_review.review.metric import WHERE_SQL_CAME_FROM, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.text.wording import on_date, shortened
 
-_TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness"}
+_TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness", "launch_when"}
 
 
 def next_version(review: Review, plan: Plan) -> SealedPlan:
@@ -32,7 +33,22 @@ def differences(old: Plan, new: Plan) -> list[str]:
         )
     if old.primary.name != new.primary.name:
         found.append(f"the primary goal became {new.primary.label}")
-    return [*found, *_changed_keys(old, new, skip={"metrics", "source"})]
+    return [*found, *_changed_keys(old, new, skip={"metrics", "source", "default_guardrails"})]
+
+
+def sql_diff(old: Plan, new: Plan) -> list[str]:
+    now = {metric.name: metric.sql for metric in new.metrics}
+    return [
+        line
+        for metric in old.metrics
+        for line in unified_diff(
+            metric.sql.splitlines(),
+            now.get(metric.name, metric.sql).splitlines(),
+            f"{metric.name}, pinned",
+            f"{metric.name}, amended",
+            lineterm="",
+        )
+    ]
 
 
 def altered_metrics(original: Plan, current: Plan) -> list[Metric]:
@@ -49,7 +65,7 @@ def altered_metrics(original: Plan, current: Plan) -> list[Metric]:
 def _metric_differences(old: Metric, new: Metric) -> Iterator[str]:
     if old.target != new.target:
         yield f'{new.label} went from "{describe_target(old)}" to "{describe_target(new)}"'
-    for change in _changed_keys(old, new, skip={"expect", "guardrail", "query"}):
+    for change in _changed_keys(old, new, skip={"expect", "guardrail", *WHERE_SQL_CAME_FROM}):
         yield f"for {new.label}, {change}"
 
 

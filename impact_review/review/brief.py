@@ -36,6 +36,7 @@ CaveatCode = Literal[
     "baseline_restated",
     "amended",
     "shared_move",
+    "manual",
     "overlap",
     "year_end",
     "mix_shift",
@@ -137,6 +138,15 @@ class Alert(Model):
     text: str
 
 
+class Entry(Model):
+    """A figure that a person typed. `before` marks the baseline."""
+
+    value: float
+    before: bool
+    by: str
+    at: datetime
+
+
 class MetricResult(Model):
     name: str
     title: str
@@ -170,6 +180,8 @@ class MetricResult(Model):
     any_day: bool = False
     # The earlier checkpoints at which this guardrail was broken, such as "Day 7".
     broken_at: tuple[str, ...] = ()
+    manual: bool = False
+    entries: tuple[Entry, ...] = ()
     weeks: tuple[Week, ...] = ()
     segments: tuple[Segment, ...] = ()
 
@@ -203,7 +215,7 @@ class Related(Model):
     status: str
     decision: str | None
     superseded: bool
-    # "follows", or what it shares: "query", "table" or "tag".
+    # "follows", or what it shares: "metric", "query", "table" or "tag".
     why: str
     text: str
 

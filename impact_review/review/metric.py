@@ -26,6 +26,10 @@ Kind = Literal["share", "mean", "count", "level"]
 Role = Literal["goal", "guardrail", "watch"]
 Design = Literal["before_after", "comparison", "holdout", "synthetic_control"]
 
+# They say where the SQL came from, and are not stored with it.
+WHERE_SQL_CAME_FROM = ("query", "dbt_metric", "segment_by")
+_ONLY_WITH_SQL = ("sql", "freshness", "launched_in", "total_segment", "control")
+
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
 
@@ -75,6 +79,7 @@ class Control(Section):
 
 
 class Metric(Section):
+    use: Line | None = Field(None, description="A metric in the library. Other keys override it.")
     name: Annotated[Line, Field(max_length=80)]
     title: Line | None = Field(None, description="What the brief calls it.")
     kind: Annotated[Kind, AnyCase]
@@ -82,6 +87,9 @@ class Metric(Section):
     source: fields.SourceName | None = Field(None, description="Default: the review's source.")
     query: str | None = Field(None, description="A SQL file, relative to the review file.")
     sql: Sql = Field("", description="The SQL itself, in place of `query`.")
+    dbt_metric: Line | None = Field(None, description="A metric in dbt, in place of `query`.")
+    segment_by: Line | None = Field(None, description="The dbt dimension that gives the segments.")
+    manual: bool = Field(False, description="A person enters the figure, so there is no SQL.")
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
     absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
     matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
@@ -117,7 +125,12 @@ class Metric(Section):
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
         name = name_in(written, "name") or "this metric"
         filled = {key: it for key, it in written.items() if not isinstance(it, str) or it.strip()}
-        if cls.lacks(filled, "sql", "query"):
+        if written.get("segment_by") and not written.get("dbt_metric"):
+            yield ("segment_by",), "it needs `dbt_metric`. In SQL, return a `segment` column."
+        if str(written.get("manual")).lower() in ("true", "yes", "on", "y", "t", "1"):
+            for key in (each for each in _ONLY_WITH_SQL if filled.get(each)):
+                yield (key,), f"{name} is manual, so it has no rows. Remove this key."
+        elif cls.lacks(filled, "sql", "query", "dbt_metric"):
             yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
         if written.get("launched_in") and written.get("control"):
             yield (), f"{name} has both launched_in and control. Keep one."

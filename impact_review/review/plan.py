@@ -16,7 +16,7 @@ from pydantic import (
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.holidays import Countries, is_year_end, public_holidays
-from impact_review.review.metric import DayCount, Metric
+from impact_review.review.metric import WHERE_SQL_CAME_FROM, DayCount, Metric, Sql
 from impact_review.review.section import Conflict, Entries, Section, name_in
 from impact_review.review.text import fields
 from impact_review.review.text.fields import (
@@ -81,6 +81,7 @@ class Plan(Section):
     source: fields.SourceName | None = Field(None, description="A name from the settings.")
     timezone: fields.Zone | None = None
     launch: fields.Moment | None = Field(None, description="The planned date or instant.")
+    launch_when: Sql | None = Field(None, description="SQL, or its file, for the launch's instant.")
     checkpoints: Annotated[tuple[DayNumber, ...], OneOrMore, Field(min_length=1)] = (7, 30)
     read_at: fields.TimeOfDay = time(9)
     wait_for_data: fields.Duration = timedelta(hours=24)
@@ -94,6 +95,9 @@ class Plan(Section):
     history_days: Annotated[int, Field(ge=1, le=1100), WholeNumber] = 182
     params: dict[str, fields.Scalar] = Field({}, description="More bound values.")
     metrics: Annotated[tuple[Metric, ...], fields.InAList]
+    default_guardrails: bool | tuple[Line, ...] = Field(
+        True, description="False leaves out the settings' guardrails. A list replaces them."
+    )
     questions: Annotated[tuple[Question, ...], Field(max_length=30)] = ()
     tags: Annotated[tuple[fields.Word, ...], OneOrMore, Field(max_length=50)] = ()
     links: Annotated[tuple[Line, ...], Field(max_length=50)] = ()
@@ -129,6 +133,15 @@ class Plan(Section):
         return next(metric for metric in self.metrics if metric.expect)
 
     @property
+    def queried(self) -> tuple[Metric, ...]:
+        return tuple(metric for metric in self.metrics if not metric.manual)
+
+    @property
+    def added_by_default(self) -> tuple[str, ...]:
+        """Once a file is loaded, `default_guardrails` names those that it was given."""
+        return () if isinstance(self.default_guardrails, bool) else self.default_guardrails
+
+    @property
     def holiday_dates(self) -> frozenset[date]:
         if not self.holidays:
             return frozenset()
@@ -157,7 +170,9 @@ class Plan(Section):
         """Everything that decides a metric's figures. Where two plans agree, those compare."""
         if (metric := next((each for each in self.metrics if each.name == name), None)) is None:
             return None
-        own = metric.model_dump(exclude={"title", "unit", "query", "expect", "guardrail"})
+        own = metric.model_dump(
+            exclude={"use", "title", "unit", "expect", "guardrail", *WHERE_SQL_CAME_FROM}
+        )
         return own | self.model_dump(include=_SHARED_BY_EVERY_METRIC)
 
     def with_defaults(

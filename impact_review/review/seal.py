@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.metric import WHERE_SQL_CAME_FROM
 from impact_review.review.plan import DebriefPlan, Plan
 from impact_review.review.text.fields import Model, explain
 
@@ -45,8 +46,10 @@ class SealedPlan(Model):
         content |= plan.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         content["timezone"] = plan.zone.key
         for metric, stored in zip(plan.metrics, content["metrics"], strict=True):
-            stored.pop("query", None)
-            stored["source"] = plan.source_of(metric)
+            for key in WHERE_SQL_CAME_FROM:
+                stored.pop(key, None)
+            if not metric.manual:
+                stored["source"] = plan.source_of(metric)
             stored["matures_after"] = metric.matures_after
             if metric.control:
                 stored["control"]["randomized"] = metric.control.randomized
@@ -58,9 +61,17 @@ class SealedPlan(Model):
         return cls(text=text, details=details, holiday_dates=tuple(sorted(plan.holiday_dates)))
 
     def seal_under(self, method: str) -> str:
-        """To compare with a review that was pinned when another method was the current one."""
-        text = canonical_json(json.loads(self.text) | {"method": method})
-        return SealedPlan(text=text, details=self.details).seal
+        """To compare with a review that was pinned with another method, or other defaults."""
+        content = json.loads(self.text) | {"method": method}
+        if added := self.plan.added_by_default:
+            del content["default_guardrails"]
+            content["metrics"] = [each for each in content["metrics"] if each["name"] not in added]
+        return SealedPlan(text=canonical_json(content), details=self.details).seal
+
+    @property
+    def own_seal(self) -> str:
+        """Of what the file itself says, without the guardrails that the settings added."""
+        return self.seal_under(self.method)
 
     @cached_property
     def seal(self) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from impact_review.review.brief import Alert
+from impact_review.review.brief import Alert, Entry
 from impact_review.review.calendar import Occasion, planned_launch
 from impact_review.review.events import (
     Alerted,
@@ -17,11 +17,14 @@ from impact_review.review.events import (
     Command,
     Deactivated,
     Decided,
+    Entered,
     Event,
     Extended,
     FollowedUp,
     HandedOver,
     Launched,
+    Looked,
+    Lost,
     Pinned,
     Reassigned,
     RereadAsked,
@@ -156,6 +159,25 @@ class Review:
         return self.confirmed_launch or planned_launch(self.plan)
 
     @property
+    def launch_is_fixed(self) -> bool:
+        """By what has been made of it."""
+        briefed = any(each.brief.occasion != "pilot" for each in self.briefs)
+        return bool(briefed or self.ending or self.last(RolledBack))
+
+    @property
+    def looks_for_its_launch(self) -> bool:
+        return bool(self.plan.launch_when) and not (
+            self.confirmed_launch or self.launch_is_fixed or self.rehearsal
+        )
+
+    @property
+    def last_look(self) -> Looked | None:
+        look = self.last(Looked)
+        return (
+            look if look and self.looks_for_its_launch and look.seal == self.sealed.seal else None
+        )
+
+    @property
     def briefs(self) -> list[Briefed]:
         return self.all(Briefed)
 
@@ -216,7 +238,34 @@ class Review:
     def _needs_reading(self, occasion: Occasion) -> bool:
         # An amendment can make a checkpoint the last one after its brief has gone out.
         still_to_ask = self.asks_for_decision(occasion) and not self.decision_asked
-        return still_to_ask or not self.briefs_on(occasion) or self.reread_of(occasion) is not None
+        if still_to_ask or not self.briefs_on(occasion):
+            return True
+        return self.reread_of(occasion) is not None or self._lacks_an_entry(occasion)
+
+    def entries_for(self, occasion: Occasion) -> dict[str, tuple[Entry, ...]]:
+        """By metric, the latest baseline and the latest figure for this checkpoint."""
+        found: dict[str, tuple[Entry, ...]] = {}
+        for each in self._standing_entries(occasion):
+            found[each.metric] = (*found.get(each.metric, ()), each.entry)
+        return found
+
+    def _standing_entries(self, occasion: Occasion) -> list[Entered]:
+        manual = [each.name for each in self.plan.metrics if each.manual]
+        latest = {
+            (each.metric, each.before): each
+            for each in self.all(Entered)
+            if each.metric in manual
+            and (each.before or (each.occasion, each.day) == (occasion.kind, occasion.day))
+        }
+        return list(latest.values())
+
+    def _lacks_an_entry(self, occasion: Occasion) -> bool:
+        """By what the brief shows, as a figure may be entered while its queries run."""
+        shown = [it for each in self.briefs_on(occasion)[-1].brief.metrics for it in each.entries]
+        return any(
+            (each.occasion, each.day) == (occasion.kind, occasion.day) and each.entry not in shown
+            for each in self._standing_entries(occasion)
+        )
 
     def reread_of(self, occasion: Occasion) -> RereadAsked | None:
         """A request that no brief has answered yet."""
@@ -259,6 +308,8 @@ class Review:
 
     @property
     def broken_queries(self) -> dict[str, str]:
+        if (look := self.last_look) and look.fault:
+            return {"launch_when": look.fault}
         trial = self.last(Tried)
         return trial.faults if trial and trial.seal == self.sealed.seal else {}
 
@@ -281,6 +332,14 @@ class Review:
     @property
     def decision_asked(self) -> bool:
         return bool(self.asking_briefs)
+
+    @property
+    def lost_its_asking_brief(self) -> bool:
+        """People have read it, and a restored ledger has yet to measure it again."""
+        asked = max((each.sequence for each in self.all(Lost) if each.asked), default=0)
+        # A launch that has been moved since calls for another brief.
+        moved = any(each.sequence > asked for each in self.all(Launched))
+        return bool(asked) and not (moved or self.decision_asked)
 
     @property
     def decision(self) -> Decided | None:

@@ -4,12 +4,18 @@ Scalars stay strings, so that each field decides what `No`, `9:00` or `2026` mea
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from impact_review.review.errors import ImpactReviewError
+from impact_review.text_files import read_text
 
 MAX_DEPTH = 20
 MAX_VALUES = 10_000
@@ -38,6 +44,7 @@ class Document:
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    _failed: list[Location] = field(default_factory=list)
 
     def line_of(self, location: Location) -> int:
         while location and location not in self.lines:
@@ -46,6 +53,34 @@ class Document:
 
     def complain(self, location: Location, text: str) -> None:
         self.problems.append(Problem(self.line_of(location), text))
+
+    @contextmanager
+    def complaining(self, location: Location, opening: str = "") -> Iterator[None]:
+        """Of any error in what that place refers to."""
+        try:
+            yield
+        except ImpactReviewError as error:
+            self.complain(location, f"{opening}{error}")
+            self._failed.append(location)
+
+    def has_failed(self, location: Location) -> bool:
+        """Whatever else is wrong there follows from that."""
+        return any(location[: len(each)] == each for each in self._failed)
+
+    def raise_problems(self, path: Path) -> None:
+        if lines := [f"{path}:{each.line}: {each.text}" for each in sorted(set(self.problems))]:
+            raise ImpactReviewError("\n".join(lines))
+
+
+def read_file(path: Path, if_empty: str) -> Document:
+    """One that holds keys."""
+    try:
+        document = read_document(read_text(path))
+    except UnreadableError as error:
+        raise ImpactReviewError(f"{path}:{error.problem.line}: {error.problem.text}") from None
+    if not isinstance(document.data, dict):
+        raise ImpactReviewError(f"{path}:1: {if_empty}")
+    return document
 
 
 def read_document(text: str) -> Document:

@@ -21,7 +21,17 @@ _OPENING = """\
 # Each `from` is what the last brief observed.
 """
 # What belonged to that one launch is left behind.
-_NOT_CARRIED = {"id", "launch", "pilot", "exclude_days", "questions", "metrics", "follows"}
+_NOT_CARRIED = {
+    "id",
+    "launch",
+    "pilot",
+    "exclude_days",
+    "questions",
+    "metrics",
+    "follows",
+    "launch_when",
+    "default_guardrails",
+}
 
 
 def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
@@ -41,7 +51,12 @@ def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
         **plan.model_dump(mode="json", exclude=_NOT_CARRIED, exclude_defaults=True),
         "hypothesis": LiteralScalarString(f"{next_step or plan.hypothesis}\n\n{earlier}\n"),
         "owner": review.owner,
-        "metrics": [_metric(metric, observed.get(metric.name)) for metric in plan.metrics],
+        **({} if plan.default_guardrails else {"default_guardrails": False}),
+        "metrics": [
+            _metric(metric, observed.get(metric.name))
+            for metric in plan.metrics
+            if metric.name not in plan.added_by_default
+        ],
     }
     page, yaml = io.StringIO(), YAML()
     yaml.indent(sequence=4, offset=2)
@@ -80,7 +95,7 @@ def _metric(metric: Metric, observed: float | None) -> dict[str, Any]:
         draft["guardrail"] = {
             key: _written(metric, limit) for key, limit in limits if limit is not False
         }
-    return draft | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+    return draft if metric.manual else draft | {"sql": LiteralScalarString(f"{metric.sql}\n")}
 
 
 def _rounded(observed: float) -> float:

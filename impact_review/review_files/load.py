@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.metric import Control, Metric
@@ -15,9 +16,13 @@ from impact_review.review.seal import oversize
 from impact_review.review.section import Section
 from impact_review.review.targets import Expectation, Guardrail, Movement
 from impact_review.review.text.fields import explain
-from impact_review.review_files.document import Document, Location, UnreadableError, read_document
-from impact_review.text_files import read_text
+from impact_review.review_files.dbt import Dbt
+from impact_review.review_files.document import Document, Location, read_file
+from impact_review.review_files.library import Library
+from impact_review.review_files.sql_files import read_if_a_file, read_sql_files
+from impact_review.settings import Settings
 
+_SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _SECTIONS: dict[str, type[Section]] = {
     "metrics": Metric,
     "expect": Expectation,
@@ -29,82 +34,142 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 
 
-def load_review(path: str | PathLike[str]) -> Plan:
-    """Reads a review file and the SQL files it names.
+def load_review(path: str | PathLike[str], *, settings: Settings | None = None) -> Plan:
+    """Reads a review file, with the SQL files, library metrics and dbt names that it uses.
 
     Raises ImpactReviewError listing each mistake with its file, line, cause and fix.
     """
-    path = Path(path)
-    try:
-        document = read_document(read_text(path))
-    except UnreadableError as error:
-        raise ImpactReviewError(f"{path}:{error.problem.line}: {error.problem.text}") from None
-    if not isinstance(document.data, dict):
-        raise ImpactReviewError(
-            f"{path}:1: it holds no review. `impact-review init` writes one to start from."
+    return Loader(settings or Settings()).load(Path(path)).plan
+
+
+@dataclass(frozen=True)
+class Loaded:
+    plan: Plan
+    # What each of dbt's names stands for, in sentences.
+    resolved: list[str]
+
+
+class Loader:
+    """Expands everything to plain SQL. It reads the library and dbt's manifests only once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.library, self._dbt = Library(settings.library), Dbt(settings.dbt_target)
+        self._defaults = settings.default_guardrails
+
+    def load(self, path: Path) -> Loaded:
+        document = read_file(
+            path, "it holds no review. `impact-review init` writes one to start from."
         )
-    document.data.setdefault("id", _id_from_name(path.stem))
-    _read_sql_files(document, path.parent)
-    plan = _validate(document)
-    if plan and (problem := oversize(plan)):
-        document.complain((), problem)
-    if plan is None or document.problems:
-        raise ImpactReviewError(
-            "\n".join(f"{path}:{each.line}: {each.text}" for each in sorted(set(document.problems)))
-        )
-    return plan
+        data, resolved = document.data, list[str]()
+        data.setdefault("id", _id_from_name(path.stem))
+        read_if_a_file(data, ("launch_when",), path.parent, document)
+        with document.complaining(("launch_when",)):
+            resolved += self._resolve_dbt(data)
+        if isinstance(metrics := data.get("metrics"), list):
+            self._add_default_guardrails(metrics, document)
+            for at, keys in enumerate(metrics[:MAX_METRICS]):
+                if isinstance(keys, dict):
+                    read_sql_files(keys, ("metrics", at), path.parent, document)
+                    with document.complaining(("metrics", at)):
+                        keys |= self.library.expand(keys) if "use" in keys else {}
+                        resolved += self._resolve_dbt(keys)
+        plan = self._validate(document)
+        if plan and (problem := oversize(plan)):
+            document.complain((), problem)
+        document.raise_problems(path)
+        assert plan
+        return Loaded(plan, list(dict.fromkeys(resolved)))
+
+    def metric(self, name: str) -> Metric:
+        """One of the library's, by itself."""
+        keys = self.library.expand({"use": name})
+        self._resolve_dbt(keys)
+        try:
+            return Metric.model_validate(keys)
+        except ValidationError as invalid:
+            found = (explain(each, Metric.written_keys()) for each in invalid.errors())
+            raise ImpactReviewError(f"{self.library.files[name]}: {' '.join(found)}") from None
+
+    def _add_default_guardrails(self, metrics: list[Any], document: Document) -> None:
+        """Except where the review has the same metric, or one of the same name."""
+        written = document.data.get("default_guardrails", True)
+        try:
+            wanted = TypeAdapter[bool | list[str]](bool | list[str]).validate_python(written)
+        except ValidationError:
+            return  # The plan reports it.
+        own = [it.get(key) for it in Metric.entries(metrics).values() for key in ("use", "name")]
+        added: list[str] = []
+        for name in self._defaults if wanted is True else wanted or ():
+            with document.complaining(("default_guardrails",), "default_guardrails: "):
+                keys = self.library.keys_of(name)
+                if "guardrail" not in keys:
+                    raise ImpactReviewError(
+                        f"{self.library.files[name]} has no `guardrail`. Add one."
+                    )
+                if name not in own and keys["name"] not in (*own, *added):
+                    metrics.append({"use": name})
+                    added.append(keys["name"])
+        document.data["default_guardrails"] = added or bool(wanted)
+
+    def _resolve_dbt(self, keys: dict[str, Any]) -> list[str]:
+        said: list[str] = []
+        for key in ("sql", "freshness", "launch_when"):
+            if isinstance(keys.get(key), str):
+                keys[key], resolved = self._dbt.resolve(keys[key])
+                said += resolved
+        if "dbt_metric" in keys and "kind" in keys:
+            name, kind, segment_by = (
+                str(keys["dbt_metric"]),
+                str(keys["kind"]),
+                keys.get("segment_by"),
+            )
+            keys["sql"], resolved = self._dbt.compile(
+                name, kind.lower(), segment_by and str(segment_by)
+            )
+            said += resolved
+        return said
+
+    def _validate(self, document: Document) -> Plan | None:
+        try:
+            return Plan.model_validate(document.data)
+        except ValidationError as invalid:
+            for error in invalid.errors():
+                if error["type"] == "too_short" and error["input"]:
+                    continue  # Its entries were given, and each has an error of its own.
+                at = error["loc"]
+                if not document.has_failed(at):
+                    document.complain(
+                        at, explain(error, _keys_beside(at)) + self._whose(at, document)
+                    )
+            return None
+
+    def _whose(self, at: Location, document: Document) -> str:
+        """For a mistake in a key that the review took from the library."""
+        if at[:1] != ("metrics",) or len(at) < 3 or at[:3] in document.lines:
+            return ""
+        keys = Metric.entries(document.data["metrics"]).get(int(at[1]), {})
+        return f" See {self.library.files[str(keys['use'])]}." if "use" in keys else ""
 
 
 def review_schema() -> dict[str, Any]:
     schema = Plan.model_json_schema()
     schema["required"].remove("id")
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+    metric = schema["$defs"]["Metric"]
+    metric["anyOf"] = [{"required": metric.pop("required")}, {"required": ["use"]}]
+    return {"$schema": _SCHEMA_DIALECT, **schema}
+
+
+def library_schema() -> dict[str, Any]:
+    schema = Metric.model_json_schema()
+    schema["required"].remove("name")
+    del schema["properties"]["use"]
+    schema["properties"]["description"] = {"type": "string"}
+    return {"$schema": _SCHEMA_DIALECT, **schema}
 
 
 def _id_from_name(name: str) -> str:
     unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^\w.-]+", "-", unaccented).strip("._-") or name
-
-
-def _read_sql_files(document: Document, folder: Path) -> None:
-    metrics = document.data.get("metrics")
-    for at, metric in enumerate(metrics[:MAX_METRICS] if isinstance(metrics, list) else []):
-        if not isinstance(metric, dict):
-            continue
-        if "query" in metric and "sql" in metric:
-            document.complain(("metrics", at, "sql"), "sql: query is given too. Keep one.")
-        elif re.fullmatch(r"(?i)\S+\.sql", str(metric.get("sql"))):
-            fix = "it takes the SQL itself. Put the path of a file under `query:`."
-            document.complain(("metrics", at, "sql"), f"sql: {fix}")
-        elif isinstance(metric.get("query"), str):
-            metric["sql"] = _read_sql(folder, metric["query"], ("metrics", at, "query"), document)
-        if str(metric.get("freshness")).lower().endswith(".sql"):
-            location = ("metrics", at, "freshness")
-            metric["freshness"] = _read_sql(folder, metric["freshness"], location, document)
-
-
-def _read_sql(folder: Path, name: str, location: Location, document: Document) -> str:
-    try:
-        if re.match(r"(?i)\s*(select|with)\s", name):
-            raise ImpactReviewError("it takes the path of a file. Put SQL itself under `sql:`.")
-        sql = read_text(folder / name.strip().replace("\\", "/"))
-        if not sql.strip():
-            raise ImpactReviewError(f"{name} is empty. Write the query there.")
-    except ImpactReviewError as error:
-        document.complain(location, f"{location[-1]}: {error}")
-        return ""
-    return sql
-
-
-def _validate(document: Document) -> Plan | None:
-    try:
-        return Plan.model_validate(document.data)
-    except ValidationError as invalid:
-        for error in invalid.errors():
-            if error["type"] == "too_short" and error["input"]:
-                continue  # Its entries were given, and each has an error of its own.
-            document.complain(error["loc"], explain(error, _keys_beside(error["loc"])))
-        return None
 
 
 def _keys_beside(location: Location) -> list[str]:

@@ -108,7 +108,7 @@ def row_of(
     lapsed = result.broken_at or (result.worst_day and result.worst_day.clear)
     return Row(
         name=result.name,
-        title=title_of(result) + ", daily average" * (result.kind == "level"),
+        title=title_of(result) + ", daily average" * (result.kind == "level" and not result.manual),
         before=scale.level(result.baseline.value),
         without_launch=scale.level(result.reference),
         expected=expected,
@@ -123,7 +123,10 @@ def row_of(
 
 def title_of(result: MetricResult) -> str:
     says_so = (
-        result.kind != "count" or "day" in result.title.lower() or "daily" in result.title.lower()
+        result.kind != "count"
+        or result.manual
+        or "day" in result.title.lower()
+        or "daily" in result.title.lower()
     )
     return result.title if says_so else f"{result.title} a day"
 

@@ -5,14 +5,18 @@ import shutil
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 
 import duckdb
 import pytest
 
+from impact_review import load_review
 from impact_review.queries.statement import inspect_sql
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.seal import SealedPlan
 from impact_review.review_files.dbt import Dbt
 from tests.dbt.project import PROJECT, TARGET, figures
+from tests.support.cli import run
 
 ORDERS = '"shop"."main"."orders"'
 DAYS = range(1, 7)
@@ -347,3 +351,25 @@ def test_help_does_not_import_metricflow():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "typer" in imports
     assert "metricflow" not in imports
+
+
+def test_check_reads_a_review_of_dbts_names_and_prints_what_they_resolved_to(
+    shop, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IMPACT_REVIEW_DBT_TARGET", str(TARGET))
+    monkeypatch.setenv("IMPACT_REVIEW_SOURCES__SHOP", shop)
+    Path("metrics").mkdir()
+    Path("metrics/sales.yaml").write_text("kind: count\ndbt_metric: revenue")
+    Path("r.yaml").write_text("""
+title: Checkout
+hypothesis: More is sold.
+owner: product@example.com
+launch_when: SELECT NULL FROM {{ ref('orders') }} LIMIT 1
+metrics: [{use: sales, expect: {rise: 10%}}]
+""")
+    result, plan = run("check", "r.yaml"), load_review("r.yaml")
+    assert (result.status, ORDERS in result.out) == (0, True), result
+    stored = SealedPlan.of(plan.with_defaults(["shop"])).plan
+    assert (ORDERS in stored.launch_when, stored.metrics[0].dbt_metric) == (True, None)
+    assert ORDERS in stored.metrics[0].sql

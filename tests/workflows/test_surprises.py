@@ -190,6 +190,24 @@ async def test_after_a_restore_the_review_carries_on_and_says_what_was_lost(in_s
     assert briefs_in(slack) == ["Day 7", "Day 30"]
 
 
+async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(in_slack, slack):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(rehearse=0.1, watch=False)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.until_asked()
+    assert (await in_slack.impatient.decide(in_slack.id, "keep", "Fine.")).status == "queued"
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        await in_slack.until(lambda review: review.decision and not Outbox(review).pending)
+    assert "briefed" in in_slack.review.last(events.Lost).kinds
+    assert [each.day for each in in_slack.briefs] == [7, 30]
+    assert (
+        sum("Day 30 · " in each["text"] for each in slack.messages if "needed" in each["text"]) == 1
+    )
+
+
 async def test_a_decision_queued_on_a_run_that_is_then_terminated_is_recorded(team):
     async with team.working():
         await team.start()

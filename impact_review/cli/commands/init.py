@@ -64,7 +64,7 @@ def init(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write settings, a review file and its SQL. No file is overwritten.
+    """Write settings, a review file, and a library with its SQL. No file is overwritten.
 
     With no source configured, it also writes a small synthetic database to try them on.
 

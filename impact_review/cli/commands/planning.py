@@ -20,23 +20,48 @@ from impact_review.cli.options import (
 
 commands = typer.Typer()
 
+ReviewFiles = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Review files, or folders of them.")
+]
+
 
 @commands.command()
-def schema(as_json: AsJson = True) -> None:
+def schema(
+    library: Annotated[bool, typer.Option("--library", help="That of a library metric.")] = False,
+    as_json: AsJson = True,
+) -> None:
     """Print the review file's JSON Schema, for an editor.
 
     Example: impact-review schema
     """
     from impact_review.cli.output import say_json
-    from impact_review.review_files.load import review_schema
+    from impact_review.review_files.load import library_schema, review_schema
 
-    say_json(review_schema())
+    say_json(library_schema() if library else review_schema())
+
+
+@commands.command()
+def metrics(
+    check: Annotated[
+        bool, typer.Option("--check", help="Add each baseline and smallest visible change.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the metrics in the library.
+
+    Example: impact-review metrics --check
+    """
+    from impact_review.cli.metrics import list_metrics
+
+    if not list_metrics(check, as_json):
+        raise typer.Exit(1)
 
 
 @commands.command()
 def check(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Review files.")],
+    files: ReviewFiles,
     offline: Annotated[bool, typer.Option("--offline", help="Skip the database.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
     rehearsals: Rehearsals = False,
     as_json: AsJson = False,
 ) -> None:
@@ -46,7 +71,7 @@ def check(
     """
     from impact_review.cli.check import check_files
 
-    if not check_files(files, offline, rehearsals, as_json):
+    if not check_files(files, offline, rehearsals, as_json, strict=strict):
         raise typer.Exit(1)
 
 
@@ -82,7 +107,7 @@ def preview(
 
 @commands.command()
 def start(
-    file: ReviewFile,
+    files: ReviewFiles,
     launch: Annotated[
         str | None, typer.Option(metavar="WHEN", help="now, a date or an instant.")
     ] = None,
@@ -99,25 +124,11 @@ def start(
 
     Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
     """
-    from impact_review.cli.output import complain, finish, say
-    from impact_review.cli.sending import with_temporal
-    from impact_review.client.reviews import Reviews
+    from impact_review.cli.start import start_files
     from impact_review.review.text.parsing import parse_number
-    from impact_review.review_files.load import load_review
 
-    plan = load_review(file)
     pace = None if rehearse is None else float(parsed("--rehearse", parse_number, rehearse))
-    started = with_temporal(
-        f"Checking and pinning {plan.id}",
-        lambda client, _: Reviews(client, via="cli").start(
-            plan, launch=launch, rehearse=pace, by=by
-        ),
-    )
-    for warning in started.warnings:
-        complain(f"Warning: {warning}")
-    for each in () if as_json else started.related:
-        say(f"Earlier: {each.text}")
-    finish(started, as_json)
+    start_files(files, launch, pace, by, as_json)
 
 
 @commands.command()

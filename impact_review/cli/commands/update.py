@@ -197,6 +197,23 @@ def reread(
     send(review_id, "reread", as_json, day=day, reason=reason, by=by)
 
 
+# So that a negative figure is not taken for an option.
+@commands.command(context_settings={"ignore_unknown_options": True})
+def enter(
+    review_id: ReviewId,
+    metric: Annotated[str, typer.Argument(metavar="METRIC", help="One with `manual: true`.")],
+    value: Annotated[str, typer.Argument(metavar="VALUE", help="Such as 38 or 12.5%.")],
+    before: Annotated[bool, typer.Option("--before", help="It is from before the launch.")] = False,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a manual figure for the latest checkpoint. After its brief, that makes a revision.
+
+    Example: impact-review enter onboarding-checklist nps 38
+    """
+    send(review_id, "enter", as_json, metric=metric, value=value, before=before, by=by)
+
+
 @commands.command()
 def change(
     text: Words,

@@ -83,11 +83,13 @@ class ReviewPage:
     def _alt_texts(self, briefed: events.Briefed) -> dict[int, str]:
         brief = briefed.brief
         evidence = Reading.recorded(self.review, briefed, self.ledger).evidence
-        contents = (
-            ChartContent(result, day_points(each), brief)
-            for result, each in zip(brief.metrics, evidence, strict=False)
-        )
-        return {place: each.alt_text for place, each in enumerate(contents) if each.has_values}
+        places = {result.name: (place, result) for place, result in enumerate(brief.metrics)}
+        contents = {
+            place: ChartContent(result, day_points(each), brief)
+            for each in evidence
+            for place, result in [places[each.daily.metric.name]]
+        }
+        return {place: each.alt_text for place, each in contents.items() if each.has_values}
 
 
 def chart_png(ledger: Ledger, review: Review, sequence: int, place: int) -> bytes | None:

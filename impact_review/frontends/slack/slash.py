@@ -1,6 +1,7 @@
 """The /impact command."""
 
 import asyncio
+import re
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -21,6 +22,7 @@ _HELP = (
     "/impact lists what waits on you.\n"
     "/impact show ID shows a review.\n"
     "/impact recall WORDS searches past reviews.\n"
+    "/impact enter ID METRIC VALUE records a manual figure. Add --before for the baseline.\n"
     "/impact change TEXT logs something else that happened today. Add --on DATE for another day."
 )
 
@@ -31,17 +33,35 @@ class SlashCommand:
 
     def run(self, ack: Ack, command: dict[str, Any], respond: Respond) -> None:
         ack()
-        self._context.later(asyncio.to_thread(self._reply, command, respond))
+        self._context.later(self._reply(command, respond))
 
-    def _reply(self, command: dict[str, Any], respond: Respond) -> None:
+    async def _reply(self, command: dict[str, Any], respond: Respond) -> None:
         typed = _as_typed(command.get("text", ""))
         verb, _, rest = typed.strip().partition(" ")
+        verb, rest, member = verb.lower(), rest.strip(), command["user_id"]
         try:
-            paragraphs = self._answer(verb.lower(), rest.strip(), command["user_id"])
+            if verb == "enter":
+                paragraphs = await self._enter(rest, member)
+            else:
+                paragraphs = await asyncio.to_thread(self._answer, verb, rest, member)
         except ImpactReviewError as error:
             paragraphs = [str(error), f"You typed: /impact {typed}"]
         reply = private_reply(paragraphs)
-        respond(text=reply.text, blocks=reply.blocks)
+        await asyncio.to_thread(respond, text=reply.text, blocks=reply.blocks)
+
+    async def _enter(self, rest: str, member: str) -> list[str]:
+        words = [each for each in rest.split() if each != "--before"]
+        if len(words) < 3:
+            raise ImpactReviewError("Give the review, the metric and the figure, in that order.")
+        review_id, *metric, value = words
+        fields = {"metric": " ".join(metric), "value": value, "before": "--before" in rest.split()}
+        by, _ = await asyncio.to_thread(self._context.name_of, member)
+        outcome = await self._context.reviews.act(
+            review_id, "enter", fields, by=by, slack_member=member
+        )
+        if outcome.status == "refused":
+            raise ImpactReviewError(outcome.message)
+        return [outcome.message]
 
     def _answer(self, verb: str, rest: str, member: str) -> list[str]:
         match verb, bool(rest):
@@ -79,12 +99,13 @@ class SlashCommand:
         ]
 
     def _change(self, rest: str, member: str) -> list[str]:
-        # Slack's clients turn two hyphens into a dash.
-        text, _, on = rest.replace("\u2014on ", "--on ").partition(" --on ")
+        text, _, on = rest.partition(" --on ")
         today = datetime.now(ZoneInfo(self._context.settings.timezone)).date()
         by, _ = self._context.name_of(member)
         return [log_change(self._context.records.ledger, text, on or today, (), by).message]
 
 
 def _as_typed(text: str) -> str:
+    # Slack's clients turn two hyphens into a dash.
+    text = re.sub(r"\u2014(?=on |before\b)", "--", text)
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -50,7 +50,8 @@ def not_daily(subject: Subject) -> Doubt | None:
         code="not_daily",
         text=f"it has one row a {period}, and each would be read as a single day.",
         fix="Group by day; for a weekly figure, give each day the sum of its trailing 7 days, as a "
-        "`level`. If nothing really happens in between, set `absent_days: zero`.",
+        "`level`. If nothing really happens in between, set `absent_days: zero`. For a survey, "
+        "use `manual: true`.",
     )
 
 

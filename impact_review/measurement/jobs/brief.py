@@ -16,7 +16,11 @@ class Briefing(Job):
     def queries(self) -> list[Query]:
         first, plan = self.review.pin.plan.plan, self.review.plan
         altered = [] if first is plan else altered_metrics(first, plan)
-        originals = (Query.on(self.occasion, first, metric, original=True) for metric in altered)
+        originals = (
+            Query.on(self.occasion, first, metric, original=True)
+            for metric in altered
+            if not metric.manual
+        )
         return [*super().queries(), *originals]
 
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:

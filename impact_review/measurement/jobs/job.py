@@ -28,7 +28,7 @@ class Job(ABC):
 
     def queries(self) -> list[Query]:
         plan = self.review.plan
-        return [Query.on(self.occasion, plan, metric) for metric in plan.metrics]
+        return [Query.on(self.occasion, plan, metric) for metric in plan.queried]
 
     @abstractmethod
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[Event]:
@@ -37,5 +37,11 @@ class Job(ABC):
     def reading(self, receipts: Sequence[Receipt]) -> Reading:
         review, earlier = self.review, Earlier.in_review(self.review, self.occasion)
         return Reading(
-            review.sealed, self.occasion, receipts, review.first_baselines, review.pin.plan, earlier
+            review.sealed,
+            self.occasion,
+            receipts,
+            review.first_baselines,
+            review.pin.plan,
+            earlier,
+            entries=review.entries_for(self.occasion),
         )

@@ -17,7 +17,7 @@ from impact_review.review.receipts import Receipt
 class Trial(Job):
     def queries(self) -> list[Query]:
         plan, end = self.review.plan, self.occasion.live.end
-        return [Query(plan, metric, Span(end - days(1), end)) for metric in plan.metrics]
+        return [Query(plan, metric, Span(end - days(1), end)) for metric in plan.queried]
 
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
         yield _tried(self, receipts)

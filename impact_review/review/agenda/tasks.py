@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Literal
 
@@ -14,11 +14,12 @@ from impact_review.review.calendar import Occasion, days_over, local_date, readi
 from impact_review.review.state import Review
 
 AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
+BETWEEN_LOOKS = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["freeze", "trial", "watch", "read", "deliver", "remind"]
+    kind: Literal["freeze", "trial", "watch", "read", "look", "deliver", "remind"]
     summary: str
     # In real time, even in a rehearsal.
     due: datetime
@@ -28,7 +29,7 @@ class Task:
     @property
     def activity(self) -> str:
         """Whatever reads the metrics is a job of the one activity that does."""
-        return "measure" if self.occasion else self.kind
+        return "measure" if self.occasion or self.kind == "look" else self.kind
 
     @property
     def key(self) -> str:
@@ -38,6 +39,18 @@ class Task:
 
 def next_task(review: Review) -> Task | None:
     return min(_tasks(review), key=lambda task: task.due, default=None)
+
+
+def next_look(review: Review, now: datetime) -> Task | None:
+    """For the launch. Most looks leave no event, so this alone is due by the clock."""
+    if not review.looks_for_its_launch:
+        return None
+    due = now
+    if last := review.last_look:
+        due += BETWEEN_LOOKS - (now - last.at) % BETWEEN_LOOKS
+        due = min(due, last.expected) if last.expected and last.expected > now else due
+    look = Task("look", "Look for the launch", due)
+    return replace(look, due=max([due, *(it.until for it in postponements(review, look)[-1:])]))
 
 
 def next_reading(review: Review) -> Task | None:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.brief import OccasionKind
+from impact_review.review.brief import Entry, OccasionKind
 from impact_review.review.calendar import instant
 from impact_review.review.events.base import Command, Event
 from impact_review.review.plan import DayNumber
@@ -58,6 +58,12 @@ class LaunchMoved(Launched):
     was: AwareDatetime
 
 
+class LaunchNoticed(Launched):
+    """Found by the plan's `launch_when`."""
+
+    type = "launch_noticed"
+
+
 class RolledBack(Timed):
     type = "rolled_back"
     signal_name = "rollback"
@@ -85,6 +91,26 @@ class RereadAsked(Command):
     day: Annotated[int, Field(ge=0), WholeNumber] | None = None
     occasion: OccasionKind | None = None
     reason: Text
+
+
+class Entered(Command):
+    """A manual metric's figure."""
+
+    type = "entered"
+    signal_name = "enter"
+    open_to_anyone = True
+
+    metric: Line
+    # As it was typed. Once recorded it is a number.
+    value: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Line
+    before: bool = False
+    # Set by the rules: the checkpoint that it is for. A baseline may come before there is one.
+    day: int | None = None
+    occasion: OccasionKind | None = None
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(value=float(self.value), before=self.before, by=self.by, at=self.at)
 
 
 class EarlyRead(Command):

@@ -134,6 +134,21 @@ class Broke(Tried):
     announced = True
 
 
+class Looked(Event):
+    """`launch_when` was tried. Only a change in its answer is recorded, or months would add up."""
+
+    type = "looked_for_launch"
+
+    seal: str
+    # An instant that is still to come.
+    expected: AwareDatetime | None = None
+    fault: str | None = None
+
+    @property
+    def is_announced(self) -> bool:
+        return self.fault is not None
+
+
 class Alerted(Event):
     """The daily watch found a guardrail clearly broken. It decides nothing."""
 
@@ -166,12 +181,19 @@ class Lost(Event):
     """A run had seen events that the ledger no longer holds, as after restoring a backup."""
 
     type = "lost"
-    announced = True
 
     # Their types, as far as the run remembers them.
     kinds: tuple[str, ...]
     # The run's seal, which may be that of a lost amendment.
     seal: str
+    # The time of the last of them.
+    until: AwareDatetime
+    # Whether a brief had asked for the decision, which people may therefore be sending.
+    asked: bool = False
+
+    @property
+    def is_announced(self) -> bool:
+        return bool(self.kinds)
 
 
 class Deactivated(Event):

@@ -46,7 +46,7 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "tags": list(review.plan.tags),
         "debrief_of": review.debrief and review.debrief.about,
         "waiting_for": delays[-1].why if delays else None,
-        "broken_queries": review.broken_queries if reading else {},
+        "broken_queries": review.broken_queries if reading or review.last_look else {},
         "alerts": [each.model_dump(mode="json") for each in review.alerts],
         "undelivered": sum(len(each.pending) for each in owed),
         "delivery_fault": next(filter(None, (each.fault for each in owed)), None),
@@ -93,7 +93,8 @@ def written_words(review: Review) -> list[str]:
         if each
         for text in each.model_dump(include=_WRITTEN_FIELDS, exclude_none=True).values()
     ]
-    labels = " ".join((review.id, *plan.tags, *(metric.label for metric in plan.metrics)))
+    names = (name for metric in plan.metrics for name in (metric.label, metric.use) if name)
+    labels = " ".join((review.id, *plan.tags, *names))
     return list(
         dict.fromkeys([plan.hypothesis, *texts, *(each.text for each in plan.questions), labels])
     )

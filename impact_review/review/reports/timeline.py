@@ -7,6 +7,7 @@ from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.brief import occasion_label
 from impact_review.review.events import Event
+from impact_review.review.figures import Scale
 from impact_review.review.state import Review
 from impact_review.review.text.wording import at_time, counted, listed, long_date, on_date, sentence
 
@@ -22,6 +23,19 @@ def _change_of_course(event: Event, review: Review) -> str | None:
         case events.LaunchMoved():
             when = at_time(event.instant(zone), zone)
             return f"{event.by} moved the launch to {when}: {event.reason}"
+        case events.LaunchNoticed():
+            return f"The data shows that it launched: {at_time(event.instant(zone), zone)}."
+        case events.Looked(fault=str(fault)):
+            return f"The launch cannot be noticed, as `launch_when` fails. {fault}"
+        case events.Looked(expected=datetime() as expected):
+            return f"The data shows a launch still to come: {at_time(expected, zone)}."
+        case events.Entered():
+            metric = next(
+                it for it in review.up_to(event.sequence).plan.metrics if it.name == event.metric
+            )
+            figure = Scale.fitting(metric, [event.entry.value]).level(event.entry.value)
+            when = "before the launch" if event.before else f"on day {event.day}"
+            return f"{event.by} entered {figure} for {metric.label} {when}."
         case events.Launched():
             return f"{event.by} recorded the launch: {at_time(event.instant(zone), zone)}."
         case events.RolledBack():
@@ -105,6 +119,8 @@ def _progress(event: Event, review: Review) -> str | None:
             return f"{opening}: {event.why}"
         case events.Lost():
             lost = listed(each.replace("_", " ") for each in event.kinds) or "only bookkeeping"
+            lost += f", up to {event.until.astimezone(review.plan.zone):%H:%M:%S}"
+            lost += f" {on_date(event.until, review.plan.zone)}"
             return (
                 f"The ledger has lost part of this review, as after restoring a backup: {lost}. "
                 "It carries on from what is left. Briefs come again; repeat any lost command."
@@ -139,7 +155,8 @@ def schedule(review: Review) -> str:
         return f"It comes back on {long_date(review.occasions[-1].live.end)}."
     if review.launch is None:
         days = listed(str(day) for day in review.checkpoints)
-        return f"It has not launched yet. It will be read on day {days}."
+        looking = " The launch is looked for every hour." * review.looks_for_its_launch
+        return f"It has not launched yet.{looking} It will be read on day {days}."
     readings = (
         f"{long_date(each.live.end)} ({occasion_label(each.kind, each.day).lower()})"
         for each in review.occasions

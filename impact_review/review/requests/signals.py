@@ -22,7 +22,7 @@ def read_signal(name: str, payload: object, request_id: str) -> Command | Refuse
         why = f"There is no such signal. The signals are {', '.join(sorted(commands))}."
     elif not isinstance(payload, dict):
         needed = [key for key, field in command.model_fields.items() if field.is_required()]
-        why = f"The signal must carry one JSON object, with {', '.join(needed)}."
+        why = f"The signal must carry one JSON object of under 1.5 MB, with {', '.join(needed)}."
     else:
         try:
             return command.model_validate(

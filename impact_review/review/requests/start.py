@@ -54,7 +54,7 @@ class Start(Model):
             "workflow": "ImpactReview",
             "arg": self.model_dump(mode="json"),
             "id": self.workflow_id,
-            "memo": {"seal": self.plan.seal} if self.plan else None,
+            "memo": {"seal": self.plan.seal, "own_seal": self.plan.own_seal} if self.plan else None,
             "static_summary": shortened(self.plan.plan.title, 90) if self.plan else None,
         }
 

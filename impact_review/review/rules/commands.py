@@ -12,6 +12,8 @@ from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Command, Event
 from impact_review.review.plan import LAST_POSSIBLE_DAY
 from impact_review.review.state import Review
+from impact_review.review.targets import parse_share
+from impact_review.review.text.parsing import parse_number
 from impact_review.review.text.wording import listed, on_date
 
 _CLOCKS_MAY_DIFFER = timedelta(minutes=5)
@@ -44,8 +46,12 @@ def _hand_over(command: events.HandedOver, review: Review) -> Event | None:
 @accept.register
 def _launch(command: events.Launched, review: Review) -> Event | None:
     when, was = _moment(command, review), review.launch
-    briefed = any(each.brief.occasion != "pilot" for each in review.briefs)
-    if not (review.confirmed_launch or briefed or review.ending or review.last(events.RolledBack)):
+    # A time that a person gives wins over one that a query found.
+    noticed = [
+        isinstance(it, events.LaunchNoticed) for it in (review.last(events.Launched), command)
+    ]
+    corrects = noticed == [True, False] and command.when is not None
+    if not review.launch_is_fixed and (corrects or not review.confirmed_launch):
         return command.model_copy(update={"when": when, "announce": True})
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
@@ -94,9 +100,31 @@ def _reread(command: events.RereadAsked, review: Review) -> Event:
 
 
 @accept.register
+def _enter(command: events.Entered, review: Review) -> Event | None:
+    _require_open(review)
+    manual = {each.name.casefold(): each for each in review.plan.metrics if each.manual}
+    if (metric := manual.get(command.metric.casefold())) is None:
+        fix = f"Use {listed(manual, 'or')}." if manual else "To add one, `amend` it."
+        raise RefusalError(f"{review.id} has no manual metric named {command.metric}. {fix}")
+    try:
+        value = float((parse_share if metric.kind == "share" else parse_number)(command.value))
+    except ValueError as error:
+        raise RefusalError(f"{metric.name}: {error}") from None
+    due = [each for each in review.occasions if each.due <= _sent(command, review)]
+    latest = next(iter(due[-1:] or review.occasions), None)
+    if latest is None and not command.before:
+        raise RefusalError(
+            f"{review.id} has not launched. For the figure from before, add --before."
+        )
+    where = {"occasion": latest and latest.kind, "day": latest and latest.day}
+    return command.model_copy(update={"metric": metric.name, "value": value, **where})
+
+
+@accept.register
 def _decide(command: events.Decided, review: Review) -> Event:
     _require_open(review)
-    if command.decision != "reconsider" and not review.decision_asked:
+    asked = review.decision_asked or review.lost_its_asking_brief
+    if command.decision != "reconsider" and not asked:
         last = review.occasions[-1] if review.launch else None
         when = on_date(last.due, review.plan.zone) if last else "once it has launched"
         raise RefusalError(

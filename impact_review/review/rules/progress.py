@@ -51,6 +51,17 @@ def _trial(event: events.Tried, review: Review) -> Event | None:
 
 
 @accept.register
+def _look(event: events.Looked, review: Review) -> Event | None:
+    last = review.last_look
+    # A fault's words may differ each time, as with a query's id, and so may an instant to come.
+    same = last and (bool(last.fault), bool(last.expected)) == (
+        bool(event.fault),
+        bool(event.expected),
+    )
+    return event if review.looks_for_its_launch and not same else None
+
+
+@accept.register
 def _alert(event: events.Alerted, review: Review) -> Event | None:
     current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
     return (

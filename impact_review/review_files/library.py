@@ -1,0 +1,55 @@
+"""The team's metrics, each defined once in a folder of YAML files."""
+
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.text.fields import nearest
+from impact_review.review_files.document import Document, read_file
+from impact_review.review_files.sql_files import read_sql_files
+
+SUFFIXES = (".yaml", ".yml")
+# A review that gives any key of a group replaces the library's whole group.
+_REPLACED_TOGETHER = (
+    {"sql", "query", "dbt_metric", "manual"},
+    {"expect", "guardrail"},
+    {"control", "launched_in"},
+)
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._read: dict[str, Document] = {}
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        found = sorted(self.folder.glob("[!.]*"))
+        return {each.stem: each for each in found if each.suffix.lower() in SUFFIXES}
+
+    def keys_of(self, name: str) -> dict[str, Any]:
+        """With its SQL files read."""
+        if name not in self._read:
+            path = self._file_of(name)
+            document = read_file(path, "it holds no metric. Give it a `kind` and a `query`.")
+            if "use" in document.data:
+                document.complain(("use",), "use: one library metric cannot use another.")
+            read_sql_files(document.data, (), path.parent, document)
+            document.raise_problems(path)
+            self._read[name] = document
+        return {"name": name, **deepcopy(self._read[name].data)}
+
+    def expand(self, written: dict[str, Any]) -> dict[str, Any]:
+        replaced = (group for group in _REPLACED_TOGETHER if group & written.keys())
+        dropped = {"description"}.union(*replaced)
+        inherited = self.keys_of(str(written["use"]))
+        return {key: it for key, it in inherited.items() if key not in dropped} | written
+
+    def _file_of(self, name: str) -> Path:
+        if name in self.files:
+            return self.files[name]
+        near = nearest(name, self.files)
+        fix = f"Did you mean {near}?" if near else f"Add {name}.yaml there, or set `library`."
+        raise ImpactReviewError(f"{self.folder} has no metric named {name}. {fix}")
