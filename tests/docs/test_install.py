@@ -13,6 +13,7 @@ from pathlib import Path
 
 from impact_review import Settings
 from impact_review.ledger.store import Ledger
+from tests.dbt.project import TARGET
 from tests.docs.test_examples import blocks
 from tests.support.ledgers import close
 
@@ -61,6 +62,18 @@ def test_the_readmes_first_review_ends_in_a_decision(temporal_binary):
             worker.terminate()
     assert "decision needed" in said[-2]
     assert json.loads(command("show", review["id"], "--json"))["status"] == "decided"
+
+
+def test_a_metric_in_dbt_is_compiled_or_the_missing_extra_is_named():
+    Path("r.yaml").write_text(
+        "title: T\nhypothesis: H\nowner: product@example.com\n"
+        "metrics: [{name: sales, kind: count, dbt_metric: revenue, expect: {rise: 5%}}]"
+    )
+    env = os.environ | {"IMPACT_REVIEW_DBT_TARGET": str(TARGET)}
+    check = [INSTALLED / "impact-review", "check", "--offline", "r.yaml"]
+    done = subprocess.run(check, env=env, capture_output=True, text=True)
+    lacks_it = subprocess.run([INSTALLED / "python", "-c", "import metricflow"]).returncode
+    assert (done.returncode, "[dbt]" in done.stderr) == (lacks_it, bool(lacks_it)), done.stderr
 
 
 def completions(typed):
