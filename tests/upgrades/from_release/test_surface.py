@@ -51,7 +51,10 @@ def test_nothing_is_gone(surfaces):
     assert sorted(then.keys() - now.keys()) == []
 
 
-def holds(fact, then, now):
+def holds(name, fact, then, now):
+    # Its only argument. One file gives the output and the exit status that it always did.
+    if (name, fact) == ("command/start/argument 1", "repeats"):
+        return now
     if fact == "choices":
         return set(then) <= set(now or ())
     # What may newly be required has a test of its own, and anything may become optional.
@@ -64,7 +67,7 @@ def test_no_kind_position_default_or_choice_has_changed(surfaces):
         f"{name}: its {fact} was {value} and is {now[name].get(fact)}"
         for name in sorted(then.keys() & now.keys())
         for fact, value in then[name].items()
-        if not holds(fact, value, now[name].get(fact))
+        if not holds(name, fact, value, now[name].get(fact))
     ] == []
 
 
