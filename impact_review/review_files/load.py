@@ -23,6 +23,7 @@ from impact_review.review_files.sql_files import read_if_a_file, read_sql_files
 from impact_review.settings import Settings
 
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_YES_NO_OR_NAMES = TypeAdapter[bool | list[str]](bool | list[str])
 _SECTIONS: dict[str, type[Section]] = {
     "metrics": Metric,
     "expect": Expectation,
@@ -94,7 +95,7 @@ class Loader:
         """Except where the review has the same metric, or one of the same name."""
         written = document.data.get("default_guardrails", True)
         try:
-            wanted = TypeAdapter[bool | list[str]](bool | list[str]).validate_python(written)
+            wanted = _YES_NO_OR_NAMES.validate_python(written)
         except ValidationError:
             return  # The plan reports it.
         own = [it.get(key) for it in Metric.entries(metrics).values() for key in ("use", "name")]
