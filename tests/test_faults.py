@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
@@ -35,7 +36,8 @@ def spoiled(run):
     review_id, plan = next(iter(run.plans.items()))
     pin, (brief,) = run.messages[0], briefs_in(run.messages, plan, 7)
     accepted = next(each for each in run.answers if each.status != "refused")
-    unheard = replace(accepted, status="queued", fields=accepted.fields | {"request_id": "other"})
+    other = accepted.fields | {"request_id": "other"}
+    unheard = replace(accepted, status="queued", fields=other, sent=datetime.now(UTC))
     changes = {
         "Briefs lost": {"messages": [each for each in run.messages if each is not brief]},
         "Briefs repeated": {"messages": [*run.messages, brief | {"ts": "1.0"}]},

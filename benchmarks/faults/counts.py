@@ -64,9 +64,7 @@ def failures(run: Aftermath) -> dict[str, int]:
         "Briefs with wrong figures": sum(each.wrong for each in checkpoints),
         "Pins and decisions missing from Slack": _unannounced(run),
         "Other messages repeated": len(others) - len({as_posted(each) for each in others}),
-        "Accepted decisions lost": sum(
-            _is_lost(each, run.reviews[each.review]) for each in run.answers
-        ),
+        "Accepted decisions lost": _losses(run)[False],
         "Stalled runs": len(run.unfinished | undecided),
         "Workers that exited by themselves": run.worker_exits,
         "Faults not injected": run.not_injected,
@@ -92,6 +90,7 @@ def work_done(run: Aftermath) -> dict[str, int]:
         ),
         "Losses to a restore, reported": recorded[events.Lost],
         "Decisions among them, made again": len({each.review for each in run.reported_lost}),
+        "Decisions among them, where a rival's stands": _losses(run)[True],
         "Reviews decided by two people at once": sum(count > 1 for count in senders.values()),
         **{f"Decisions answered {each}": told[each] for each in ("recorded", "queued", "refused")},
     }
@@ -116,6 +115,20 @@ def _unannounced(run: Aftermath) -> int:
         owed = [*review.all(events.Pinned), *review.all(events.Decided)]
         missing += sum(event.sequence not in shown for event in owed)
     return missing
+
+
+def _losses(run: Aftermath) -> Counter[bool]:
+    """Accepted decisions that do not stand, by whether the review has said that it lost them."""
+    answers = ((each, run.reviews[each.review]) for each in run.answers)
+    return Counter(_was_reported(*each) for each in answers if _is_lost(*each))
+
+
+def _was_reported(answer: Answer, review: Review) -> bool:
+    """A restore erased one answer of a race, and the other person's decision stands."""
+    erased = {"decided", "refused"} if answer.status == "queued" else {"decided"}
+    return bool(review.decision) and any(
+        erased & set(each.kinds) and each.until >= answer.sent for each in review.all(events.Lost)
+    )
 
 
 def _is_lost(answer: Answer, review: Review) -> bool:

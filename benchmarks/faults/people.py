@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
 
@@ -28,6 +28,7 @@ class Answer:
     review: str
     fields: dict[str, str]
     status: str
+    sent: datetime
 
 
 class People:
@@ -73,6 +74,7 @@ class People:
             "reason": f"What {by} made of {review_id}." + f" Sent again, {again}." * bool(again),
             "request_id": f"decision-{again}-of-{by}",
         }
+        sent = datetime.now(UTC)
         while True:
             try:
                 outcome = await self._decider.send(review_id, "decide", **fields)
@@ -80,7 +82,7 @@ class People:
                 # Only after an error: sending a queued decision again would hide its loss.
                 await asyncio.sleep(0.5)
             else:
-                self.answers.append(Answer(review_id, fields, outcome.status))
+                self.answers.append(Answer(review_id, fields, outcome.status, sent))
                 return
 
 

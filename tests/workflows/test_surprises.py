@@ -130,17 +130,15 @@ async def test_messages_follow_an_amendment_out_of_an_archived_channel(in_slack,
 
 async def test_neither_a_refused_chart_nor_a_failed_edit_holds_up_a_post(in_slack, slack):
     in_slack.configure(charts=True)
+    slack.refusal_of_images = "a_code_that_no_list_has"
     async with in_slack.working():
-        await in_slack.start(launch=None, checkpoints=[7])
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        await in_slack.reviews.launch(in_slack.id, "2026-03-05")
-        await eventually(lambda: slack.files)
-        slack.fail_next(POST, "a_code_that_no_list_has")
+        await in_slack.start(checkpoints=[7])
         await in_slack.until_asked()
         slack.fail_next("chat.update", "file_deleted", times=100)
         await in_slack.reviews.decide(in_slack.id, "keep", "It worked.")
         await in_slack.handle.result()
     (brief,) = (each for each in slack.messages if each["text"].startswith("Day 7"))
+    assert slack.files
     assert "image" not in [block["type"] for block in brief["blocks"]]
     assert "It worked." in slack.messages[-1]["text"]
 

@@ -100,6 +100,8 @@ class Server:
         call = {"method": method, "args": copy.deepcopy(args), "error": None}
         slack.calls.append(call)
         fault = call["error"] = slack.faults[method].popleft() if slack.faults[method] else None
+        if method == "chat.postMessage" and "slack_file" in str(args.get("blocks")):
+            fault = call["error"] = fault or slack.refusal_of_images
         if fault == "http_503":
             return web.Response(status=503, text="<html>Down</html>", content_type="text/html")
         if fault == "bare_ok":

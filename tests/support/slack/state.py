@@ -50,6 +50,8 @@ class State:
         self.channels, self.members = {}, {}
         self.triggers, self.response_urls, self.last_post_at = {}, {}, {}
         self.faults = defaultdict(deque)
+        # An error code for every post that holds an uploaded image.
+        self.refusal_of_images = None
         self._serials = itertools.count(1)
         self._last_microsecond = 0
         self.add_channel("#growth")
