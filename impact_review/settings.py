@@ -7,7 +7,7 @@ import subprocess
 import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field, Secret, SecretStr, ValidationError
 from pydantic_settings import (
@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     timezone: fields.Zone = "UTC"
     holidays: Annotated[Countries, NoDecode] = ()
     channel: fields.Channel | None = None
+    notify: Annotated[fields.Notify | None, NoDecode] = None
     by: fields.Name | None = None
     admins: Annotated[tuple[fields.Person, ...], fields.OneOrMore, NoDecode] = ()
     task_queue: str = "impact-review"
@@ -67,18 +68,24 @@ class Settings(BaseSettings):
     board_url: str | None = Field(None, pattern=r"^https?://[^\s<>|]+$")
     board_token: SecretStr | None = None
     board_behind_proxy: bool = False
+    board_actions: bool = False
+    board_user_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     charts: bool = True
+    smtp_url: SecretStr | None = None
+    mail_from: fields.Line | None = None
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     slack_api_url: str | None = None
     slack_timeout: fields.Duration = Field(timedelta(seconds=20), gt=timedelta())
+
+    _file: ClassVar[Path | None] = None
 
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as invalid:
             known = type(self).model_fields
-            where = find_file() or "The settings"
+            where = self._file or find_file() or "The settings"
             problems = (f"{where}: {fields.explain(error, known)}" for error in invalid.errors())
             raise ImpactReviewError("\n".join(problems)) from None
         except SettingsError as error:
@@ -102,7 +109,8 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         slack = {name.lower(): os.environ[name] for name in _SLACK_VARIABLES if os.getenv(name)}
-        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_file() | slack)
+        written = _read_file(cls._file or find_file())
+        return init_settings, env_settings, InitSettingsSource(settings_cls, written | slack)
 
     @property
     def ledger_url(self) -> str:
@@ -115,7 +123,9 @@ class Settings(BaseSettings):
         return {name: url.get_secret_value() for name, url in self.sources.items()}
 
     def fill_in(self, plan: "Plan") -> "Plan":
-        return plan.with_defaults(self.sources, self.timezone, self.channel, self.holidays)
+        return plan.with_defaults(
+            self.sources, self.timezone, self.channel, self.holidays, self.notify
+        )
 
     def who_is_acting(self) -> str:
         """For a command that was not told: `by`, then git's user.email, then the login name."""
@@ -135,8 +145,17 @@ def find_file() -> Path | None:
     return next((path for folder in folders if (path := folder / FILE_NAME).is_file()), None)
 
 
-def _read_file() -> dict[str, Any]:
-    if (path := find_file()) is None:
+def settings_in(path: Path) -> Settings:
+    """From this file, wherever the working folder is."""
+
+    class FromThisFile(Settings):
+        _file = path.absolute()
+
+    return FromThisFile()
+
+
+def _read_file(path: Path | None) -> dict[str, Any]:
+    if path is None:
         return {}
     try:
         written = tomllib.loads(read_text(path))

@@ -16,6 +16,7 @@ from impact_review.ledger.database import Database
 from impact_review.ledger.listing import backlog
 from impact_review.plugin import ImpactReviewPlugin
 from impact_review.review.errors import ImpactReviewError, LedgerError
+from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect, explaining_refusals
 
@@ -59,6 +60,7 @@ async def _serve(settings: Settings) -> None:
         build_worker(client, settings),
     ):
         where = "Slack" if settings.slack_bot_token else settings.home / "briefs"
+        where = listed(settings.notify) if settings.notify else where
         log.info("Working on the queue %s. Briefs go to %s.", settings.task_queue, where)
         await (_report_backlog(runtime, ledger) if runtime else asyncio.Future())
 

@@ -5,7 +5,10 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("postgres", "mariadb", "temporal", "slack", "team", "ledgers", "cli", "warehouses")
+    for name in (
+        *("postgres", "mariadb", "temporal", "slack", "mail"),
+        *("team", "ledgers", "cli", "warehouses"),
+    )
 ]
 
 settings.register_profile(

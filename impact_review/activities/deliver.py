@@ -8,8 +8,9 @@ from impact_review.activities.limiter import Limiter
 from impact_review.activities.next_step import Call, Json
 from impact_review.activities.services import Services, step
 from impact_review.activities.step import Step
-from impact_review.delivery.destination import attempt
+from impact_review.delivery.destination import Destination, attempt
 from impact_review.delivery.files import Files
+from impact_review.delivery.mail.mailing import Mailing, Stall
 from impact_review.delivery.slack.posting import Posting
 from impact_review.ledger.workers import REMEMBERED_FOR, workers_on
 from impact_review.review.agenda.outbox import FILES, SLACK, Outbox
@@ -17,11 +18,14 @@ from impact_review.review.agenda.tasks import Task
 from impact_review.review.state import Review
 from impact_review.temporal.histories import queue_name
 
+_MAIL_CONNECTIONS = 4
+
 
 class Deliver(Step):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self._channels: defaultdict[str | None, Limiter] = defaultdict(lambda: Limiter(1))
+        self._mail, self._stall = Limiter(_MAIL_CONNECTIONS), Stall()
 
     @step("deliver")
     async def run(self, message: Json) -> Json:
@@ -34,14 +38,22 @@ class Deliver(Step):
         outbox = Outbox(review, name)
         assert outbox.next
         if name == FILES:
-            return (await services.in_thread(attempt, Files(services, outbox, outbox.next)))[0]
-        # One at a time in each channel, so that all of them heed a request to slow down.
-        channel = self._channels[review.plan.channel]
-        async with channel.place():
+            review, _ = await services.in_thread(attempt, Files(services, outbox, outbox.next))
+        elif name == SLACK:
+            # One at a time in each channel, so that all of them heed a request to slow down.
             posting = Posting(services, outbox, outbox.next, services.slack)
-            review, retry_after = await services.in_thread(attempt, posting)
+            review = await self._in_turn(self._channels[review.plan.channel], posting)
+        else:
+            mailing = Mailing(services, outbox, outbox.next, self._stall)
+            review = await self._in_turn(self._mail, mailing)
+        services.charts.forget_if_sent(review)
+        return review
+
+    async def _in_turn(self, limiter: Limiter, destination: Destination) -> Review:
+        async with limiter.place():
+            review, retry_after = await self._services.in_thread(attempt, destination)
             if retry_after:
-                channel.close_for(retry_after)
+                limiter.close_for(retry_after)
         return review
 
     def _team_uses_slack(self) -> bool:

@@ -47,9 +47,8 @@ class Pin:
     def _pin(self, start: Start, call: Json, earlier: list[ClosedRun]) -> Json:
         epoch, queue = call["epoch"], queue_name(activity.client(), activity.info().task_queue)
         if start.plan and not self._services.ledger.find(start.id):
-            pinning = start.pinning(
-                start.plan, datetime.fromisoformat(call["started"]), epoch, queue
-            )
+            plan = start.plan.notifying(self._services.settings.notify)
+            pinning = start.pinning(plan, datetime.fromisoformat(call["started"]), epoch, queue)
             if outlook := self._check(start.plan, start.checked, pinning.launch):
                 pinning = pinning.model_copy(update={"outlook": outlook})
             review = self._services.apply(start.id, pinning).review

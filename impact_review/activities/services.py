@@ -14,6 +14,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from impact_review.activities.limiter import Limiter
+from impact_review.delivery.charts import Charts
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.ledger.workers import identity_of
@@ -51,6 +52,10 @@ class Services:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.settings.ledger_url)
+
+    @cached_property
+    def charts(self) -> Charts:
+        return Charts(self.ledger if self.settings.charts else None)
 
     @cached_property
     def ledger_id(self) -> str:

@@ -89,5 +89,6 @@ async def _pin_again(services: Services, call: Call, seen: Seen) -> Review:
             f"The ledger has lost {call.review}. Terminate its run, and start it again."
         )
     queue = queue_name(activity.client(), info.task_queue)
-    pinning = start.pinning(start.plan, seen.pinned_at, call.epoch, queue)
+    plan = start.plan.notifying(services.settings.notify)
+    pinning = start.pinning(plan, seen.pinned_at, call.epoch, queue)
     return (await services.in_thread(services.apply, call.review, pinning)).review

@@ -29,7 +29,9 @@ class Proposal:
 def as_pinned(plan: Plan, pinned: Plan, settings: Settings) -> Plan:
     """What the file leaves out stays as pinned, whatever the settings have become."""
     sources = [pinned.source] if pinned.source else list(settings.sources)
-    filled = plan.with_defaults(sources, pinned.zone.key, pinned.channel, pinned.holidays)
+    filled = plan.with_defaults(
+        sources, pinned.zone.key, pinned.channel, pinned.holidays, pinned.notify
+    )
     return _with_guardrails_of(pinned, filled) if plan.default_guardrails else filled
 
 

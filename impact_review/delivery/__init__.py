@@ -1,1 +1,1 @@
-"""Getting a message to people, exactly once: to Slack, or to a file."""
+"""Getting a message to people: in Slack, by mail, or in a file."""

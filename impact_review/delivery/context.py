@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from impact_review.delivery.charts import Charts
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.review.events import Event
 from impact_review.settings import Settings
@@ -14,5 +15,8 @@ class Context(Protocol):
 
     @property
     def ledger(self) -> Ledger: ...
+
+    @property
+    def charts(self) -> Charts: ...
 
     def apply(self, review_id: str, event: Event) -> Applied: ...

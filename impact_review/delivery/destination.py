@@ -1,13 +1,14 @@
-"""Where messages go, and one attempt to get a message there exactly once.
+"""Where messages go, and one attempt to get a message there.
 
 No destination takes an idempotency key. So an attempt first writes a claim to the ledger, and any
-later attempt that finds a claim unsettled looks for the message before it sends.
+later attempt that finds a claim unsettled looks for the message before it sends. Sent mail cannot
+be looked for, so it is sent again.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import ClassVar, Literal
+from typing import Literal
 
 from impact_review.delivery.context import Context
 from impact_review.ledger.store import Applied
@@ -44,8 +45,6 @@ class DeliveryFault(ImpactReviewError):
 class Destination(ABC):
     """Made for one attempt at one message. Its methods raise DeliveryFault."""
 
-    name: ClassVar[str]
-
     context: Context
     outbox: Outbox
     event: Event
@@ -76,7 +75,8 @@ def attempt(destination: Destination) -> tuple[Review, float | None]:
     context, review_id, claimed = destination.context, destination.review.id, False
 
     def record(event: events.Delivery) -> Applied:
-        return context.apply(review_id, event.model_copy(update={"destination": destination.name}))
+        where = {"destination": destination.outbox.destination}
+        return context.apply(review_id, event.model_copy(update=where))
 
     try:
         if (sent := destination.find()) is None:
@@ -111,3 +111,19 @@ def _failure(destination: Destination, fault: DeliveryFault, claimed: bool) -> e
         needs_person=fault.kind == "needs_person",
         own_fault=fault.kind == "rejected" or fault.code == "unexpected",
     )
+
+
+def key_of(event: Event, review: Review) -> str:
+    """By what it says and not by its place, so it is the same if a restore has it made again."""
+    match event:
+        case events.Pinned():
+            what = f"pin/{review.plan.channel}"
+        case events.Briefed():
+            what = f"{event.brief.label}/{event.brief.day_one}/{event.brief.seal[:8]}"
+        case events.Ask():
+            what = f"ask/{event.due:%Y%m%d%H%M}"
+        case events.Alerted():
+            what = f"alert/{event.alert.metric}/{event.launch:%Y%m%d%H%M}"
+        case _:
+            what = event.request_id
+    return f"{review.id}/{review.pin.pinned_at:%Y%m%d%H%M%S%f}/{what}"

@@ -1,9 +1,7 @@
 """With no Slack, a brief goes to a Markdown file, and any other message to the log."""
 
-from impact_review.delivery.charts import charts_of
 from impact_review.delivery.destination import DeliveryFault, Destination
 from impact_review.review import events
-from impact_review.review.agenda.outbox import FILES
 from impact_review.review.brief import Brief
 from impact_review.review.errors import ImpactReviewError
 from impact_review.templates.documents import as_markdown
@@ -11,8 +9,6 @@ from impact_review.text_files import write_whole
 
 
 class Files(Destination):
-    name = FILES
-
     def send(self) -> events.Delivered:
         event, context = self.event, self.context
         if not isinstance(event, events.Briefed):
@@ -20,7 +16,8 @@ class Files(Destination):
         name = f"briefs/{self.review.id}/{_file_stem(event.brief)}.md"
         path, images = context.settings.home / name, []
         try:
-            for number, chart in enumerate(charts_of(context, self.review, event).values(), 1):
+            charts = context.charts.of(self.review, event, most=None)
+            for number, chart in enumerate(charts.values(), 1):
                 image = path.with_name(f"{path.stem}-chart-{number}.png")
                 write_whole(image, chart.png)
                 images.append((image.name, chart.alt_text))

@@ -8,6 +8,7 @@ from functools import partial
 from impact_review.client.healing import is_open, runs_of
 from impact_review.client.records import Records
 from impact_review.client.runs import Runs, holdup_of, plain_errors
+from impact_review.delivery.mail.server import check_mail
 from impact_review.delivery.slack.checks import check_slack
 from impact_review.ledger.listing import needing_care
 from impact_review.ledger.workers import workers_on
@@ -52,6 +53,8 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
         Finding(name="Templates", ok=False, detail=problem)
         for problem in Templates(settings.templates).problems()
     ]
+    if settings.smtp_url or settings.mail_from or "email" in (settings.notify or ()):
+        findings.append(attempt("Mail", partial(check_mail, settings)))
     named = (channel, settings.channel, *(review["channel"] for review in reviews))
     return [*findings, *check_slack(settings, list(dict.fromkeys(filter(None, named))), post)]
 

@@ -78,6 +78,7 @@ class Plan(Section):
     reviewers: Annotated[tuple[Person, ...], OneOrMore, Field(max_length=50)] = ()
     escalate_to: Person | None = None
     channel: fields.Channel | None = None
+    notify: fields.Notify | None = Field(None, description="Default: the settings'.")
     source: fields.SourceName | None = Field(None, description="A name from the settings.")
     timezone: fields.Zone | None = None
     launch: fields.Moment | None = Field(None, description="The planned date or instant.")
@@ -181,6 +182,7 @@ class Plan(Section):
         timezone: str = "UTC",
         channel: str | None = None,
         holidays: Sequence[str] | None = None,
+        notify: Sequence[str] | None = None,
     ) -> Self:
         """Fills in what the file left to the settings, so that the plan stands on its own."""
         only_source = next(iter(sources)) if len(sources) == 1 else None
@@ -189,6 +191,7 @@ class Plan(Section):
                 "source": self.source or only_source,
                 "timezone": self.timezone or timezone,
                 "channel": self.channel or channel,
+                "notify": self.notify or notify,
                 "holidays": tuple(holidays)
                 if holidays and self.holidays is None
                 else self.holidays,

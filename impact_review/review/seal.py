@@ -21,7 +21,7 @@ MAX_PLAN_BYTES = 512 * 1024
 # Who is told, and when. Every other key is sealed, so a new one cannot be forgotten.
 _UNSEALED = {
     *("id", "title", "owner", "reviewers", "escalate_to", "channel", "source", "launch"),
-    *("read_at", "wait_for_data", "tags", "links", "follows", "watch"),
+    *("read_at", "wait_for_data", "tags", "links", "follows", "watch", "notify"),
 }
 # The first release stored these even at their defaults. Any other key is stored only when it
 # differs from its default, so adding a key changes no seal. Never add to this set.
@@ -59,6 +59,13 @@ class SealedPlan(Model):
         if problem := oversize(plan):
             raise ImpactReviewError(f"{plan.id}: {problem}")
         return cls(text=text, details=details, holiday_dates=tuple(sorted(plan.holiday_dates)))
+
+    def notifying(self, default: tuple[str, ...] | None) -> Self:
+        """For a plan from a pipeline, which may not have the team's settings."""
+        if not default or self.plan.notify:
+            return self
+        details = self.details | {"notify": list(default)}
+        return type(self)(text=self.text, details=details, holiday_dates=self.holiday_dates)
 
     def seal_under(self, method: str) -> str:
         """To compare with a review that was pinned with another method, or other defaults."""

@@ -57,7 +57,7 @@ def doctor(
     channel: Annotated[str | None, typer.Option(help="Default: the settings' channel.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check Temporal, the worker, the ledger, each source and Slack, and name each fix.
+    """Check Temporal, the worker, the ledger, each source, Slack and mail, and name each fix.
 
     Example: impact-review doctor --post --channel growth
     """

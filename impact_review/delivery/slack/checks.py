@@ -25,10 +25,11 @@ _READ_BACK_TRIES = 10
 
 def check_slack(settings: Settings, channels: list[str], post: bool) -> Iterator[Finding]:
     if (slack := Workspace.of(settings)) is None:
-        detail = f"No SLACK_BOT_TOKEN is set, so briefs go to {settings.home / 'briefs'}."
-        yield Finding(
-            name="Slack", ok=not post, detail=f"{detail} Set one to post." if post else detail
-        )
+        where = "people by mail" if settings.notify else settings.home / "briefs"
+        detail = f"No SLACK_BOT_TOKEN is set, so briefs go to {where}."
+        if needed := post or "slack" in (settings.notify or ()):
+            detail = "No SLACK_BOT_TOKEN is set. Set one to post."
+        yield Finding(name="Slack", ok=not needed, detail=detail)
         return
     yield (token := attempt("Slack token", lambda: f"A bot in {slack.identity().team}."))
     if not token.ok:

@@ -3,29 +3,9 @@
 import hashlib
 from typing import Any
 
-from impact_review.review import events
-from impact_review.review.events import Event
-from impact_review.review.state import Review
-
 # A dot in this name would make Slack discard the metadata with only a warning.
 _EVENT_TYPE = "impact_review_message"
 _LONGEST_BLOCK_ID = 255
-
-
-def key_of(event: Event, review: Review) -> str:
-    """By what it says and not by its place, so it is the same if a restore has it made again."""
-    match event:
-        case events.Pinned():
-            what = f"pin/{review.plan.channel}"
-        case events.Briefed():
-            what = f"{event.brief.label}/{event.brief.day_one}/{event.brief.seal[:8]}"
-        case events.Ask():
-            what = f"ask/{event.due:%Y%m%d%H%M}"
-        case events.Alerted():
-            what = f"alert/{event.alert.metric}/{event.launch:%Y%m%d%H%M}"
-        case _:
-            what = event.request_id
-    return f"{review.id}/{review.pin.pinned_at:%Y%m%d%H%M%S%f}/{what}"
 
 
 def metadata_for(key: str) -> dict[str, Any]:

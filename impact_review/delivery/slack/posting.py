@@ -6,22 +6,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
-from impact_review.delivery.charts import charts_of
-from impact_review.delivery.destination import Destination
+from impact_review.delivery.destination import Destination, key_of
 from impact_review.delivery.slack.blocks import Message
 from impact_review.delivery.slack.faults import NOT_IN_A_THREAD, SlackFault
-from impact_review.delivery.slack.keys import key_of
 from impact_review.delivery.slack.messages import SlackMessage, asks_for_a_decision, people_to_ping
 from impact_review.delivery.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace
 from impact_review.ledger.related import related_to
 from impact_review.review import events
-from impact_review.review.agenda.outbox import SLACK
 from impact_review.review.bounded import bounded
 from impact_review.review.events import Event, Image
 
 log = logging.getLogger("impact_review")
 
-_MOST_CHARTS = 8
 _CHANGES_THE_PIN = (
     events.Launched,
     events.Amended,
@@ -44,8 +40,6 @@ _SHOWN_IN_THE_CHANNEL = (
 
 @dataclass
 class Posting(Destination):
-    name = SLACK
-
     # None on a worker with no token.
     workspace: Workspace | None
     images: dict[str, Image] = field(default_factory=dict)
@@ -168,7 +162,7 @@ class Posting(Destination):
         self.images = next((each.images for each in claims if each.images), {})
         if self.images:
             return
-        charts = charts_of(self.context, self.review, self.event, _MOST_CHARTS)
+        charts = self.context.charts.of(self.review, self.event)
         try:
             for name, chart in charts.items():
                 file_id = self._slack.upload(chart.png, "chart.png", chart.alt_text)

@@ -51,13 +51,23 @@ def troubles(summary: Summary) -> list[str]:
         found.append(f"Overdue since {next_due(summary)}. No worker has taken it up.")
     found += [f"{name}: {fault}" for name, fault in summary["broken_queries"].items()]
     found += [
-        f"Slack says that {person} has left. An admin can run `impact-review handover`."
+        f"Slack says that {person} has left. An admin can replace them: "
+        "see `impact-review handover --help`."
         for person in summary["deactivated"]
     ]
     if summary["delivery_fault"]:
         owed = counted(summary["undelivered"], "message")
         found.append(f"{owed} undelivered. {summary['delivery_fault']}")
     return found
+
+
+def decide_commands(review_id: str) -> list[str]:
+    """All three, as showing one would recommend it."""
+    return [
+        f'impact-review decide {review_id} {choice} --reason "Say why here."'
+        for choice in _ENDINGS
+        if choice
+    ]
 
 
 def supersession(summary: Summary) -> str:

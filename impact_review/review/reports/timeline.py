@@ -144,7 +144,7 @@ def advice_after(event: Event, review: Review) -> str:
         case events.Pinned() | events.Launched():
             return schedule(review)
         case events.Amended() if not review.unread:
-            return f"For a new brief: impact-review reread {review.id}"
+            return f'For a new brief: impact-review reread {review.id} --reason "Amended."'
         case events.Decided(decision="iterate") if not review.debrief:
             return f"To draft the follow-up: impact-review next {review.id}"
     return ""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -134,6 +134,9 @@ Name = Annotated[
     str, Field(min_length=1, max_length=255), BeforeValidator(_scalar(parsing.parse_name))
 ]
 Channel = Annotated[str, BeforeValidator(_scalar(_channel))]
+Notify = Annotated[
+    tuple[Annotated[Literal["slack", "email"], AnyCase], ...], OneOrMore, Field(min_length=1)
+]
 Zone = Annotated[str, BeforeValidator(_scalar(parsing.parse_zone))]
 WholeNumber = BeforeValidator(_scalar(parsing.parse_whole_number))
 Day = Annotated[date, BeforeValidator(_scalar(parsing.parse_date)), written_as("string")]
