@@ -20,6 +20,7 @@ By = Annotated[
 ]
 ReviewFile = Annotated[Path, typer.Argument(metavar="FILE", help="A review file.")]
 Rehearsals = Annotated[bool, typer.Option("--rehearsals", help="Count rehearsals too.")]
+Tag = Annotated[str | None, typer.Option(metavar="WORD", help="Only reviews with this tag.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the record.")]
 
 

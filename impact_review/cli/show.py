@@ -48,6 +48,19 @@ def say_review(review_id: str, as_json: bool) -> None:
     )
 
 
+def say_file(review_id: str, as_json: bool) -> None:
+    # Imported here, as nothing else that `show` does reads YAML.
+    from impact_review.review_files.writing import review_file
+
+    records = Records()
+    review = records.review(review_id)
+    text = review_file(review, records.settings)
+    if as_json:
+        say_json({"id": review.id, "text": text})
+    else:
+        say(text.rstrip())
+
+
 def say_recorded_brief(
     review_id: str, day: int | None, revision: int | None, format: Format
 ) -> None:

@@ -1,6 +1,6 @@
 """Reading reviews, for every interface. It needs no Temporal and creates nothing."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from impact_review.review.brief import SoFar
     from impact_review.review.events import Briefed
     from impact_review.review.state import Review
+    from impact_review.templates.report import Report
 
 
 class Records:
@@ -75,8 +76,39 @@ class Records:
     def recall(self, words: str, *, most: int = 10, rehearsals: bool = False) -> list[Summary]:
         return search.recall(self.database, words, most=most, rehearsals=rehearsals)
 
-    def list(self, limit: int | None = None, page: int = 1) -> list[Summary]:
-        reviews = listing.list_reviews(self.database, limit=limit, offset=(page - 1) * (limit or 0))
+    def report(
+        self,
+        start: date | None,
+        end: date | None,
+        tag: str | None,
+        *,
+        rehearsals: bool = False,
+        most: int | None = None,
+    ) -> "Report":
+        from impact_review.templates.report import Launch, Report
+
+        if start and end and end < start:
+            raise ImpactReviewError(f"A report cannot run from {start} to {end}. Swap the dates.")
+        ids = listing.dated_between(self.database, start, end, tag, rehearsals=rehearsals)
+        if most and len(ids) > most:
+            raise ImpactReviewError(
+                f"That is {len(ids):,} reviews, and a page holds {most:,}. Choose a shorter "
+                "period or a tag, or run `impact-review report`."
+            )
+        return Report(start, end, tag, [Launch(self.ledger.load(each)) for each in ids])
+
+    def list(
+        self,
+        limit: int | None = None,
+        page: int = 1,
+        *,
+        decider: str | None = None,
+        tag: str | None = None,
+    ) -> list[Summary]:
+        offset = (page - 1) * (limit or 0)
+        reviews = listing.list_reviews(
+            self.database, limit=limit, offset=offset, decider=decider, tag=tag
+        )
         decided = [each["id"] for each in reviews if each["decision"]]
         waiting = set(listing.unfollowed(self.database, decided))
         return [each | {"needs_follow_up": each["id"] in waiting} for each in reviews]

@@ -1,34 +1,80 @@
-"""Pages of reviews for the board. Each is read along an index, and nothing is counted."""
+"""Pages of reviews for the board, and the counts on its first one. Each is read along an index."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
-from impact_review.ledger.listing import summaries
+from impact_review.ledger.listing import summaries, with_decider, with_tag
 from impact_review.ledger.search import MOST_RANKED, ranked_ids, with_excerpts
-from impact_review.review.reports.status_text import Summary
+from impact_review.ledger.tables import sortable
+from impact_review.review.reports.status_text import GRACE, Summary
+
+VERDICTS = ("met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data")
 
 _MOST_FOLLOW_UPS = 50
 _COLUMNS = tables.reviews.c
 _NEWEST = _COLUMNS.ended_at.desc()
 _WAITS = _COLUMNS.status == "awaiting_decision"
-# What each filter holds, and in what order.
-_FILTERS: dict[str, tuple[Any, Any]] = {
-    "waiting": (_WAITS, _COLUMNS.pinned_at),
-    "due": (~_COLUMNS.closed & ~_WAITS, _COLUMNS.next_due.nulls_last()),
-    "decided": (_COLUMNS.closed & _COLUMNS.decision.is_not(None), _NEWEST),
-    **{
-        choice: ((_COLUMNS.decision == choice) & ~_COLUMNS.superseded, _NEWEST)
-        for choice in ("keep", "iterate", "reconsider")
-    },
-    "superseded": (_COLUMNS.closed & _COLUMNS.superseded, _NEWEST),
-    "cancelled": (_COLUMNS.closed & _COLUMNS.decision.is_(None), _NEWEST),
-    # Naming both values of `closed` lets the database use the index that starts with it.
-    "debriefs": (_COLUMNS.closed.in_([False, True]) & _COLUMNS.debrief, _COLUMNS.pinned_at.desc()),
-}
+
+
+@dataclass(frozen=True)
+class Selection:
+    filter: str = ""
+    rehearsals: bool = False
+    person: str = ""
+    tag: str = ""
+    # As the totals count them: with superseded decisions, and without debriefs.
+    counted: bool = False
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.filter or self.person or self.tag or self.counted)
+
+    @property
+    def holds(self) -> sa.ColumnElement[bool]:
+        return sa.and_(
+            self._filters[self.filter][0],
+            with_decider(self.person),
+            with_tag(self.tag),
+            sa.true() if self.rehearsals else ~_COLUMNS.rehearsal,
+            ~_COLUMNS.debrief if self.counted else sa.true(),
+        )
+
+    @property
+    def order(self) -> Any:
+        return self._filters[self.filter][1]
+
+    @property
+    def _filters(self) -> dict[str, tuple[Any, Any]]:
+        now, is_open, due = datetime.now(UTC), ~_COLUMNS.closed, _COLUMNS.next_due
+        stands = sa.true() if self.counted else ~_COLUMNS.superseded
+        # Naming both values of `closed` lets the database use the index that starts with it.
+        every, last_pinned = _COLUMNS.closed.in_([False, True]), _COLUMNS.pinned_at.desc()
+        return {
+            "": (every, last_pinned),
+            "waiting": (_WAITS, _COLUMNS.waiting_since),
+            "alerting": (
+                is_open & (_COLUMNS.alerting | (due < sortable(now - GRACE))),
+                last_pinned,
+            ),
+            "week": (is_open & (due < sortable(now + timedelta(days=7))), due),
+            "due": (is_open & ~_WAITS, due.nulls_last()),
+            "decided": (_COLUMNS.closed & _COLUMNS.decision.is_not(None), _NEWEST),
+            **{
+                choice: ((_COLUMNS.decision == choice) & stands, _NEWEST)
+                for choice in ("keep", "iterate", "reconsider")
+            },
+            **{verdict: (_COLUMNS.verdict == verdict, _NEWEST) for verdict in VERDICTS},
+            "timed": (_COLUMNS.seconds_to_decide.is_not(None), _NEWEST),
+            "compared": (_COLUMNS.share_of_expected.is_not(None), _NEWEST),
+            "superseded": (_COLUMNS.closed & _COLUMNS.superseded, _NEWEST),
+            "cancelled": (_COLUMNS.closed & _COLUMNS.decision.is_(None), _NEWEST),
+            "debriefs": (every & _COLUMNS.debrief, last_pinned),
+        }
 
 
 @dataclass(frozen=True)
@@ -37,21 +83,20 @@ class Page:
     has_more: bool
 
 
-def filtered(database: Database, filter: str, *, page: int, size: int, rehearsals: bool) -> Page:
-    holds, order = _FILTERS[filter]
-    query = _summaries(rehearsals).where(holds).order_by(order, _COLUMNS.id)
+def filtered(database: Database, selection: Selection, *, page: int, size: int) -> Page:
+    query = sa.select(_COLUMNS.summary).where(selection.holds)
+    query = query.order_by(selection.order, _COLUMNS.id)
     found = summaries(database, query.offset((page - 1) * size).limit(size + 1))
     return Page(found[:size], len(found) > size)
 
 
-def searched(
-    database: Database, text: str, filter: str, *, page: int, size: int, rehearsals: bool
-) -> Page:
-    """Best first. With no filter, among all reviews."""
-    ids = ranked_ids(database, text, MOST_RANKED if filter else page * size + 1, rehearsals)
-    if filter and ids:
+def searched(database: Database, text: str, selection: Selection, *, page: int, size: int) -> Page:
+    """Best first."""
+    most = MOST_RANKED if selection.is_narrowed else page * size + 1
+    ids = ranked_ids(database, text, most, selection.rehearsals)
+    if selection.is_narrowed and ids:
         # Selected and not filtered on, or SQLite walks the whole filter to find these few.
-        query = sa.select(_COLUMNS.id, _FILTERS[filter][0]).where(_COLUMNS.id.in_(ids))
+        query = sa.select(_COLUMNS.id, selection.holds).where(_COLUMNS.id.in_(ids))
         with database.reading() as connection:
             passing = {review for review, held in connection.execute(query) if held}
         ids = [each for each in ids if each in passing]
@@ -59,11 +104,31 @@ def searched(
     return Page(with_excerpts(database, shown, text), len(ids) > page * size)
 
 
+def count(database: Database, selection: Selection) -> int:
+    if not database.exists():
+        return 0
+    query = sa.select(sa.func.count()).select_from(tables.reviews).where(selection.holds)
+    with database.reading() as connection:
+        return connection.execute(query).scalar_one()
+
+
+def waiting_by_person(database: Database, *, rehearsals: bool) -> list[tuple[str, int, str]]:
+    """Each person, how many decisions they could make, and since when. The longest wait first."""
+    if not database.exists():
+        return []
+    deciders = tables.deciders.c
+    since, reviews = sa.func.min(deciders.waiting_since), sa.func.count()
+    # A range, and not IS NOT NULL, so that SQLite reads only that part of the index.
+    query = sa.select(deciders.person, reviews, since).where(
+        deciders.waiting_since.between("0", "9")
+    )
+    query = query if rehearsals else query.where(~deciders.rehearsal)
+    query = query.group_by(deciders.person).order_by(since, reviews.desc(), deciders.person)
+    with database.reading() as connection:
+        return [(person, number, str(since)) for person, number, since in connection.execute(query)]
+
+
 def follow_ups(database: Database, review_id: str, *, rehearsals: bool) -> list[Summary]:
-    query = _summaries(rehearsals).where(_COLUMNS.follows == review_id)
+    query = sa.select(_COLUMNS.summary).where(_COLUMNS.follows == review_id)
+    query = query if rehearsals else query.where(~_COLUMNS.rehearsal)
     return summaries(database, query.order_by(_COLUMNS.pinned_at).limit(_MOST_FOLLOW_UPS))
-
-
-def _summaries(rehearsals: bool) -> "sa.Select[Any]":
-    query = sa.select(_COLUMNS.summary)
-    return query if rehearsals else query.where(~_COLUMNS.rehearsal)

@@ -13,7 +13,7 @@ from impact_review.review import events
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.reports.score import score_of
-from impact_review.review.reports.status_text import Summary
+from impact_review.review.reports.status_text import Summary, troubles
 from impact_review.review.reports.summary import summarise, written_words
 from impact_review.review.state import Review
 
@@ -36,6 +36,8 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
         connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
     if wholly or isinstance(latest, events.Pinned | events.Command):
         _store_document(connection, review)
+    if wholly or isinstance(latest, events.Pinned | events.Command | events.Briefed):
+        _store_deciders(connection, review, row["waiting_since"])
     if wholly or latest is review.ending or isinstance(latest, events.Pinned | events.Amended):
         _store_links(connection, review)
 
@@ -85,7 +87,12 @@ def _row(review: Review) -> dict[str, object]:
         "decision": review.decision and review.decision.decision,
         "pinned_at": sortable(review.pin.pinned_at),
         "launch": sortable(launch) if launch and not review.debrief else None,
-        "next_due": summary["next_due"] and sortable(datetime.fromisoformat(summary["next_due"])),
+        "dated": review.dated.isoformat(),
+        **{
+            key: summary[key] and sortable(datetime.fromisoformat(summary[key]))
+            for key in ("next_due", "waiting_since")
+        },
+        "alerting": bool(summary["alerts"] or troubles(summary)),
         "ended_at": review.ending and sortable(review.ending.at),
         "summary": json.dumps(summary),
         **score_of(review),
@@ -101,6 +108,13 @@ def _store_document(connection: sa.Connection, review: Review) -> None:
     number = number or connection.scalar(insert.returning(documents.c.number), text)
     if connection.dialect.name == "sqlite":
         connection.execute(_INDEX_IN_SQLITE, {"number": number, **text})
+
+
+def _store_deciders(connection: sa.Connection, review: Review, waiting_since: object) -> None:
+    connection.execute(sa.delete(tables.deciders).where(tables.deciders.c.review == review.id))
+    shared = {"review": review.id, "rehearsal": review.rehearsal, "waiting_since": waiting_since}
+    rows = [shared | {"person": person} for person in review.deciders]
+    connection.execute(sa.insert(tables.deciders), rows)
 
 
 def _store_links(connection: sa.Connection, review: Review) -> None:

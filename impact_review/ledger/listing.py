@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,15 +11,37 @@ from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.ledger.tables import sortable
 from impact_review.review.reports.status_text import GRACE, Summary, as_of
+from impact_review.review.text.parsing import tidy
 
 _COLUMNS = tables.reviews.c
 _SUMMARIES = sa.select(_COLUMNS.summary)
 
 
-def list_reviews(database: Database, *, limit: int | None = None, offset: int = 0) -> list[Summary]:
+def list_reviews(
+    database: Database,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+    decider: str | None = None,
+    tag: str | None = None,
+) -> list[Summary]:
     """Open reviews first, then the closed, each newest first."""
-    query = _SUMMARIES.order_by(_COLUMNS.closed, _COLUMNS.pinned_at.desc())
+    query = _SUMMARIES.where(with_decider(decider), with_tag(tag))
+    query = query.order_by(_COLUMNS.closed, _COLUMNS.pinned_at.desc())
     return summaries(database, query.limit(limit).offset(offset))
+
+
+def with_decider(person: str | None) -> sa.ColumnElement[bool]:
+    deciders, name = tables.deciders.c, tidy(person or "")
+    # Addresses are stored in lower case, and Slack's member ids in upper.
+    theirs = sa.select(deciders.review).where(deciders.person.in_([name.lower(), name.upper()]))
+    return _COLUMNS.id.in_(theirs) if name else sa.true()
+
+
+def with_tag(tag: str | None) -> sa.ColumnElement[bool]:
+    links, name = tables.links.c, tidy(tag or "").lower()
+    tagged = sa.select(links.review).where(links.shares == f"tag:{name}")
+    return _COLUMNS.id.in_(tagged) if name else sa.true()
 
 
 def review_ids(database: Database) -> list[str]:
@@ -27,6 +49,19 @@ def review_ids(database: Database) -> list[str]:
         return []
     with database.reading() as connection:
         return list(connection.scalars(sa.select(_COLUMNS.id).order_by(_COLUMNS.id)))
+
+
+def dated_between(
+    database: Database, start: date | None, end: date | None, tag: str | None, *, rehearsals: bool
+) -> list[str]:
+    """The oldest first, without debriefs. Both days count."""
+    if not database.exists():
+        return []
+    period = _COLUMNS.dated.between(str(start or date.min), str(end or date.max))
+    query = sa.select(_COLUMNS.id).where(period, with_tag(tag), ~_COLUMNS.debrief)
+    query = query if rehearsals else query.where(~_COLUMNS.rehearsal)
+    with database.reading() as connection:
+        return list(connection.scalars(query.order_by(_COLUMNS.dated, _COLUMNS.id)))
 
 
 def launched_between(
@@ -63,8 +98,8 @@ def waiting_on(database: Database, names: set[str]) -> list[Summary]:
 
 
 def open_with(database: Database, person: str) -> list[str]:
-    query = _SUMMARIES.where(~_COLUMNS.closed).order_by(_COLUMNS.pinned_at)
-    return [each["id"] for each in summaries(database, query) if person in each["deciders"]]
+    query = _SUMMARIES.where(~_COLUMNS.closed, with_decider(person)).order_by(_COLUMNS.pinned_at)
+    return [each["id"] for each in summaries(database, query)]
 
 
 def needing_care(database: Database) -> list[Summary]:

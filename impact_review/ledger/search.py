@@ -8,11 +8,13 @@ from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import by_ids
 from impact_review.review.reports.status_text import Summary
+from impact_review.review.text.parsing import tidy
 from impact_review.review.text.wording import shortened
 
 # Ranking costs time for every match, so a word that is everywhere is ranked among the newest.
 MOST_RANKED = 500
 _MOST_WORDS = 20
+_LONGEST_EXCERPT = 300
 # PostgreSQL leaves such words out by itself, and SQLite does not.
 _COMMON_WORDS = re.compile(
     "a|about|an|and|are|as|at|be|by|did|do|for|from|how|in|is|it|not|of|on|or|that|the|to|was|we|"
@@ -45,46 +47,72 @@ def recall(
 
 
 def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> list[str]:
-    """Those with every word come first, then those with some. No text is read as an operator."""
-    words = _words(text)
-    if not words or not database.exists():
+    """Those with that tag, then with every word, then with some, or with their beginnings.
+
+    Only if there are none is every review read for parts of words. No text is read as an operator.
+    """
+    if not (words := _words(text)) or not database.exists():
         return []
-    query, quote, joiners = (
-        (_SQLITE, '"', (" AND ", " OR "))
+    query, whole, start, both, either = (
+        (_SQLITE, '"{}"', '"{}"*', " AND ", " OR ")
         if database.is_sqlite
-        else (_POSTGRESQL, "'", (" & ", " | "))
+        else (_POSTGRESQL, "'{}'", "'{}':*", " & ", " | ")
     )
-    # For a single word the two are the same search.
-    searches = dict.fromkeys(
-        joiner.join(f"{quote}{word}{quote}" for word in words) for joiner in joiners
-    )
-    limits = {"rehearsals": rehearsals, "ranked": MOST_RANKED, "most": min(most, MOST_RANKED)}
-    found: dict[str, None] = {}
+    telling = [word for word in words if not _COMMON_WORDS.fullmatch(word)]
+    starts = ((start if len(word) > 2 else whole).format(word) for word in telling)
+    searches = filter(None, (both.join(map(whole.format, telling)), either.join(starts)))
+    most, documents, links = min(most, MOST_RANKED), tables.documents.c, tables.links.c
+    limits = {"rehearsals": rehearsals, "ranked": MOST_RANKED, "most": most}
+    newest = sa.select(documents.review).order_by(documents.number.desc()).limit(most)
+    newest = newest if rehearsals else newest.where(~documents.rehearsal)
+    tagged = sa.select(links.review).where(links.shares == f"tag:{_as_a_tag(text)}")
     with database.reading() as connection:
+        found = dict.fromkeys(connection.scalars(newest.where(documents.review.in_(tagged))))
         for search in searches:
             if len(found) < most:
                 found |= dict.fromkeys(connection.scalars(query, {"words": search, **limits}))
+        if not found:
+            parts = ((documents.title + " " + documents.body).icontains(word) for word in words)
+            return list(connection.scalars(newest.where(*parts)))
     return list(found)[:most]
 
 
 def with_excerpts(database: Database, ids: list[str], text: str) -> list[Summary]:
     if not ids:
         return []
-    words, documents = _words(text), tables.documents.c
+    pattern, tag, documents = matching(text), _as_a_tag(text), tables.documents.c
     with database.reading() as connection:
         rows = connection.execute(
             sa.select(documents.review, documents.body).where(documents.review.in_(ids))
         )
-        excerpts = {row.review: _excerpt(row.body, words) for row in rows}
-    return [each | {"excerpt": excerpts[each["id"]]} for each in by_ids(database, ids)]
+        excerpts = {row.review: _excerpt(row.body, pattern) for row in rows}
+    return [
+        each | {"excerpt": f"Tagged {tag}" if tag in each["tags"] else excerpts[each["id"]]}
+        for each in by_ids(database, ids)
+    ]
+
+
+def matching(text: str) -> re.Pattern[str]:
+    """What to show of a search. It goes by how words begin, as the search itself stems them."""
+    words = _words(text)
+    stems = (rf"{word[:5]}\w*" if len(word) > 2 else rf"\b{word}\b" for word in words)
+    return re.compile(f"({'|'.join(stems) or '(?!)'})", re.IGNORECASE)
 
 
 def _words(text: str) -> list[str]:
-    typed = dict.fromkeys(re.findall(r"[^\W_]{1,100}", text.lower()))
-    return [word for word in typed if not _COMMON_WORDS.fullmatch(word)][:_MOST_WORDS]
+    """Without the common ones, unless there are no others."""
+    typed = list(dict.fromkeys(re.findall(r"[^\W_]{1,100}", text.lower())))
+    return ([word for word in typed if not _COMMON_WORDS.fullmatch(word)] or typed)[:_MOST_WORDS]
 
 
-def _excerpt(body: str, words: list[str]) -> str:
-    """The line with most of the words in it, going by how they begin."""
-    best = max(body.splitlines(), key=lambda line: sum(word[:5] in line.lower() for word in words))
-    return shortened(best, 300)
+def _as_a_tag(text: str) -> str:
+    return tidy(text[:400]).lower()
+
+
+def _excerpt(body: str, pattern: re.Pattern[str]) -> str:
+    """From the line with most of the words in it."""
+    best = max(body.splitlines(), key=lambda line: len({*pattern.findall(line.lower())}))
+    match = pattern.search(best)
+    if match and match.end() >= _LONGEST_EXCERPT:
+        best = "…" + best[max(match.start() - _LONGEST_EXCERPT // 3, 0) :]
+    return shortened(best, _LONGEST_EXCERPT)

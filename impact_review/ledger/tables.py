@@ -33,6 +33,11 @@ reviews = Table(
     Column("pinned_at", String(40), nullable=False),
     Column("launch", String(40)),
     Column("next_due", String(40)),
+    # The day that a report files it under: the launch's or, with none, the pin's.
+    Column("dated", String(10)),
+    Column("waiting_since", String(40)),
+    # A guardrail is broken, or something is held up.
+    Column("alerting", Boolean, nullable=False),
     Column("debrief", Boolean, nullable=False),
     Column("superseded", Boolean, nullable=False),
     Column("follows", String(200)),
@@ -55,6 +60,16 @@ links = Table(
     Column("shares", String(400), primary_key=True),
     Column("rehearsal", Boolean, nullable=False),
     Column("ended_at", String(40)),
+)
+
+# A cache of who may decide each review.
+deciders = Table(
+    "impact_review_deciders",
+    metadata,
+    Column("review", String(200), primary_key=True),
+    Column("person", String(400), primary_key=True),
+    Column("rehearsal", Boolean, nullable=False),
+    Column("waiting_since", String(40)),
 )
 
 # Each review's latest daily reading. It is overwritten, so watching adds only a short event a day.

@@ -1,5 +1,6 @@
 """The team's totals. None is about a person."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ class Median:
 @dataclass(frozen=True)
 class Goal:
     review: str
+    title: str
     superseded: bool
     rehearsal: bool
     result: MetricResult
@@ -93,9 +95,15 @@ def _median(
 
 
 def _newest_goals(connection: sa.Connection, counted: Any) -> tuple[Goal, ...]:
-    query = sa.select(*_COLUMNS["id", "superseded", "rehearsal", "goal"])
+    query = sa.select(*_COLUMNS["id", "superseded", "rehearsal", "summary", "goal"])
     query = query.where(_COLUMNS.closed, _COLUMNS.goal.is_not(None), counted)
     return tuple(
-        Goal(row.id, row.superseded, row.rehearsal, MetricResult.model_validate_json(row.goal))
+        Goal(
+            row.id,
+            json.loads(row.summary)["title"],
+            row.superseded,
+            row.rehearsal,
+            MetricResult.model_validate_json(row.goal),
+        )
         for row in connection.execute(query.order_by(_COLUMNS.ended_at.desc()).limit(_MOST_GOALS))
     )

@@ -125,7 +125,14 @@ class _Outlook:
         lines = [f"The smallest change it can show is {listed(seen)}."]
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")
-        return [*lines, *filter(None, (self._fall_back(), self.too_small(), self._by_segment()))]
+        verdict = self.too_small() or self._large_enough()
+        return [*lines, *filter(None, (self._fall_back(), verdict, self._by_segment()))]
+
+    def _large_enough(self) -> str:
+        if not (self.history.metric.expect and self._wanted):
+            return ""
+        size, day = self._scale.size(self._wanted), self.checkpoints[-1].day
+        return f"The target is a change of {size}, large enough for day {day} to see."
 
     def too_small(self) -> str:
         day, wanted = self.history.plan.checkpoints[-1], self._wanted

@@ -8,7 +8,7 @@ from itertools import groupby
 from impact_review.evidence.points import day_points
 from impact_review.evidence.result import Evidence
 from impact_review.measurement.compose import Reading
-from impact_review.review.text.parsing import printable, tidy
+from impact_review.templates.escaping import for_spreadsheet
 
 _COLUMNS = (
     *("metric", "day", "use", "segment", "variant"),
@@ -30,7 +30,7 @@ def as_csv(reading: Reading) -> str:
             "method": reading.sealed.method,
         }
         for row in _rows(evidence):
-            writer.writerow({name: _inert(cell) for name, cell in (origin | row).items()})
+            writer.writerow({name: for_spreadsheet(cell) for name, cell in (origin | row).items()})
     return page.getvalue()
 
 
@@ -44,12 +44,3 @@ def _rows(evidence: Evidence) -> Iterator[dict[str, object]]:
             yield dict(zip(daily.receipt.columns, row, strict=True)) | {"use": point.use}
         if not rows:
             yield {"day": point.day, "use": point.use, "value": point.value}
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet runs text that starts like a formula."""
-    if isinstance(cell, str):
-        text = printable(cell)
-        visible = "".join(each for each in tidy(text) if each.isprintable()).lstrip()
-        return f"'{text}" if visible.startswith(("=", "+", "-", "@")) else text
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from impact_review.review.brief import Alert, Entry
-from impact_review.review.calendar import Occasion, planned_launch
+from impact_review.review.calendar import Occasion, local_date, planned_launch
 from impact_review.review.events import (
     Alerted,
     Amended,
@@ -157,6 +157,10 @@ class Review:
     @property
     def launch(self) -> datetime | None:
         return self.confirmed_launch or planned_launch(self.plan)
+
+    @property
+    def dated(self) -> date:
+        return local_date(self.launch or self.pin.pinned_at, self.plan.zone)
 
     @property
     def launch_is_fixed(self) -> bool:

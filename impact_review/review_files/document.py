@@ -29,6 +29,7 @@ _FREE_TEXT_KEYS = ("title", "hypothesis", "text")
 class Problem:
     line: int
     text: str
+    at: Location = field(default=(), compare=False)
 
 
 class UnreadableError(Exception):
@@ -44,6 +45,8 @@ class Document:
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    # If set, the only files that it may name are SQL files under this folder.
+    root: Path | None = None
     _failed: list[Location] = field(default_factory=list)
 
     def line_of(self, location: Location) -> int:
@@ -52,7 +55,7 @@ class Document:
         return self.lines.get(location, 1)
 
     def complain(self, location: Location, text: str) -> None:
-        self.problems.append(Problem(self.line_of(location), text))
+        self.problems.append(Problem(self.line_of(location), text, location))
 
     @contextmanager
     def complaining(self, location: Location, opening: str = "") -> Iterator[None]:
@@ -72,10 +75,10 @@ class Document:
             raise ImpactReviewError("\n".join(lines))
 
 
-def read_file(path: Path, if_empty: str) -> Document:
+def read_file(path: Path, if_empty: str, draft: str | None = None) -> Document:
     """One that holds keys."""
     try:
-        document = read_document(read_text(path))
+        document = read_document(read_text(path) if draft is None else draft)
     except UnreadableError as error:
         raise ImpactReviewError(f"{path}:{error.problem.line}: {error.problem.text}") from None
     if not isinstance(document.data, dict):

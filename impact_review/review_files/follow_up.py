@@ -1,10 +1,8 @@
 """Drafts the review that follows a decision."""
 
-import io
 import re
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from impact_review.ledger.store import Ledger
@@ -14,7 +12,7 @@ from impact_review.review.metric import Metric
 from impact_review.review.reports.status_text import in_a_sentence
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
-from impact_review.review.targets import Movement
+from impact_review.review_files.writing import as_yaml, metric_keys, own_metrics, written
 
 _OPENING = """\
 # A draft. Reword the hypothesis, and write each goal's `to`: `check` refuses it without one.
@@ -52,16 +50,9 @@ def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
         "hypothesis": LiteralScalarString(f"{next_step or plan.hypothesis}\n\n{earlier}\n"),
         "owner": review.owner,
         **({} if plan.default_guardrails else {"default_guardrails": False}),
-        "metrics": [
-            _metric(metric, observed.get(metric.name))
-            for metric in plan.metrics
-            if metric.name not in plan.added_by_default
-        ],
+        "metrics": [_metric(each, observed.get(each.name)) for each in own_metrics(plan)],
     }
-    page, yaml = io.StringIO(), YAML()
-    yaml.indent(sequence=4, offset=2)
-    yaml.dump(draft, page)
-    return review_id, _OPENING + page.getvalue()
+    return review_id, _OPENING + as_yaml(draft)
 
 
 def _observed(review: Review) -> dict[str, float | None]:
@@ -84,30 +75,11 @@ def _unused_id(ledger: Ledger, review: Review) -> str:
 
 
 def _metric(metric: Metric, observed: float | None) -> dict[str, Any]:
-    draft = metric.model_dump(
-        mode="json", exclude_defaults=True, exclude={"sql", "expect", "guardrail"}
-    )
-    if metric.expect:
-        level = None if observed is None else _rounded(observed)
-        draft["expect"] = {"from": _written(metric, level), "to": None}
-    if metric.guardrail:
-        limits = ((key, limit) for key, limit in metric.guardrail if limit is not None)
-        draft["guardrail"] = {
-            key: _written(metric, limit) for key, limit in limits if limit is not False
-        }
-    return draft if metric.manual else draft | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+    level = None if observed is None else _rounded(observed)
+    goal = {"expect": {"from": written(metric, level), "to": None}} if metric.expect else {}
+    return metric_keys(metric) | goal
 
 
 def _rounded(observed: float) -> float:
     """To four digits, unless that would make nearly all into all."""
     return observed if (level := float(f"{observed:.4g}")) == 1 else level
-
-
-def _written(metric: Metric, value: Movement | float | None) -> str | float | None:
-    """As the review file spells it."""
-    is_share = metric.kind == "share" and value is not True
-    if isinstance(value, Movement):
-        if value.relative:
-            return f"{value.amount * 100:.12g}%{' relative' if is_share else ''}"
-        return f"{value.amount * 100:.12g}pp" if is_share else value.amount
-    return f"{value * 100:.12g}%" if is_share and value is not None else value

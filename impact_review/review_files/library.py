@@ -44,6 +44,8 @@ class Library:
     def expand(self, written: dict[str, Any]) -> dict[str, Any]:
         replaced = (group for group in _REPLACED_TOGETHER if group & written.keys())
         dropped = {"description"}.union(*replaced)
+        if written.keys() & {"sql", "query", "manual"}:
+            dropped.add("segment_by")  # It belongs to the `dbt_metric` that is being replaced.
         inherited = self.keys_of(str(written["use"]))
         return {key: it for key, it in inherited.items() if key not in dropped} | written
 

@@ -57,29 +57,36 @@ class Loader:
         self.library, self._dbt = Library(settings.library), Dbt(settings.dbt_target)
         self._defaults = settings.default_guardrails
 
-    def load(self, path: Path) -> Loaded:
+    def load(self, path: Path, draft: str | None = None, root: Path | None = None) -> Loaded:
+        """A `draft` is read in place of the file. With a `root`, it may name only SQL under it."""
         document = read_file(
-            path, "it holds no review. `impact-review init` writes one to start from."
+            path, "it holds no review. `impact-review init` writes one to start from.", draft
         )
+        document.root = root
+        document.data.setdefault("id", id_from_name(path.stem))
+        loaded = self.expand(document, path.parent)
+        document.raise_problems(path)
+        assert loaded
+        return loaded
+
+    def expand(self, document: Document, folder: Path) -> Loaded | None:
+        """None if the document then has problems."""
         data, resolved = document.data, list[str]()
-        data.setdefault("id", _id_from_name(path.stem))
-        read_if_a_file(data, ("launch_when",), path.parent, document)
+        read_if_a_file(data, ("launch_when",), folder, document)
         with document.complaining(("launch_when",)):
             resolved += self._resolve_dbt(data)
         if isinstance(metrics := data.get("metrics"), list):
             self._add_default_guardrails(metrics, document)
             for at, keys in enumerate(metrics[:MAX_METRICS]):
                 if isinstance(keys, dict):
-                    read_sql_files(keys, ("metrics", at), path.parent, document)
+                    read_sql_files(keys, ("metrics", at), folder, document)
                     with document.complaining(("metrics", at)):
                         keys |= self.library.expand(keys) if "use" in keys else {}
                         resolved += self._resolve_dbt(keys)
         plan = self._validate(document)
         if plan and (problem := oversize(plan)):
             document.complain((), problem)
-        document.raise_problems(path)
-        assert plan
-        return Loaded(plan, list(dict.fromkeys(resolved)))
+        return Loaded(plan, [*dict.fromkeys(resolved)]) if plan and not document.problems else None
 
     def metric(self, name: str) -> Metric:
         """One of the library's, by itself."""
@@ -168,7 +175,7 @@ def library_schema() -> dict[str, Any]:
     return {"$schema": _SCHEMA_DIALECT, **schema}
 
 
-def _id_from_name(name: str) -> str:
+def id_from_name(name: str) -> str:
     unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^\w.-]+", "-", unaccented).strip("._-") or name
 

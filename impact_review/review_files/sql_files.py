@@ -1,5 +1,6 @@
 """Replaces the name of a SQL file with what it holds."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,18 @@ def _read_sql(folder: Path, name: str, location: Location, document: Document) -
     try:
         if re.match(r"(?i)\s*(select|with)\s", name):
             raise ImpactReviewError("it takes the path of a file. Put SQL itself under `sql:`.")
-        sql = read_text(folder / name.strip().replace("\\", "/"))
+        path, root = folder / name.strip().replace("\\", "/"), document.root
+        if root and not _is_sql_under(root, path):
+            raise ImpactReviewError(f"{name} is not a .sql file in the project. Name one that is.")
+        sql = read_text(path)
         if not sql.strip():
             raise ImpactReviewError(f"{name} is empty. Write the query there.")
     except ImpactReviewError as error:
         document.complain(location, f"{location[-1]}: {error}")
         return ""
     return sql
+
+
+def _is_sql_under(root: Path, path: Path) -> bool:
+    real = Path(os.path.realpath(str(path).replace("\0", "")))
+    return real.suffix.lower() == ".sql" and real.is_relative_to(root.resolve())

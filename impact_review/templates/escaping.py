@@ -2,7 +2,7 @@
 
 import re
 
-from impact_review.review.text.parsing import printable
+from impact_review.review.text.parsing import printable, tidy
 
 _ZERO_WIDTH_SPACE = "\u200b"
 
@@ -27,6 +27,15 @@ def for_slack(text: str) -> str:
     opens_a_span = r"(?<![^\W_])[*_~](?=\S)|(?<=\S)[*_~](?![^\W_])|`"
     spaced = rf"{_ZERO_WIDTH_SPACE}\g<0>{_ZERO_WIDTH_SPACE}"
     return _entities(re.sub(opens_a_span, spaced, printable(text)))
+
+
+def for_spreadsheet(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula."""
+    if isinstance(cell, str):
+        text = printable(cell)
+        visible = "".join(each for each in tidy(text) if each.isprintable()).lstrip()
+        return f"'{text}" if visible.startswith(("=", "+", "-", "@")) else text
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _entities(text: str) -> str:

@@ -19,7 +19,9 @@ def board(
         bool, typer.Option("--rehearsals", help="List and count rehearsals too.")
     ] = False,
 ) -> None:
-    """Serve read-only web pages: what waits, what is due, what was decided, and the totals.
+    """Serve web pages: what waits, what is due, what was decided, a report and the totals.
+
+    They are read-only unless `board_actions` is set.
 
     Example: impact-review board --port 8730
     """

@@ -1,12 +1,13 @@
 """Commands that bring back what was learned."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from impact_review.cli.commands.update import send
-from impact_review.cli.options import AsJson, By, Reason, Rehearsals, ReviewId
+from impact_review.cli.options import AsJson, By, Reason, Rehearsals, ReviewId, Tag, parsed
 
 commands = typer.Typer()
 
@@ -106,6 +107,42 @@ def export(
         say(f"{len(done.written)} written, {len(done.unchanged)} unchanged.")
         if DIGEST not in done.left_alone:
             say(f"The digest is {folder / DIGEST}.")
+
+
+class ReportFormat(StrEnum):
+    markdown = "markdown"
+    html = "html"
+    csv = "csv"
+
+
+@commands.command()
+def report(
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The first day of launch.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="The last day of launch.")
+    ] = None,
+    tag: Tag = None,
+    format: Annotated[ReportFormat, typer.Option(case_sensitive=False)] = ReportFormat.markdown,
+    rehearsals: Rehearsals = False,
+) -> None:
+    """Print what launched, what was expected, what happened and what was decided.
+
+    Example: impact-review report --from 2026-10-01 --to 2026-12-31 --format html
+    """
+    from impact_review.cli.output import say
+    from impact_review.client.records import Records
+    from impact_review.review.text.parsing import parse_date
+    from impact_review.templates.engine import Templates
+
+    first = parsed("--from", parse_date, start) if start else None
+    last = parsed("--to", parse_date, end) if end else None
+    records = Records()
+    found = records.report(first, last, tag, rehearsals=rehearsals)
+    name = "html/report_file.html.j2" if format == "html" else "markdown/report.md.j2"
+    templates = Templates(records.settings.templates)
+    say(found.as_csv() if format == "csv" else templates.render(name, report=found))
 
 
 @commands.command()

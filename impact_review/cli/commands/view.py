@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay, ReviewId
+from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay, ReviewId, Tag
 
 commands = typer.Typer()
 
@@ -15,6 +15,10 @@ def list_(
         int | None, typer.Option(min=1, help="Reviews on a page. Default: 50, or all with --json.")
     ] = None,
     page: Annotated[int, typer.Option(min=1, help="Which page.")] = 1,
+    decider: Annotated[
+        str | None, typer.Option(metavar="PERSON", help="Only reviews that they may decide.")
+    ] = None,
+    tag: Tag = None,
     as_json: AsJson = False,
 ) -> None:
     """List reviews, the open ones first.
@@ -23,18 +27,24 @@ def list_(
     """
     from impact_review.cli.listing import say_reviews
 
-    say_reviews(limit or (None if as_json and page == 1 else 50), page, as_json)
+    say_reviews(limit or (None if as_json and page == 1 else 50), page, as_json, decider, tag)
 
 
 @commands.command()
-def show(review_id: ReviewId, as_json: AsJson = False) -> None:
+def show(
+    review_id: ReviewId,
+    as_yaml: Annotated[
+        bool, typer.Option("--yaml", help="Print its pinned plan as a review file instead.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show a review's state and everything that has happened to it.
 
     Example: impact-review show onboarding-checklist
     """
-    from impact_review.cli.show import say_review
+    from impact_review.cli.show import say_file, say_review
 
-    say_review(review_id, as_json)
+    (say_file if as_yaml else say_review)(review_id, as_json)
 
 
 @commands.command()

@@ -8,6 +8,7 @@ from impact_review.delivery.mail import server
 from impact_review.delivery.mail.messages import Mail
 from impact_review.delivery.mail.server import MailServer
 from impact_review.review import events
+from impact_review.review.agenda.tasks import AT_ONCE
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Stall:
     """
 
     fault: DeliveryFault | None = None
-    until: datetime = datetime.min.replace(tzinfo=UTC)
+    until: datetime = AT_ONCE
 
 
 @dataclass

@@ -116,6 +116,15 @@ def private_reply(paragraphs: Sequence[str]) -> Message:
     return Message(_cut(for_slack(paragraphs[0]), _LONGEST_NOTIFICATION), blocks)
 
 
+def file_reply(name: str, text: str) -> Message:
+    """With its indentation, ready to copy."""
+    if len(text) > _LONGEST_REPLY:
+        return private_reply([f"{name} is too long for Slack. Download it from the board."])
+    code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]}
+    heading = private_reply([f"Save this as {name}."])
+    return Message(heading.text, [*heading.blocks, {"type": "rich_text", "elements": [code]}])
+
+
 def plain(text: str, most: int) -> Block:
     return {"type": "plain_text", "text": shortened(printable(text), most), "emoji": False}
 

@@ -1,15 +1,27 @@
-"""Slack's buttons, and the form that each one opens."""
+"""Slack's buttons, and a form drawn as a modal."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Self
 
 from impact_review.delivery.slack.blocks import Block, plain
 from impact_review.review import events
+from impact_review.review.requests.forms import (
+    FORMS,
+    Answers,
+    Question,
+    manual_metrics,
+)
 from impact_review.review.state import Review
 from impact_review.review.text.fields import Model
 from impact_review.review.text.wording import shortened
 
 _LONGEST_ANSWER = 3000
+_MOST_OPTIONS = 100
+# A button carries 2,000 characters. With more names than this, the person types one.
+_MOST_MANUAL_METRICS = 8
+
+_ON_AN_EARLIER_BRIEF = ("early_read", "note", "reconsider")
+_ON_THE_LAST_BRIEF = ("keep", "iterate", "reconsider", "snooze", "extend", "reassign")
 
 
 class Subject(Model):
@@ -20,71 +32,25 @@ class Subject(Model):
     heading: str
     channel: str = ""
     thread: str | None = None
+    manual: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, review: Review, briefed: events.Briefed) -> Self:
-        heading = f"{briefed.brief.label} · {shortened(briefed.brief.title, 150)}"
-        return cls(review=review.id, brief=briefed.sequence, heading=heading)
+    def of(cls, review: Review, shown: events.Briefed | events.Pinned) -> Self:
+        label = shown.brief.label if isinstance(shown, events.Briefed) else "Pinned"
+        manual = manual_metrics(review)
+        return cls(
+            review=review.id,
+            brief=shown.sequence,
+            heading=f"{label} · {shortened(review.plan.title, 150)}",
+            manual=manual if len(manual) <= _MOST_MANUAL_METRICS else (),
+        )
 
 
-@dataclass(frozen=True)
-class Question:
-    # The field of the signal that the answer fills.
-    name: str
-    label: str
-    element: Block
-    optional: bool = False
-
-
-@dataclass(frozen=True)
-class Form:
-    label: str
-    signal: str
-    questions: tuple[Question, ...]
-    fixed: dict[str, str] = field(default_factory=dict)
-
-
-def _text(name: str, label: str, *, optional: bool = False, lines: bool = True) -> Question:
-    element = {"type": "plain_text_input", "multiline": lines, "max_length": _LONGEST_ANSWER}
-    return Question(name, label, element, optional)
-
-
-_WHY = _text("reason", "Why?")
-_DECISION = (
-    _WHY,
-    _text("consulted", "Who was consulted?", optional=True, lines=False),
-    _text("surprise", "What surprised you?", optional=True),
-    _text("next", "What comes next?", optional=True),
-)
-
-# By action id. Messages already in Slack carry these ids, so none may be renamed.
-FORMS = {
-    "early_read": Form(
-        "Record early read", "early-read", (_text("text", "What do you make of it?"),)
-    ),
-    "note": Form("Add note", "note", (_text("text", "What should a later reader know?"),)),
-    "keep": Form("Keep", "decide", _DECISION, {"decision": "keep"}),
-    "iterate": Form("Iterate", "decide", _DECISION, {"decision": "iterate"}),
-    "reconsider": Form("Reconsider", "decide", _DECISION, {"decision": "reconsider"}),
-    "snooze": Form(
-        "Snooze", "snooze", (_text("days", "For how many days? (1 to 7)", lines=False), _WHY)
-    ),
-    "extend": Form(
-        "Read again later",
-        "extend",
-        (_text("day", "On which day since launch? (such as 60)", lines=False), _WHY),
-    ),
-    "reassign": Form(
-        "Hand over", "reassign", (Question("to", "To whom?", {"type": "users_select"}), _WHY)
-    ),
-}
-
-_ON_AN_EARLIER_BRIEF = ("early_read", "note", "reconsider")
-_ON_THE_LAST_BRIEF = ("keep", "iterate", "reconsider", "snooze", "extend", "reassign")
-
-
-def buttons(subject: Subject, decision_needed: bool) -> Block:
+def buttons(review: Review, shown: events.Briefed | events.Pinned) -> Block:
     """None is highlighted, since that would recommend it."""
+    actions: tuple[str, ...] = ("launch",)
+    if isinstance(shown, events.Briefed):
+        actions = _ON_THE_LAST_BRIEF if shown.brief.decision_needed else _ON_AN_EARLIER_BRIEF
     return {
         "type": "actions",
         "elements": [
@@ -92,31 +58,72 @@ def buttons(subject: Subject, decision_needed: bool) -> Block:
                 "type": "button",
                 "action_id": action,
                 "text": plain(FORMS[action].label, 75),
-                "value": subject.model_dump_json(),
+                "value": Subject.of(review, shown).model_dump_json(),
             }
-            for action in (_ON_THE_LAST_BRIEF if decision_needed else _ON_AN_EARLIER_BRIEF)
+            for action in (*actions, *["enter"] * bool(manual_metrics(review)))
         ],
     }
 
 
-def modal(action: str, subject: Subject) -> Block:
-    form = FORMS[action]
-    inputs = [
-        {
-            "type": "input",
-            "block_id": question.name,
-            "label": plain(question.label, 2000),
-            "optional": question.optional,
-            "element": question.element | {"action_id": question.name},
-        }
-        for question in form.questions
-    ]
+def modal(
+    action: str, title: str, blocks: Sequence[Block], submit: str | None, carried: str
+) -> Block:
     return {
         "type": "modal",
         "callback_id": action,
-        "private_metadata": subject.model_dump_json(),
-        "title": plain(form.label, 24),
-        "submit": plain("Record", 24),
-        "close": plain("Cancel", 24),
-        "blocks": [{"type": "section", "text": plain(subject.heading, 3000)}, *inputs],
-    }
+        "private_metadata": carried,
+        "title": plain(title, 24),
+        "close": plain("Cancel" if submit else "Close", 24),
+        "blocks": list(blocks),
+    } | ({"submit": plain(submit, 24)} if submit else {})
+
+
+def paragraph(text: str) -> Block:
+    return {"type": "section", "text": plain(text, 3000)}
+
+
+def inputs(questions: Sequence[Question]) -> list[Block]:
+    return [
+        {
+            "type": "input",
+            "block_id": each.name,
+            "label": plain(each.label, 2000),
+            "optional": each.optional,
+            "element": _element(each) | {"action_id": each.name},
+        }
+        | ({"hint": plain(each.hint, 2000)} if each.hint else {})
+        for each in questions
+    ]
+
+
+def answers_in(view: Block) -> Answers:
+    def answer(state: Block) -> str:
+        chosen = state.get("selected_options") or [state.get("selected_option")]
+        values = ", ".join(each["value"] for each in chosen if each)
+        return str(state.get("value") or state.get("selected_user") or values)
+
+    given = {name: answer(block[name]) for name, block in view["state"]["values"].items()}
+    return {name: text for name, text in given.items() if text.strip()}
+
+
+def holding(block: Block, answers: Answers) -> Block:
+    """An input that starts with its answer, for a form that is shown again."""
+    element = {key: it for key, it in block["element"].items() if not key.startswith("initial_")}
+    answer = answers.get(block["block_id"], "")
+    chosen = [each for each in element.get("options", ()) if each["value"] in answer.split(", ")]
+    key, initial = {
+        "static_select": ("initial_option", next(iter(chosen), None)),
+        "multi_static_select": ("initial_options", chosen),
+    }.get(element["type"], ("initial_value", answer))
+    return block | {"element": element | ({key: initial} if initial else {})}
+
+
+def _element(question: Question) -> Block:
+    if question.kind == "person":
+        return {"type": "users_select"}
+    if 0 < len(question.options) <= _MOST_OPTIONS:
+        options = [{"text": plain(text, 75), "value": it} for it, text in question.options.items()]
+        several = question.kind == "choices"
+        return {"type": "multi_static_select" if several else "static_select", "options": options}
+    lines = question.kind == "text"
+    return {"type": "plain_text_input", "multiline": lines, "max_length": _LONGEST_ANSWER}

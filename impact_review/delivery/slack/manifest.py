@@ -18,8 +18,8 @@ def manifest(private_channels: bool) -> dict[str, Any]:
     scopes = SCOPES + PRIVATE_CHANNEL_SCOPES if private_channels else SCOPES
     command = {
         "command": "/impact",
-        "description": "See what waits on you",
-        "usage_hint": "show ID | recall WORDS | change TEXT",
+        "description": "Start a review, or see what waits on you",
+        "usage_hint": "new | show ID | recall WORDS | change TEXT",
     }
     return {
         "display_information": {

@@ -8,12 +8,13 @@ from typing import Any
 from jinja2 import Template
 
 from impact_review.delivery.slack.blocks import Layout, Message
-from impact_review.delivery.slack.forms import Subject, buttons
+from impact_review.delivery.slack.forms import buttons
 from impact_review.review import events
 from impact_review.review.amendments import as_shown, target_of
 from impact_review.review.brief import Related
 from impact_review.review.events import Event, Image
 from impact_review.review.reports.timeline import advice_after, describe, schedule
+from impact_review.review.requests.forms import awaits_its_launch
 from impact_review.review.state import Review
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import Trusted, for_slack
@@ -75,6 +76,8 @@ class SlackMessage:
             layout.context(lambda: f"<{page}|The whole review>")
         if briefed := self._brief_to_act_on:
             self._add_buttons_or_ending(layout, briefed)
+        elif isinstance(self.event, events.Pinned) and awaits_its_launch(self.review):
+            layout.blocks.append(buttons(self.review, self.event))
         return layout.message(f"`impact-review brief {self.review.id}` has all of it.")
 
     @property
@@ -121,8 +124,7 @@ class SlackMessage:
         else:
             if not asks_for_a_decision(self.event):
                 layout.context(lambda: "No buttons? Open the thread.")
-            subject = Subject.of(review, briefed)
-            layout.blocks.append(buttons(subject, briefed.brief.decision_needed))
+            layout.blocks.append(buttons(review, briefed))
 
 
 def _notice(event: Event, review: Review) -> str:

@@ -186,6 +186,7 @@ class Posting(Destination):
         review, stale = self.review, list[Event]()
         if self.event is review.ending:
             stale = [*review.briefs, *review.all(events.Reminded)]
+            stale += [] if review.confirmed_launch else [review.pin]  # It has a button too.
         elif isinstance(self.event, _CHANGES_THE_PIN):
             stale = [review.pin]
         for event in stale:

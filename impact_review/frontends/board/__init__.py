@@ -1,1 +1,1 @@
-"""The board: read-only web pages from the ledger."""
+"""The board: web pages from the ledger and, if a team turns them on, forms."""

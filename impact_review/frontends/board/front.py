@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
-from impact_review.ledger.browsing import filtered, searched
+from impact_review.ledger.browsing import Selection, count, filtered, searched, waiting_by_person
 from impact_review.ledger.database import Database
 from impact_review.review.reports.status_text import Summary
+from impact_review.templates.report import VERDICTS
 
-HEADINGS = {
+MENU = {
     "waiting": "Waiting on a decision",
+    "alerting": "Alerting or held up",
+    "week": "Due in the next 7 days",
     "due": "Due next",
     "decided": "Decided",
     "keep": "Kept",
@@ -18,17 +21,21 @@ HEADINGS = {
     "cancelled": "Cancelled",
     "debriefs": "Debriefs",
 }
+# The totals link to the rest.
+HEADINGS = MENU | {
+    **{verdict: f"Primary goal: {name.lower()}" for verdict, name in VERDICTS.items()},
+    "timed": "Decided after being asked",
+    "compared": "Decided, with a change to compare",
+}
 PAGE_SIZE = 25
 
-_OVERVIEW, _OVERVIEW_SIZE = ("waiting", "due", "decided"), 6
+_OVERVIEW, _OVERVIEW_SIZE = ("waiting", "alerting", "due", "decided"), 6
 
 
 @dataclass(frozen=True)
-class Asked:
-    text: str
-    filter: str
-    page: int
-    rehearsals: bool
+class Asked(Selection):
+    text: str = ""
+    page: int = 1
 
     @property
     def shelf(self) -> str:
@@ -37,12 +44,28 @@ class Asked:
 
     @property
     def is_overview(self) -> bool:
-        return not (self.text or self.filter)
+        return not (self.text or self.is_narrowed)
+
+    @property
+    def scope(self) -> str:
+        parts = (
+            HEADINGS.get(self.filter, "All reviews"),
+            self.person and f"{self.person} may decide",
+            self.tag and f"tagged {self.tag}",
+            "as counted in the totals" * self.counted,
+        )
+        return " · ".join(filter(None, parts))
+
+    @property
+    def kept(self) -> dict[str, str]:
+        """What a search from this list keeps, besides the menu's choice."""
+        parts = {"person": self.person, "tag": self.tag, "counted": "1" * self.counted}
+        return {name: value for name, value in parts.items() if value}
 
     @property
     def query(self) -> str:
         parts = {"q": self.text, "show": self.filter, "page": self.page if self.page > 1 else ""}
-        return "?" + urlencode({name: value for name, value in parts.items() if value})
+        return "?" + urlencode({name: value for name, value in parts.items() if value} | self.kept)
 
 
 @dataclass(frozen=True)
@@ -53,25 +76,28 @@ class Section:
     more: Asked | None
 
 
+def glance(database: Database, rehearsals: bool) -> dict[str, object]:
+    counts = ("waiting", "alerting", "week")
+    found = {name: count(database, Selection(name, rehearsals)) for name in counts}
+    return {**found, "people": waiting_by_person(database, rehearsals=rehearsals)}
+
+
 def sections(database: Database, asked: Asked) -> list[Section]:
     if asked.is_overview:
-        return [_first_few(database, replace(asked, filter=each, page=1)) for each in _OVERVIEW]
-    page, rehearsals = asked.page, asked.rehearsals
+        every = (_first_few(database, replace(asked, filter=each, page=1)) for each in _OVERVIEW)
+        return [each for each in every if each.reviews]
+    page = asked.page
     if asked.text:
         heading = f"Matches for “{asked.text}”"
-        found = searched(
-            database, asked.text, asked.filter, page=page, size=PAGE_SIZE, rehearsals=rehearsals
-        )
+        found = searched(database, asked.text, asked, page=page, size=PAGE_SIZE)
     else:
-        heading = HEADINGS[asked.filter]
-        found = filtered(database, asked.filter, page=page, size=PAGE_SIZE, rehearsals=rehearsals)
+        heading = f"{asked.scope} ({count(database, asked):,})"
+        found = filtered(database, asked, page=page, size=PAGE_SIZE)
     previous = replace(asked, page=page - 1) if page > 1 else None
     more = replace(asked, page=page + 1) if found.has_more else None
     return [Section(heading, found.reviews, previous, more)]
 
 
 def _first_few(database: Database, asked: Asked) -> Section:
-    found = filtered(
-        database, asked.filter, page=1, size=_OVERVIEW_SIZE, rehearsals=asked.rehearsals
-    )
+    found = filtered(database, asked, page=1, size=_OVERVIEW_SIZE)
     return Section(HEADINGS[asked.filter], found.reviews, None, asked if found.has_more else None)

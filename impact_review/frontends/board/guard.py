@@ -1,16 +1,17 @@
-"""Who may read the board, and what a browser may do with it."""
+"""Who may read the board, who is acting on it, and what a browser may do with it."""
 
 import base64
 import hmac
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
+from impact_review.hosts import is_loopback
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.text.parsing import parse_name
 from impact_review.settings import Settings
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -18,7 +19,8 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    # With `no-referrer`, a browser hides a form's origin too.
+    "Referrer-Policy": "same-origin",
     # A stored page could show a decision that has since been superseded.
     "Cache-Control": "no-store",
 }
@@ -28,18 +30,41 @@ _HEADERS = {
 class Guard:
     hosts: frozenset[str]
     token: bytes | None = field(repr=False)
+    # None unless the board's actions are on.
+    user_header: str | None
+    url: str
 
     @classmethod
     def at(cls, host: str, settings: Settings) -> "Guard":
         token = settings.board_token.get_secret_value() if settings.board_token else ""
-        if not (token or settings.board_behind_proxy or _is_loopback(host)):
+        if not (token or settings.board_behind_proxy or is_loopback(host)):
             raise ImpactReviewError(
                 f'The board will not listen on "{host}", where others could read it with no login. '
                 "Set IMPACT_REVIEW_BOARD_TOKEN, or `board_behind_proxy = true` if a proxy signs "
                 "people in."
             )
-        names = {*_LOOPBACK_NAMES, host.lower(), _host_of(settings.board_url or "")}
-        return cls(frozenset(names - {"", "0.0.0.0", "::"}), token.encode() or None)
+        if settings.board_actions and not (token and settings.board_user_header):
+            raise ImpactReviewError(
+                "`board_actions` needs a sign-in proxy. Set `board_user_header` to the header in "
+                "which it names the person, and IMPACT_REVIEW_BOARD_TOKEN to a secret that only "
+                "the proxy knows and sends as the password."
+            )
+        url = settings.board_url or ""
+        names = {*_LOOPBACK_NAMES, host.lower(), _host_of(url)} - {"", "0.0.0.0", "::"}
+        header = settings.board_user_header if settings.board_actions else None
+        return cls(frozenset(names), token.encode() or None, header, url.lower())
+
+    def person(self, request: Request) -> str | None:
+        """Whom the proxy names. Two names mean that it passed on one which the visitor wrote."""
+        names = request.headers.getlist(self.user_header) if self.user_header else []
+        try:
+            return parse_name(names[0]) if len(names) == 1 and "," not in names[0] else None
+        except ValueError:
+            return None
+
+    def signature(self, *parts: str) -> str:
+        assert self.token
+        return hmac.new(self.token, repr(parts).encode(), "sha256").hexdigest()
 
     async def dispatch(
         self, request: Request, answer: Callable[[Request], Awaitable[Response]]
@@ -57,17 +82,21 @@ class Guard:
             challenge = {"WWW-Authenticate": 'Basic realm="impact-review", charset="UTF-8"'}
             advice = "The board needs its token. Give it as the password, with any user name."
             return PlainTextResponse(advice, 401, challenge)
-        if request.method not in ("GET", "HEAD"):
+        if request.method in ("GET", "HEAD"):
+            return None
+        if not self.user_header:
             advice = "The board is read-only. Act from Slack or the command line."
             return PlainTextResponse(advice, 405, {"Allow": "GET, HEAD"})
+        if not self._is_from_the_board(request):
+            advice = "The form was not sent from this board. If it was, correct `board_url`."
+            return PlainTextResponse(advice, 403)
         return None
 
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+    def _is_from_the_board(self, request: Request) -> bool:
+        origin = request.headers.get("origin", "").lower()
+        if self.url:
+            return origin == "/".join(self.url.split("/")[:3])
+        return origin.partition("://")[2] == request.headers["host"].lower()
 
 
 def _host_of(url: str) -> str:

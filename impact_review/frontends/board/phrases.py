@@ -1,13 +1,21 @@
 """The wording that the pages share. Templates have this module as `say`."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 
+from impact_review.ledger.search import matching
 from impact_review.review.brief import Change, MetricResult
 from impact_review.review.figures import UNKNOWN, Scale, describe_target
 from impact_review.review.reports.score import expected_change
-from impact_review.review.reports.status_text import Summary, next_due, supersession, troubles
-from impact_review.review.text.wording import at_time, counted, long_date
+from impact_review.review.reports.status_text import (
+    Summary,
+    decide_commands,
+    next_due,
+    supersession,
+    troubles,
+)
+from impact_review.review.text.wording import at_time, counted, listed, long_date
+from impact_review.templates.report import VERDICTS
 from impact_review.templates.view import row_of
 
 _STATES = {"awaiting_decision": "Decision needed", "pinned": "Not launched"}
@@ -25,6 +33,11 @@ def state(summary: Summary) -> tuple[str, str]:
 
 def day(iso: str) -> str:
     return long_date(date.fromisoformat(iso[:10]))
+
+
+def waited(since: str) -> str:
+    days = (datetime.now(UTC) - datetime.fromisoformat(since)).days
+    return counted(days, "day") if days > 0 else "under a day"
 
 
 def duration(seconds: float) -> str:

@@ -11,10 +11,13 @@ from impact_review.ledger.readings import latest_reading
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
+from impact_review.review.agenda.outbox import SLACK, Outbox
 from impact_review.review.amendments import as_shown, differences, target_of
 from impact_review.review.metric import Metric
 from impact_review.review.reports.status_text import Summary
 from impact_review.review.reports.timeline import story
+from impact_review.review.requests.forms import FORMS, actions_on
+from impact_review.review.requests.outcome import outcome_of
 from impact_review.review.state import Review
 from impact_review.review.verdicts import figures_so_far
 from impact_review.templates.chart_content import ChartContent
@@ -50,6 +53,21 @@ class ReviewPage:
             ShownBrief(each.sequence, BriefView(as_shown(self.review, each)), self._alt_texts(each))
             for each in ordered
         ]
+
+    @property
+    def in_slack(self) -> bool:
+        return Outbox(self.review, SLACK).thread is not None
+
+    def actions(self, person: str) -> dict[str, str]:
+        """The label of each form that this person could use now."""
+        forms = {each: FORMS[each] for each in actions_on(self.review)}
+        return {name: it.label for name, it in forms.items() if it.is_open_to(person, self.review)}
+
+    def news_of(self, request_id: str) -> str:
+        """For the person who has just sent a form."""
+        sent = (each for each in self.review.events if each.request_id == request_id)
+        event = self.review.pin if request_id == "start" else next(sent, None)
+        return outcome_of(event, self.review).message
 
     def target(self, metric: Metric) -> str:
         return target_of(self.review, metric)

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 from slack_bolt import Ack, Respond
 
-from impact_review.delivery.slack.blocks import private_reply
+from impact_review.delivery.slack.blocks import Message, file_reply, private_reply
 from impact_review.frontends.slack.context import Context
+from impact_review.frontends.slack.starting import Starting
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
 from impact_review.review.errors import ImpactReviewError
@@ -17,10 +18,13 @@ from impact_review.review.reports.status_text import as_a_hit, status_line, supe
 from impact_review.review.reports.timeline import describe, schedule
 from impact_review.review.text.wording import counted
 from impact_review.review.verdicts import figures_so_far
+from impact_review.review_files.writing import review_file
 
 _HELP = (
     "/impact lists what waits on you.\n"
+    "/impact new starts a review.\n"
     "/impact show ID shows a review.\n"
+    "/impact file ID gives a review's file, for the repository.\n"
     "/impact recall WORDS searches past reviews.\n"
     "/impact enter ID METRIC VALUE records a manual figure. Add --before for the baseline.\n"
     "/impact change TEXT logs something else that happened today. Add --on DATE for another day."
@@ -33,7 +37,10 @@ class SlashCommand:
 
     def run(self, ack: Ack, command: dict[str, Any], respond: Respond) -> None:
         ack()
-        self._context.later(self._reply(command, respond))
+        if command.get("text", "").strip().lower() == "new":
+            Starting(self._context).open_form(command)
+        else:
+            self._context.later(self._reply(command, respond))
 
     async def _reply(self, command: dict[str, Any], respond: Respond) -> None:
         typed = _as_typed(command.get("text", ""))
@@ -41,12 +48,13 @@ class SlashCommand:
         verb, rest, member = verb.lower(), rest.strip(), command["user_id"]
         try:
             if verb == "enter":
-                paragraphs = await self._enter(rest, member)
+                reply = private_reply(await self._enter(rest, member))
+            elif verb == "file" and rest:
+                reply = await asyncio.to_thread(self._file, rest)
             else:
-                paragraphs = await asyncio.to_thread(self._answer, verb, rest, member)
+                reply = private_reply(await asyncio.to_thread(self._answer, verb, rest, member))
         except ImpactReviewError as error:
-            paragraphs = [str(error), f"You typed: /impact {typed}"]
-        reply = private_reply(paragraphs)
+            reply = private_reply([str(error), f"You typed: /impact {typed}"])
         await asyncio.to_thread(respond, text=reply.text, blocks=reply.blocks)
 
     async def _enter(self, rest: str, member: str) -> list[str]:
@@ -62,6 +70,10 @@ class SlashCommand:
         if outcome.status == "refused":
             raise ImpactReviewError(outcome.message)
         return [outcome.message]
+
+    def _file(self, review_id: str) -> Message:
+        review = self._context.records.review(review_id)
+        return file_reply(f"{review.id}.yaml", review_file(review, self._context.settings))
 
     def _answer(self, verb: str, rest: str, member: str) -> list[str]:
         match verb, bool(rest):

@@ -13,12 +13,13 @@ from slack_bolt.authorization import AuthorizeResult
 from temporalio.client import Client
 
 from impact_review.client.reviews import Reviews
-from impact_review.delivery.slack.forms import FORMS
 from impact_review.delivery.slack.socket_mode import WEBSOCKET_REFUSED, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.frontends.slack.context import Context
 from impact_review.frontends.slack.slash import SlashCommand
+from impact_review.frontends.slack.starting import NEW_REVIEW, Starting
 from impact_review.frontends.slack.submissions import Submissions
+from impact_review.review.requests.forms import FORMS
 from impact_review.settings import Settings
 
 log = logging.getLogger("impact_review")
@@ -61,6 +62,7 @@ def _app(context: Context) -> App:
     submissions, any_form = Submissions(context), re.compile(f"^({'|'.join(FORMS)})$")
     app.action(any_form)(submissions.open_form)
     app.view(any_form)(submissions.submit)
+    app.view(NEW_REVIEW)(Starting(context).submit)
     app.command(re.compile(".*"))(SlashCommand(context).run)
     return app
 

@@ -7,11 +7,10 @@ from typing import Any
 from slack_bolt import Ack
 from slack_sdk.errors import SlackClientError
 
-from impact_review.delivery.slack.forms import FORMS, Form, Subject, modal
+from impact_review.delivery.slack.forms import Subject, answers_in, inputs, modal, paragraph
 from impact_review.frontends.slack.context import Context, log
-from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
-from impact_review.review.requests.signals import read_signal
+from impact_review.review.requests.forms import FORMS, Form, MistakesError
 
 _SECONDS_FOR_TEMPORAL = 45
 # The form stays open this long, so that a crash just after submitting cannot lose what was typed.
@@ -29,8 +28,10 @@ class Submissions:
         thread = None if message.get("subtype") == "thread_broadcast" else message.get("thread_ts")
         where = {"channel": body["channel"]["id"], "thread": thread}
         subject = Subject.model_validate_json(action["value"]).model_copy(update=where)
+        form = FORMS[action["action_id"]].offering("metric", subject.manual)
+        blocks = [paragraph(subject.heading), *inputs(form.questions)]
+        view = modal(action["action_id"], form.label, blocks, "Record", subject.model_dump_json())
         try:
-            view = modal(action["action_id"], subject)
             self._context.slack.client.views_open(trigger_id=body["trigger_id"], view=view)
         except (SlackClientError, OSError):
             sorry = ["Slack would not open the form. Press the button again."]
@@ -38,9 +39,10 @@ class Submissions:
 
     def submit(self, ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
         form, member = FORMS[view["callback_id"]], body["user"]["id"]
-        answers = _answers(view)
-        if errors := _mistakes(form, answers):
-            ack(response_action="errors", errors=errors)
+        try:
+            form.command(answers := answers_in(view), by=member)
+        except MistakesError as error:
+            ack(response_action="errors", errors=error.mistakes)
             return
         subject, done = Subject.model_validate_json(view["private_metadata"]), Event()
         # Slack may deliver a submission twice, but the form's id stays the same.
@@ -84,26 +86,9 @@ class Submissions:
         if "to" in fields:
             fields["to"], _ = await asyncio.to_thread(context.name_of, fields["to"])
         actor: dict[str, Any] = {"by": by, "slack_member": member, "request_id": request_id}
+        brief = subject.brief if form.about_a_brief else None
         outcome = await context.reviews.act(
-            subject.review, form.signal, fields, brief=subject.brief, **actor
+            subject.review, form.signal, fields, brief=brief, **actor
         )
         because = trouble if outcome.status == "refused" else ""
         return outcome.status, f"{outcome.message} {because}".strip()
-
-
-def _answers(view: dict[str, Any]) -> dict[str, str]:
-    states = {name: block[name] for name, block in view["state"]["values"].items()}
-    given = {name: each.get("value") or each.get("selected_user") for name, each in states.items()}
-    return {name: answer for name, answer in given.items() if answer and answer.strip()}
-
-
-def _mistakes(form: Form, answers: dict[str, str]) -> dict[str, str]:
-    """Shown on the form, which stays open."""
-    blank = {each.name for each in form.questions if not each.optional} - answers.keys()
-    if blank:
-        return dict.fromkeys(blank, "Write something here.")
-    command = read_signal(form.signal, form.fixed | answers | {"by": "anyone"}, "trial")
-    if not isinstance(command, events.Refused):
-        return {}
-    name, _, why = command.why.partition(": ")
-    return {name if name in answers else form.questions[0].name: why[:1].upper() + why[1:300]}

@@ -6,13 +6,13 @@ from impact_review.review.state import Review
 
 
 def score_of(review: Review) -> dict[str, object]:
-    """Each figure is None unless the review was asked for a decision and got one."""
+    """Only a decided review has figures. One that was pulled early counts, on its latest brief."""
     decision = None if review.debrief else review.decision
     asks = [each.at for each in review.asking_briefs]
-    goal = _goal(review) if decision and asks else None
+    goal = first_goal(review) if decision else None
     return {
         "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
-        "verdict": goal and goal.verdict,
+        "verdict": goal.verdict if goal else decision and "no_data",
         "share_of_expected": goal and _share_of_expected(goal),
         "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
     }
@@ -25,9 +25,10 @@ def expected_change(goal: MetricResult) -> float | None:
     return 0.0 if equal(goal.expected, goal.reference) else goal.expected - goal.reference
 
 
-def _goal(review: Review) -> MetricResult | None:
+def first_goal(review: Review) -> MetricResult | None:
     """As first pinned where the brief has that, so that lowering a target flatters no total."""
-    assert review.current_brief
+    if review.current_brief is None:
+        return None
     brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
     return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)
 

@@ -35,6 +35,7 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "follows": review.plan.follows,
         "rehearsal": review.rehearsal,
         "next_due": reading and reading.due.astimezone(UTC).isoformat(),
+        "waiting_since": _waiting_since(review, now),
         "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),
         "cancelled": cancelled
@@ -70,12 +71,20 @@ def _event(event: events.Event, review: Review) -> dict[str, Any]:
     return {"type": event.type, **fields, "description": describe(event, review)}
 
 
+def _waiting_since(review: Review, now: datetime) -> str | None:
+    """A later checkpoint starts the wait again. A revision of the same one does not."""
+    if review.status(now) != "awaiting_decision" or not (asks := review.asking_briefs):
+        return None
+    first = next(each for each in asks if each.brief.day == asks[-1].brief.day)
+    return first.at.astimezone(UTC).isoformat()
+
+
 def _superseded(review: Review) -> dict[str, Any] | None:
     if (event := review.superseded) is None:
         return None
     return event.model_dump(mode="json", include={"reason", "by", "at"}) | {
         "mistaken": isinstance(event, events.Superseded) and event.mistaken,
-        "follow_up": event.review if isinstance(event, events.FollowedUp) else None,
+        "follow_up": followed.review if (followed := review.last(events.FollowedUp)) else None,
     }
 
 
@@ -93,6 +102,8 @@ def written_words(review: Review) -> list[str]:
         if each
         for text in each.model_dump(include=_WRITTEN_FIELDS, exclude_none=True).values()
     ]
+    if review.decision and review.decision.consulted:
+        texts.append(f"Consulted: {', '.join(review.decision.consulted)}")
     names = (name for metric in plan.metrics for name in (metric.label, metric.use) if name)
     labels = " ".join((review.id, *plan.tags, *names))
     return list(

@@ -1,0 +1,140 @@
+"""The form that starts a review. Sent once, it shows a preview; sent again unchanged, it pins."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from impact_review.client.checking import check
+from impact_review.client.records import Records
+from impact_review.client.reviews import Reviews
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.plan import Plan
+from impact_review.review.requests.forms import Answers, Form, MistakesError, Question
+from impact_review.review.requests.outcome import Started
+from impact_review.review.seal import SealedPlan
+from impact_review.review.text.wording import listed
+from impact_review.review_files.document import Document, Location
+from impact_review.review_files.library import Library
+from impact_review.review_files.load import Loader, id_from_name
+from impact_review.settings import Settings
+from impact_review.templates.view import Section
+
+_UNPINNED = "Nothing is pinned yet. Pin it as it is, or change an answer to check again."
+
+_DIRECTIONS = {"rise": "Rise by", "fall": "Fall by", "to": "Reach the level"}
+_AMOUNTS = (
+    "Such as 10%, or 250 in the metric's own units. For a rate, write 3pp for three percentage "
+    "points, 10% relative for a tenth of today's rate, or 25% for a level."
+)
+_LAUNCHES = "A date such as 2027-03-05, or now. Leave it empty to mark the launch later."
+
+
+def form(settings: Settings) -> Form:
+    library, titles = Library(settings.library), {}
+    for name in library.files:
+        # One broken file must not stop the whole team. `metrics` reports it.
+        with suppress(ImpactReviewError):
+            titles[name] = str(library.keys_of(name).get("title", name))
+    if not titles:
+        raise ImpactReviewError(
+            "The team's library has no metrics to choose from. Ask an analyst to add some: "
+            "`impact-review init` writes the first."
+        )
+    others = {name: it for name, it in titles.items() if name not in settings.default_guardrails}
+    questions = (
+        Question("title", "What are you launching?", "line"),
+        Question("hypothesis", "What will it change, and why?"),
+        Question("goal", "Which metric should move?", "choice", options=titles),
+        Question("direction", "Which way?", "choice", options=_DIRECTIONS),
+        Question("amount", "How much?", "line", hint=_AMOUNTS),
+        *[Question("others", "Follow other metrics too?", "choices", True, options=others)]
+        * bool(others),
+        Question("launch", "When does it launch?", "line", True, _LAUNCHES),
+        Question("tags", "Tags", "line", True, "Such as checkout, mobile."),
+    )
+    return Form("New review", "start", questions)
+
+
+@dataclass(frozen=True)
+class Draft:
+    plan: Plan
+    launches_now: bool
+    # It changes with the answers, and with what the library makes of them.
+    fingerprint: str
+    was_shown: bool
+
+    def preview(self, records: Records) -> list[Section]:
+        found = check(records, self.plan, offline=False, rehearsals=False)
+        earlier = [each["text"] for each in found["related"]]
+        days = listed(map(str, self.plan.checkpoints))
+        return [
+            *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),
+            *(Section("Warning", [each]) for each in found["warnings"]),
+            Section("Earlier decisions", earlier or ["None is related."]),
+            Section(
+                "Next", [f"Briefs come on days {days}. Then {self.plan.owner} decides.", _UNPINNED]
+            ),
+        ]
+
+    async def start(self, reviews: Reviews) -> Started:
+        launch = "now" if self.launches_now else None
+        return await reviews.start(self.plan, launch=launch, by=self.plan.owner)
+
+
+def draft(
+    records: Records, answers: Answers, owner: str, shown: str, channel: str | None = None
+) -> Draft:
+    """`shown` is the fingerprint of the draft that the person last saw. Raises MistakesError."""
+    settings = records.settings
+    form(settings).require_answers(answers)
+    digest = hashlib.sha256(repr(sorted(answers.items())).encode()).hexdigest()[:16]
+    # A second click on the same preview must not find its id taken, and pin a twin.
+    same = re.fullmatch(rf"{digest}/(.+)/\w+", shown)
+    review_id = same[1] if same else _unused_id(records, answers["title"])
+    now = answers.get("launch", "").strip().lower() == "now"
+    keys = {name: answers.get(name) for name in ("title", "hypothesis", "launch", "tags")}
+    keys |= {
+        "id": review_id,
+        "owner": owner,
+        "channel": channel,
+        **({"launch": None} if now else {}),
+    }
+    document = Document("", {key: it for key, it in keys.items() if it} | _metrics(answers))
+    if (loaded := Loader(settings).expand(document, settings.library)) is None:
+        raise MistakesError(dict(_on_the_form(it.at, it.text) for it in document.problems))
+    fingerprint = f"{digest}/{review_id}/{SealedPlan.of(settings.fill_in(loaded.plan)).seal}"
+    return Draft(loaded.plan, now, fingerprint, fingerprint == shown)
+
+
+def _metrics(answers: Answers) -> dict[str, Any]:
+    goal = answers["goal"].strip()
+    others = dict.fromkeys(each.strip() for each in answers.get("others", "").split(","))
+    expected = {"use": goal, "expect": {answers["direction"]: answers["amount"]}}
+    return {"metrics": [expected, *({"use": each} for each in others if each not in ("", goal))]}
+
+
+def _on_the_form(at: Location, problem: str) -> tuple[str, str]:
+    """The question that a problem is about, and its cause without the review file's key."""
+    cause = problem.partition(": ")[2]
+    if at[:3] == ("metrics", 0, "expect"):
+        return "amount", cause
+    if at[:1] in (("title",), ("hypothesis",), ("launch",), ("tags",)):
+        return str(at[0]), cause
+    return "", problem
+
+
+def _advice(metric: dict[str, Any]) -> list[str]:
+    """Without the last line, about a launch in one segment, which the form cannot ask for."""
+    return list(metric["advice"][: -1 if metric["segments"] else None])
+
+
+def _unused_id(records: Records, title: str) -> str:
+    words = re.findall("[a-z0-9]+", id_from_name(title).lower())
+    stem = name = "-".join(words)[:60].strip("-") or "review"
+    number = 1
+    while records.ledger.find(name):
+        number += 1
+        name = f"{stem}-{number}"
+    return name

@@ -1,0 +1,71 @@
+"""A pinned plan as a review file."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from impact_review.review.errors import ImpactReviewError
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
+from impact_review.review.state import Review
+from impact_review.review.targets import Expectation, Guardrail, Movement
+from impact_review.review_files.load import Loader
+from impact_review.settings import Settings
+
+
+def review_file(review: Review, settings: Settings) -> str:
+    """What the library says of a metric is left to the library."""
+    if review.debrief:
+        raise ImpactReviewError(f"{review.id} is a debrief, which has no file. Use `show`.")
+    plan, loader = review.plan, Loader(settings)
+    keys = plan.model_dump(mode="json", exclude={"metrics"}, exclude_defaults=True)
+    if added := [each.use for each in plan.metrics if each.name in plan.added_by_default]:
+        keys["default_guardrails"] = added
+    return as_yaml(keys | {"metrics": [_overrides(each, loader) for each in own_metrics(plan)]})
+
+
+def own_metrics(plan: Plan) -> list[Metric]:
+    return [each for each in plan.metrics if each.name not in plan.added_by_default]
+
+
+def as_yaml(keys: dict[str, Any]) -> str:
+    page, yaml = io.StringIO(), YAML()
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(keys, page)
+    return page.getvalue()
+
+
+def metric_keys(metric: Metric) -> dict[str, Any]:
+    keys = metric.model_dump(
+        mode="json", exclude_defaults=True, exclude={"sql", "expect", "guardrail"}
+    )
+    for name, target in (("expect", metric.expect), ("guardrail", metric.guardrail)):
+        if target:
+            keys[name] = _target(metric, target)
+    return keys if metric.manual else keys | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+
+
+def written(metric: Metric, value: Movement | float | None) -> str | float | None:
+    """As the review file spells it."""
+    is_share = metric.kind == "share" and value is not True
+    if isinstance(value, Movement):
+        if value.relative:
+            return f"{value.amount * 100:.12g}%{' relative' if is_share else ''}"
+        return f"{value.amount * 100:.12g}pp" if is_share else value.amount
+    return f"{value * 100:.12g}%" if is_share and value is not None else value
+
+
+def _target(metric: Metric, target: Expectation | Guardrail) -> dict[str, Any]:
+    given = zip(target.written_keys(), dict(target).values(), strict=True)
+    return {key: written(metric, it) for key, it in given if it is not None and it is not False}
+
+
+def _overrides(metric: Metric, loader: Loader) -> dict[str, Any]:
+    inherited: dict[str, Any] = {}
+    with suppress(ImpactReviewError):
+        inherited = metric_keys(loader.metric(metric.use)) if metric.use else {}
+    keys = metric_keys(metric).items()
+    return {key: it for key, it in keys if key == "use" or inherited.get(key) != it}

@@ -1,0 +1,192 @@
+"""A report on many launches: what was expected, what happened, and what was decided."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cached_property
+
+from impact_review.review import events
+from impact_review.review.amendments import target_of
+from impact_review.review.brief import MetricResult
+from impact_review.review.figures import describe_target
+from impact_review.review.reports.score import first_goal
+from impact_review.review.reports.status_text import Summary, supersession
+from impact_review.review.reports.summary import summarise
+from impact_review.review.state import Review
+from impact_review.review.text.wording import counted, listed, long_date, on_date
+from impact_review.review.verdicts import NAMES, figures, how_often_by_chance, verdict_name
+from impact_review.templates.escaping import for_spreadsheet
+from impact_review.templates.view import row_of
+
+VERDICTS = {verdict: name for (role, verdict), name in NAMES.items() if role == "goal"}
+VERDICTS["no_data"] = "No verdict"
+
+_OUTCOMES = {
+    "keep": "Kept",
+    "iterate": "To iterate on",
+    "reconsider": "Reconsidered",
+    "cancelled": "Cancelled",
+    "awaiting_decision": "Waiting on a decision",
+    "measuring": "Still measuring",
+    "pinned": "Not launched",
+}
+_CSV_COLUMNS = (
+    *("id", "title", "launch", "owner", "tags", "hypothesis", "goal", "target", "checkpoint"),
+    *("unit", "without_launch", "expected", "observed", "change", "low", "high", "by_chance"),
+    *("verdict", "guardrails", "status", "decision", "reason", "decided_by", "remarks"),
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    review: Review
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.review, datetime.now(UTC))
+
+    @cached_property
+    def goal(self) -> MetricResult | None:
+        return first_goal(self.review)
+
+    @property
+    def launched_on(self) -> date | None:
+        """A planned date is no evidence of a launch that was called off."""
+        review = self.review
+        called_off = review.last(events.Cancelled) and not (
+            review.confirmed_launch or review.briefs
+        )
+        launch = None if called_off else review.launch
+        return review.dated if launch and launch <= review.review_time(datetime.now(UTC)) else None
+
+    @property
+    def state(self) -> str:
+        decision = self.review.decision
+        return decision.decision if decision else str(self.summary["status"])
+
+    @property
+    def outcome(self) -> str:
+        return _OUTCOMES[self.state]
+
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        review, ending = self.review, self.review.ending
+        primary, when = review.pin.plan.plan.primary, self.launched_on
+        decided = ending and on_date(ending.at, review.plan.zone)
+        found = {
+            "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
+            "Hypothesis": review.plan.hypothesis,
+            "Expected": f"{primary.label}: {describe_target(primary)}",
+            **self._result,
+            "Guardrails": self._guardrails,
+            "Reason": f"{ending.reason} ({ending.by}, {decided})" if ending else "",
+            "Also": self._remarks,
+        }
+        return [(label, text) for label, text in found.items() if text]
+
+    @property
+    def _result(self) -> dict[str, str]:
+        if not ((goal := self.goal) and (briefed := self.review.current_brief)):
+            return {"What happened": "There is no figure."}
+        brief, change = briefed.brief, row_of(goal).change
+        moved = f" Change (95% range): {change}." if goal.change else ""
+        chance = how_often_by_chance(goal, brief.day)
+        return {
+            "What happened": f"{brief.label}. {figures(goal)}{moved}",
+            "How sure": f"{verdict_name(goal, early=brief.early)}. {chance}".strip(),
+        }
+
+    @property
+    def _guardrails(self) -> str:
+        briefed = self.review.current_brief
+        results = [it for it in briefed.brief.metrics if it.role == "guardrail"] if briefed else []
+        early = bool(briefed and briefed.brief.early)
+        said = [f"{each.title}: {verdict_name(each, early=early)}." for each in results]
+        return " ".join([*said, *(each.text for each in self.review.alerts)])
+
+    @property
+    def _remarks(self) -> str:
+        review, said, name = self.review, [], self.review.pin.plan.plan.primary.name
+        if rollback := review.last(events.RolledBack):
+            when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
+            said.append(f'Rolled back {when}: "{rollback.reason}"')
+        if review.decision and not review.decision_asked:
+            said.append("Pulled before its last checkpoint.")
+        if (briefed := review.current_brief) and briefed.brief.pinned == "after_launch":
+            said.append("The expectation was written down after the launch.")
+        if review.last(events.Amended):
+            targets = [target_of(review, it) for it in review.plan.metrics if it.name == name]
+            said.append(f"Amended. The goal is now: {targets[0] if targets else 'removed'}.")
+        return " ".join(filter(None, (*said, supersession(self.summary))))
+
+    @property
+    def cells(self) -> dict[str, object]:
+        review, goal, ending = self.review, self.goal, self.review.ending
+        primary = review.pin.plan.plan.primary
+        cells: dict[str, object] = {
+            **{key: self.summary[key] for key in ("id", "title", "owner", "status")},
+            "launch": self.launched_on,
+            "tags": " ".join(review.plan.tags),
+            "hypothesis": review.plan.hypothesis,
+            "goal": primary.label,
+            "target": describe_target(primary),
+            "checkpoint": review.current_brief and review.current_brief.brief.label,
+            "unit": "share" if primary.kind == "share" else primary.unit,
+            "guardrails": self._guardrails,
+            "decision": review.decision and review.decision.decision,
+            "reason": ending and ending.reason,
+            "decided_by": ending and ending.by,
+            "remarks": self._remarks,
+        }
+        if goal:
+            cells |= {"without_launch": goal.reference, "observed": goal.observed.value}
+            cells |= {"expected": goal.expected, "verdict": goal.verdict}
+        if goal and goal.change:
+            cells |= {
+                "change": goal.change.estimate,
+                **goal.change.model_dump(exclude={"estimate"}),
+            }
+        return cells
+
+
+@dataclass(frozen=True)
+class Report:
+    start: date | None
+    end: date | None
+    tag: str | None
+    launches: list[Launch]
+
+    how_to_read = (
+        "Each goal is judged as first pinned, on its latest brief. Reviews that are still "
+        "measuring are not counted. Changes are not added up: those that are not certain may be "
+        "chance, and launches can share a metric."
+    )
+
+    @property
+    def heading(self) -> str:
+        limits = (("from", self.start), ("to", self.end))
+        period = "".join(f" {word} {long_date(day)}" for word, day in limits if day)
+        return f"Launches{f' tagged {self.tag}' if self.tag else ''}{period}"
+
+    @property
+    def outcomes(self) -> str:
+        found = Counter(each.outcome for each in self.launches)
+        parts = [f"{found[name]} {name.lower()}" for name in _OUTCOMES.values() if found[name]]
+        return f"{counted(len(self.launches), 'review')}: {listed(parts, most=len(_OUTCOMES))}."
+
+    @property
+    def verdicts(self) -> list[tuple[str, str, int]]:
+        """Each verdict, its name and its count. A review that is still measuring has none yet."""
+        ended = (it for it in self.launches if it.state not in ("pinned", "measuring"))
+        found = Counter(str(each.goal.verdict) if each.goal else "no_data" for each in ended)
+        return [(key, name, found[key]) for key, name in VERDICTS.items() if found[key]]
+
+    def as_csv(self) -> str:
+        page = io.StringIO()
+        writer = csv.DictWriter(page, _CSV_COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        for launch in self.launches:
+            writer.writerow({name: for_spreadsheet(cell) for name, cell in launch.cells.items()})
+        return page.getvalue()
