@@ -12,11 +12,13 @@ from impact_review.measurement.fetch import Fetcher
 from impact_review.review.amendments import differences, next_version, sql_diff
 from impact_review.review.bounded import bounded
 from impact_review.review.errors import ImpactReviewError
+from impact_review.review.figures import describe_target
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.seal import CURRENT_METHOD, SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.text.wording import listed
+from impact_review.review_files.load import Loader
 from impact_review.settings import Settings
 
 
@@ -57,7 +59,29 @@ def _drift(pinned: Review | None, plan: Plan) -> list[str]:
     return ["\n".join([text, *sql_diff(was, now)])]
 
 
-def check_metric(settings: Settings, metric: Metric) -> Advice:
+def describe_library(settings: Settings, *, with_history: bool) -> list[dict[str, Any]]:
+    loader = Loader(settings)
+    return [_described(loader, name, settings, with_history) for name in loader.library.files]
+
+
+def _described(loader: Loader, name: str, settings: Settings, with_history: bool) -> dict[str, Any]:
+    try:
+        metric = loader.metric(name)
+        advice = _check_metric(settings, metric).model_dump(mode="json") if with_history else {}
+    except ImpactReviewError as error:
+        return {"name": name, "ok": False, "problem": str(error)}
+    return advice | {
+        "name": name,
+        "ok": True,
+        "title": metric.label,
+        "kind": metric.kind,
+        "target": describe_target(metric),
+        "description": str(loader.library.keys_of(name).get("description", "")).strip(),
+        "default": name in settings.default_guardrails,
+    }
+
+
+def _check_metric(settings: Settings, metric: Metric) -> Advice:
     """A library metric, as if it were launched today."""
     # Not validated, as a plan needs a goal and this may have none.
     alone = Plan.model_construct(id="", title="", hypothesis="", owner="", metrics=(metric,))

@@ -1,5 +1,6 @@
-"""Commands for whoever runs the worker and the board."""
+"""Commands for whoever runs the worker, the board and the MCP server."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,6 +31,37 @@ def board(
     from impact_review.settings import Settings
 
     serve(Settings(), host, port, rehearsals=rehearsals, report=say)
+
+
+@commands.command()
+def mcp(
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The settings file. Its folder is the project."),
+    ] = None,
+    run_queries: Annotated[
+        bool, typer.Option("--run-queries", help="Let `check` run a draft's SQL on the sources.")
+    ] = False,
+) -> None:
+    """Serve read-only tools to a coding agent: past decisions, the library, and `check`.
+
+    It speaks the Model Context Protocol on standard input and output.
+
+    Example: impact-review mcp --config impact-review.toml
+    """
+    from impact_review.review.errors import ImpactReviewError
+    from impact_review.settings import Settings, find_file, settings_in
+
+    try:
+        from impact_review.frontends.mcp.server import build_server
+    except ImportError as error:
+        raise ImpactReviewError(
+            f"The MCP server needs the `mcp` extra, and {error.name} cannot be imported. "
+            'In your clone of impact-review, run pip install ".[mcp]".'
+        ) from None
+    file = config or find_file()
+    settings, project = (settings_in(file), file.parent) if file else (Settings(), Path())
+    build_server(settings, project, run_queries=run_queries).run()
 
 
 @commands.command()

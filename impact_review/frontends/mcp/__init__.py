@@ -1,0 +1,1 @@
+"""An MCP server through which a coding agent reads reviews and checks a draft."""

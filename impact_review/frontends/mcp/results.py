@@ -1,0 +1,85 @@
+"""What the tools return. People's words are in labelled fields, capped in number and length."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel
+
+from impact_review.review import events
+from impact_review.review.amendments import target_of
+from impact_review.review.reports.status_text import Summary, status_line, supersession
+from impact_review.review.state import Review
+from impact_review.review.text.wording import shortened
+from impact_review.templates.report import Launch
+
+MOST_ITEMS = 25
+_LONGEST_TEXT = 2000
+
+Text = Annotated[str, AfterValidator(lambda text: shortened(text, _LONGEST_TEXT))]
+
+
+class Listed(BaseModel):
+    id: str
+    title: Text
+    status: str
+    date: str
+    owner: str
+    tags: list[str]
+    headline: Text | None
+    reason: Text | None
+    superseded: Text | None
+    # The words that a search matched.
+    excerpt: Text | None = None
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Listed":
+        ending = summary["decision"] or summary["cancelled"]
+        said = {
+            "status": status_line(summary),
+            "reason": ending and ending["reason"],
+            "superseded": supersession(summary) or None,
+        }
+        return cls.model_validate(summary | said)
+
+
+class Note(BaseModel):
+    by: str
+    text: Text
+
+
+class Shown(BaseModel):
+    review: Listed
+    # Under the report's labels, such as "Expected" and "What happened".
+    outcome: dict[str, Text]
+    # Each metric's target, by its name in the library if it has one.
+    targets: dict[str, Text]
+    latest_notes: list[Note]
+
+    @classmethod
+    def of(cls, review: Review, summary: Summary) -> "Shown":
+        notes = review.all(events.Noted)[-MOST_ITEMS:]
+        return cls(
+            review=Listed.of(summary),
+            outcome=dict(Launch(review).lines),
+            targets={it.use or it.name: target_of(review, it) for it in review.plan.metrics},
+            latest_notes=[Note(by=each.by, text=each.text) for each in notes],
+        )
+
+
+class LibraryMetric(BaseModel):
+    name: str
+    title: Text | None = None
+    kind: str | None = None
+    target: Text | None = None
+    description: Text | None = None
+    # Whether each new review gets it as a guardrail.
+    default: bool = False
+    problem: Text | None = None
+
+
+class Checked(BaseModel):
+    ok: bool
+    problems: list[Text] = []
+    warnings: list[Text] = []
+    # By the metric's title and target.
+    advice: dict[str, list[Text]] = {}
+    earlier_decisions: list[Text] = []
