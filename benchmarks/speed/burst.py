@@ -24,7 +24,7 @@ def measure(folder: Path, charts: bool) -> list[Row]:
         baseline = REVIEWS / asyncio.run(_baseline(folder, server.address))
         delays = asyncio.run(_reviews(folder / "reviews", server.address, charts))
     rate, label = REVIEWS / max(delays), f"charts {'on' if charts else 'off'}"
-    target = ("", None) if charts else ("at least 0.6", rate >= 0.6 * baseline)
+    least = 0.4 if charts else 0.6
     median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[-1]
     return [
         Row(
@@ -32,7 +32,8 @@ def measure(folder: Path, charts: bool) -> list[Row]:
             f"{rate:.1f} a second",
             f"{baseline:.1f} a second",
             rate / baseline,
-            *target,
+            f"at least {least}",
+            rate >= least * baseline,
         ),
         Row(f"Due to delivered, {label}", f"median {median:.0f} s, 99th percentile {p99:.0f} s"),
     ]

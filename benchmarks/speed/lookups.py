@@ -24,7 +24,7 @@ from impact_review.review.state import Review
 from impact_review.settings import Settings
 from tests.support.board import asked, decided, rows, served, write
 from tests.support.history import pinned, played
-from tests.support.plans import OWNER
+from tests.support.plans import LAUNCH, OWNER
 
 _SIZES = (1_000, 10_000)
 _REPEATS = 11
@@ -38,7 +38,10 @@ _PAGES = {
     "a review": "/reviews/review-500",
     "one chart": "/reviews/review-500/charts/3/0.png",
     "totals": "/totals",
+    "a quarter's report of 50": "/report?from=2026-01-01&to=2026-03-31",
 }
+_IN_THE_QUARTER = 50
+_UNDER_TWICE = ("board, front page", "board, a quarter's report of 50")
 
 
 def measure(folder: Path) -> list[Row]:
@@ -55,13 +58,14 @@ def measure(folder: Path) -> list[Row]:
 
 
 def _row(name: str, small: float, large: float) -> Row:
+    most = 2 if name in _UNDER_TWICE else 3
     return Row(
         f"{name}, 10,000 reviews",
         f"{large:.1f} ms",
         f"{small:.1f} ms with 1,000",
         large / small,
-        "at most 3, and under 300 ms",
-        large <= 3 * small and large < 300,
+        f"under {most}, and under 300 ms",
+        large < most * small and large < 300,
     )
 
 
@@ -94,6 +98,7 @@ def _clone(review: Review, number: int, chance: random.Random) -> Review:
         update={
             "id": name,
             "title": words(4),
+            "launch": LAUNCH if number < _IN_THE_QUARTER else LAUNCH - timedelta(91 + number // 4),
             "hypothesis": words(30) + " zeppelin" * (number in (7, 70, 700)),
             "follows": f"review-{number - 2}" if number % 12 == 4 else None,
         }

@@ -46,9 +46,10 @@ async def start_review(
         except WorkflowAlreadyStartedError:
             outcome, seal = await _earlier_start(runs, start, written)
         dry_run = runs.settings.query_timeout * (0 if checked else len(plan.metrics))
-        outcome = outcome or await runs.outcome(start.id, "start", longer=dry_run)
-        if outcome.status == "recorded" and not outcome.changed:
-            seal = (await runs.query(start.id, "status"))["seal"]
+        if outcome is None:
+            outcome = await runs.outcome(start.id, "start", longer=dry_run)
+            if outcome.status == "recorded" and not outcome.changed:
+                seal = (await runs.query(start.id, "status"))["seal"]
     if outcome.status == "refused":
         raise ImpactReviewError(outcome.message)
     related, doubts = await asyncio.to_thread(
@@ -140,6 +141,8 @@ async def _earlier_start(runs: Runs, start: Start, written: Plan) -> tuple[Outco
             seal, own = status.get("seal"), status.get("own_seal", status.get("seal"))
     if own not in same:
         raise already_pinned(start.id)
-    return Outcome(
-        id=start.id, status="recorded", message="No change. It is already started."
-    ), seal
+    # After a double click, the first start is not pinned yet, and may still be refused.
+    if (first := await runs.outcome(start.id, "start")).status == "refused":
+        return first, seal
+    unchanged = "No change. It is already started."
+    return Outcome(id=start.id, status="recorded", message=unchanged), seal

@@ -1,32 +1,44 @@
 """A chart's frame and words, measured so that nothing overlaps. This module loads Matplotlib."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
-from io import BytesIO
-from typing import cast
+from functools import cache
+from typing import Any
 
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+from PIL import Image
 
 from impact_review.review.figures import Scale, equal
 from impact_review.templates.chart_content import ChartContent
-from impact_review.templates.chart_marks import BLACK, Key, draw_marks, launch_position, position
+from impact_review.templates.chart_marks import (
+    BLACK,
+    Key,
+    Plot,
+    draw_marks,
+    launch_position,
+    position,
+)
 from impact_review.templates.view import title_of
 
 # Lengths are in points. On a phone 360 pixels wide, a 9-point label is 12.5 pixels high.
 _WIDTH, _PLOT_HEIGHT, _MARGIN, _LINE = 259.2, 115, 7, 14
 _DPI = 240
 _POINTS_AN_INCH = 72
+_TO_PIXELS = Affine2D().scale(_DPI / _POINTS_AN_INCH)
 _INNER_WIDTH = _WIDTH - 2 * _MARGIN
 # A legend entry's swatch with the space after it, and the space between columns.
 _SWATCH, _GUTTER = 20, 9
+_KEY_HEIGHT = 12.3
 _LONGEST_AXIS_UNIT = 4
 _MOST_TITLE_CHARACTERS = 200
 
@@ -39,10 +51,16 @@ class _Type:
     ruler: RendererBase
 
     @classmethod
+    @cache
     def sized(cls, size: float, weight: str = "normal") -> "_Type":
         # Matplotlib ships this family, so the chart is the same on every machine.
-        font = FontProperties(family=["DejaVu Sans"], size=size, weight=weight)
+        file = findfont(FontProperties(family=["DejaVu Sans"], weight=weight))
+        font = FontProperties(fname=file, size=size)
         return cls(font, RendererAgg(1, 1, _DPI))  # type: ignore[no-untyped-call]
+
+    def write(self, figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
+        style |= {"fontproperties": self.font, "color": BLACK, "parse_math": False}
+        figure.text(x, y, text, transform=_TO_PIXELS, **style)
 
     def width(self, text: str) -> float:
         pixels = self.ruler.get_text_width_height_descent(text, self.font, ismath=False)[0]
@@ -80,30 +98,24 @@ def lay_out(content: ChartContent) -> Figure:
     figure = Figure(dpi=_DPI, facecolor="white")
     figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
-    axes = figure.add_axes((0, 0, 1, 1), facecolor="white")
-    small, bold = _Type.sized(9), _Type.sized(10.5, "bold")
-    legend = _legend(figure, draw_marks(axes, content), small)
-    _frame(axes)
-    left = _MARGIN + _value_axis(axes, content.scale, small) + 4
-    plot_width = _WIDTH - _MARGIN - left
-    _day_axis(axes, content, small, plot_width)
+    plot, small, bold = Plot(figure), _Type.sized(9), _Type.sized(10.5, "bold")
+    bottom = _legend(figure, draw_marks(plot, content), small) + _LINE + 8
+    left = _value_axis(plot, content.scale, small, bottom)
+    _day_axis(plot, content, small, left, bottom)
+    corners = [(left, bottom), (_WIDTH - _MARGIN, bottom + _PLOT_HEIGHT)]
+    plot.area.set_points(_TO_PIXELS.transform(corners))
 
     title = _title(content, bold)
-    bottom = _MARGIN + legend.get_window_extent().height * _POINTS_AN_INCH / _DPI + _LINE + 8
     height = round(bottom + _PLOT_HEIGHT + _LINE * (len(title) + 1) + _MARGIN + 3)
     figure.set_size_inches(_WIDTH / _POINTS_AN_INCH, height / _POINTS_AN_INCH)
-    axes.set_position((left / _WIDTH, bottom / height, plot_width / _WIDTH, _PLOT_HEIGHT / height))
-    legend.set_bbox_to_anchor((_MARGIN / _WIDTH, _MARGIN / height))
-    heading = figure.text(_MARGIN / _WIDTH, 1 - _MARGIN / height, "\n".join(title), va="top")
-    heading.set(fontproperties=bold.font, color=BLACK, parse_math=False, gid="title")
+    bold.write(figure, _MARGIN, height - _MARGIN, "\n".join(title), va="top", gid="title")
     return figure
 
 
-def as_png(figure: Figure) -> bytes:
+def as_image(figure: Figure) -> Image.Image:
     # Not `savefig`, which would obey the host application's settings for size and transparency.
-    png = BytesIO()
-    FigureCanvasAgg(figure).print_png(png, metadata={"Software": None})  # type: ignore[no-untyped-call]
-    return png.getvalue()
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return Image.frombytes("RGB", size, pixels, "raw", "RGBX")
 
 
 def _title(content: ChartContent, bold: _Type) -> list[str]:
@@ -114,42 +126,37 @@ def _title(content: ChartContent, bold: _Type) -> list[str]:
     return bold.wrapped(bold.drawable(title_of(result)[:_MOST_TITLE_CHARACTERS]), _INNER_WIDTH)
 
 
-def _legend(figure: Figure, keys: Sequence[Key], small: _Type) -> Legend:
+def _legend(figure: Figure, keys: Sequence[Key], small: _Type) -> float:
+    """Returns the height of its top."""
     labels = [small.fitted(small.drawable(label), _INNER_WIDTH - _SWATCH) for label, _ in keys]
     widths = [small.width(label) + _SWATCH for label in labels]
     half = (len(keys) + 1) // 2
-    two_fit = max(widths[:half]) + _GUTTER + max(widths[half:], default=0) <= _INNER_WIDTH
-    legend = figure.legend(
-        # A tuple of marks is drawn as one swatch, which the type stubs do not know.
-        [cast("Artist", marks) for _, marks in keys],
-        [""] * len(keys),
-        loc="lower left",
-        ncols=2 if two_fit else 1,
-        prop=small.font,
-        frameon=False,
-        borderpad=0,
-        borderaxespad=0,
-        labelspacing=0.35,
-        handlelength=1.7,
-        handletextpad=0.5,
-        columnspacing=1,
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, parse_math=False, color=BLACK)
-    return legend
+    indent = max(widths[:half]) + _GUTTER
+    rows = half if indent + max(widths[half:], default=0) <= _INNER_WIDTH else len(keys)
+    top = _MARGIN + rows * _KEY_HEIGHT - 2
+    for place, (label, (_, marks)) in enumerate(zip(labels, keys, strict=True)):
+        x, y = _MARGIN + place // rows * indent, top - (place % rows + 0.45) * _KEY_HEIGHT
+        for mark in marks:
+            figure.add_artist(_swatch(mark, x, y))
+        small.write(figure, x + _SWATCH, y, label, va="center_baseline")
+    return top
 
 
-def _frame(axes: Axes) -> None:
-    for side, spine in axes.spines.items():
-        spine.set(visible=side == "bottom", edgecolor="#666666")
-    axes.tick_params(length=0, pad=4, labelcolor=BLACK)
-    axes.grid(axis="y", color="#E3E3E3", linewidth=0.5)
-    axes.set_axisbelow(True)
+def _swatch(mark: Artist, x: float, y: float) -> Artist:
+    swatch, length = copy(mark), 15
+    if isinstance(swatch, Line2D):
+        swatch.set_data([x, x + length / 2, x + length], [y] * 3)
+        swatch.set_markevery([1])
+    elif isinstance(swatch, Rectangle):
+        swatch.set_bounds(x, y - 3, length, 6)
+    swatch.set_transform(_TO_PIXELS)
+    swatch.set_gid("key")
+    return swatch
 
 
-def _value_axis(axes: Axes, scale: Scale, small: _Type) -> float:
-    """Returns the width of the widest label."""
-    least, most = (float(each) for each in axes.dataLim.intervaly)
+def _value_axis(plot: Plot, scale: Scale, small: _Type, bottom: float) -> float:
+    """Returns where the plot begins, to the right of the labels."""
+    least, most = min(plot.values), max(plot.values)
     padding = (abs(most) * 0.1 or 1.0) if equal(least, most) else (most - least) * 0.08
     low, high = least - padding, most + padding
     ticks = [
@@ -161,9 +168,14 @@ def _value_axis(axes: Axes, scale: Scale, small: _Type) -> float:
         and (scale.kind != "share" or round(tick, 9) <= max(most, 1))
     ]
     labels = [small.drawable(label) for label in _tick_labels(ticks, scale)]
-    axes.set_yticks(ticks, labels, fontproperties=small.font, parse_math=False)
-    axes.set_ylim(low, high)
-    return max(map(small.width, labels), default=0)
+    right = _MARGIN + max(map(small.width, labels), default=0)
+    for tick, label in zip(ticks, labels, strict=True):
+        plot.level(tick, color="#E3E3E3", linewidth=0.5, zorder=0.5)
+        y = bottom + (tick - low) / (high - low) * _PLOT_HEIGHT
+        small.write(plot.figure, right, y, label, ha="right", va="center_baseline")
+    plot.level(low, color="#666666", linewidth=0.8)
+    plot.view.intervaly = (low, high)
+    return right + 4
 
 
 def _tick_labels(ticks: Sequence[float], scale: Scale) -> list[str]:
@@ -178,25 +190,24 @@ def _tick_labels(ticks: Sequence[float], scale: Scale) -> list[str]:
     return [replace(scale, unit=unit, decimals=decimals).level(tick) for tick in ticks]
 
 
-def _day_axis(axes: Axes, content: ChartContent, small: _Type, plot_width: float) -> None:
+def _day_axis(plot: Plot, content: ChartContent, small: _Type, left: float, bottom: float) -> None:
     """The first and last dates go below the plot, and the launch's above it."""
     first, last, day_one = content.days[0].day, content.days[-1].day, content.brief.day_one
-    launch = launch_position(content)
+    launch, right = launch_position(content), _WIDTH - _MARGIN
     low, high = min(position(first), launch), max(position(last), launch)
     padding = max((high - low) * 0.015, 0.6)
-    low, high = low - padding, high + padding
-    axes.set_xlim(low, high)
-    ends = sorted({first, last})
-    labels = [_date(day, with_year=first.year != last.year) for day in ends]
-    axes.set_xticks([position(day) for day in ends], labels, fontproperties=small.font)
-    for label, side in zip(axes.get_xticklabels(), ("left", "right"), strict=False):
-        label.set(horizontalalignment=side)
+    low, high = plot.view.intervalx = low - padding, high + padding
 
+    def x_of(day: float) -> float:
+        return left + (day - low) / (high - low) * (right - left)
+
+    for day, side in zip(sorted({first, last}), ("left", "right"), strict=False):
+        label = _date(day, with_year=first.year != last.year)
+        small.write(plot.figure, x_of(position(day)), bottom - 4, label, ha=side, va="top")
     words = f"{content.launch_label} {_date(day_one)}"
-    half = small.width(words) / 2 / plot_width
-    centre = min(max((launch - low) / (high - low), half), 1 - half)
-    text = axes.text(centre, 1.02, words, transform=axes.transAxes, ha="center", va="bottom")
-    text.set(fontproperties=small.font, color=BLACK)
+    half = small.width(words) / 2
+    centre = min(max(x_of(launch), left + half), right - half)
+    small.write(plot.figure, centre, bottom + _PLOT_HEIGHT + 2, words, ha="center", va="bottom")
 
 
 def _date(day: date, *, with_year: bool = False) -> str:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.receipts import DayPoint
@@ -24,7 +25,10 @@ def draw_chart(result: MetricResult, points: Sequence[DayPoint], brief: Brief) -
     if not content.has_values:
         return None
     # Matplotlib takes seconds to import, which only those who draw should wait for.
-    from impact_review.templates.chart_layout import as_png, lay_out
+    from impact_review.templates.chart_layout import as_image, lay_out
 
     with _DRAWING:
-        return Chart(as_png(lay_out(content)), content.alt_text)
+        image = as_image(lay_out(content))
+    # Harder compression takes as long as the drawing, and saves a twentieth of the size.
+    image.save(png := BytesIO(), "png", compress_level=1)
+    return Chart(png.getvalue(), content.alt_text)

@@ -1,8 +1,10 @@
 """Reviews with real briefs in a ledger, and the board served on a free loopback port."""
 
+import re
 import threading
 from contextlib import contextmanager
 from datetime import timedelta
+from html import unescape
 
 import httpx
 import sqlalchemy as sa
@@ -12,7 +14,7 @@ from impact_review.frontends.board.serving import listen, server_for
 from impact_review.ledger import caches, tables
 from impact_review.review import events
 from impact_review.review.receipts import Receipt
-from tests.support.history import briefed, pinned, played
+from tests.support.history import briefed, briefing, pinned, played
 from tests.support.plans import OWNER, a_plan, day
 
 
@@ -34,6 +36,18 @@ def asked(invited=220, **changes):
 def decided(review, decision="keep", after_days=1, reason="It worked.", **more):
     event = events.Decided(by=OWNER, decision=decision, reason=reason, **more)
     return played(review, event, at=review.briefs[-1].at + timedelta(days=after_days))
+
+
+def pulled(**changes):
+    """Reconsidered the day after its day 7 brief."""
+    review = pinned(a_plan(**changes))
+    week = review.unread[0]
+    return decided(played(review, briefing(review, week, rows(150)), at=week.due), "reconsider")
+
+
+def words(response):
+    """A page as it is read."""
+    return " ".join(unescape(re.sub("<[^>]*>", " ", response.text)).split())
 
 
 def write(connection, review, data=None):

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from impact_review import ImpactReviewError, Plan, Reviews, load_review
+from impact_review import ImpactReviewError, Plan, Reviews, Settings, load_review
 from impact_review.review.metric import Metric
 from impact_review.review.requests.start import Start
 from impact_review.review.seal import SealedPlan
+from impact_review.review_files.writing import review_file
+from tests.support.history import pinned
 from tests.support.plans import OWNER, TICKETS, a_plan, plan_fields
 
 FILES = Path(__file__).with_name("review_files")
@@ -92,3 +94,10 @@ async def test_a_worker_takes_the_same_file_for_a_review_whose_run_is_lost(
     pipeline = working.settings.model_copy(update={"home": tmp_path / "pipeline"})
     again = await Reviews(working.client, pipeline).start(plan)
     assert (again.status, again.changed, again.seal) == ("recorded", False, seal)
+
+
+@pytest.mark.parametrize("file", sorted({file for file, _, _ in SEALS}))
+def test_the_file_written_from_a_pinned_review_has_its_seal(file, tmp_path):
+    review = pinned(load_review(file))
+    (tmp_path / "again.yaml").write_text(review_file(review, Settings()))
+    assert SealedPlan.of(load_review(tmp_path / "again.yaml")).seal == review.sealed.seal

@@ -142,7 +142,7 @@ def report(
     found = records.report(first, last, tag, rehearsals=rehearsals)
     name = "html/report_file.html.j2" if format == "html" else "markdown/report.md.j2"
     templates = Templates(records.settings.templates)
-    say(found.as_csv() if format == "csv" else templates.render(name, report=found))
+    say((found.as_csv() if format == "csv" else templates.render(name, report=found)).rstrip())
 
 
 @commands.command()

@@ -19,7 +19,7 @@ from impact_review.frontends.board.pages import Pages, root_from
 from impact_review.review import events
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.forms import FORMS, Answers, Form, MistakesError, form_for
-from impact_review.review.rules.judge import judge
+from impact_review.review.rules.judge import judge, with_admins
 from impact_review.review.state import Review
 from impact_review.temporal.connection import connect
 
@@ -94,10 +94,8 @@ class Actions:
         except MistakesError as error:
             status, mistakes = 400, error.mistakes
         except ImpactReviewError as error:
-            status, mistakes = (
-                409 if form.is_open_to(visit.person, review) else 403,
-                {"": str(error)},
-            )
+            status = 409 if form.is_open_to(visit.person, review, page.admins) else 403
+            mistakes = {"": str(error)}
         return await visit.page(form, latest, status, page=page, mistakes=mistakes)
 
     async def _act(self, visit: _Visit, form: Form, review: Review) -> Response:
@@ -107,7 +105,9 @@ class Actions:
         brief = int(visit.shown or 0) if form.about_a_brief else None
         actor: dict[str, Any] = {"by": visit.person, "brief": brief}
         # The worker has the last word. Asking here first keeps a refusal out of the ledger.
-        if isinstance(judged := judge(review, form.command(answers, **actor)), events.Refused):
+        admins = self.pages.records.settings.admins
+        command = with_admins(form.command(answers, **actor), review, admins)
+        if isinstance(judged := judge(review, command), events.Refused):
             raise ImpactReviewError(judged.why)
         async with self._reviews() as reviews:
             outcome = await reviews.act(

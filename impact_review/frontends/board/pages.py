@@ -101,7 +101,9 @@ class Pages:
             raise
         except ImpactReviewError as error:
             raise HTTPException(404, str(error)) from None
-        return ReviewPage(self.records.ledger, review, summary, self.rehearsals)
+        return ReviewPage(
+            self.records.ledger, review, summary, self.rehearsals, self.records.settings.admins
+        )
 
     def html(self, request: Request, name: str, status: int = 200, **values: Any) -> Response:
         shared = {

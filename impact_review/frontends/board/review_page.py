@@ -43,6 +43,7 @@ class ReviewPage:
     review: Review
     summary: Summary
     rehearsals: bool
+    admins: tuple[str, ...]
 
     @cached_property
     def briefs(self) -> list[ShownBrief]:
@@ -60,8 +61,11 @@ class ReviewPage:
 
     def actions(self, person: str) -> dict[str, str]:
         """The label of each form that this person could use now."""
-        forms = {each: FORMS[each] for each in actions_on(self.review)}
-        return {name: it.label for name, it in forms.items() if it.is_open_to(person, self.review)}
+        return {
+            name: FORMS[name].label
+            for name in actions_on(self.review)
+            if FORMS[name].is_open_to(person, self.review, self.admins)
+        }
 
     def news_of(self, request_id: str) -> str:
         """For the person who has just sent a form."""

@@ -1,6 +1,6 @@
 """The forms that people fill in, declared once for Slack and the board."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -72,8 +72,10 @@ class Form:
             raise MistakesError({name if name in answers else self.questions[0].name: why[:300]})
         return command
 
-    def is_open_to(self, person: str, review: Review) -> bool:
-        return events.commands_by_signal()[self.signal].open_to_anyone or person in review.deciders
+    def is_open_to(self, person: str, review: Review, admins: Collection[str]) -> bool:
+        command = events.commands_by_signal()[self.signal]
+        as_admin = command.open_to_admins and person in admins
+        return command.open_to_anyone or as_admin or person in review.deciders
 
 
 _WHY = Question("reason", "Why?")

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -12,16 +10,13 @@ from tests.support.history import played
 from tests.support.plans import INVITES, OWNER
 
 MARKUP = "\"'></title></pre><script>console.error(1)</script><em id=planted>zebra</em>"
-_QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture
-def page():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs a browser: install chromium")
+def page(chromium):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
-        yield browser.new_page(viewport={"width": 360, "height": 740})
+        browser = playwright.chromium.launch(**chromium)
+        yield browser.new_page(viewport={"width": 320, "height": 640})
         browser.close()
 
 
@@ -53,7 +48,7 @@ def test_markup_stays_text_on_every_page(page):
         page.wait_for_load_state()
         assert MARKUP in page.inner_text("main")
         assert page.locator("script, #planted, a[href^=javascript]").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
     store(Ledger(Settings().ledger_url), full_of_markup())
     with served(Settings()) as board:
@@ -69,4 +64,18 @@ def test_markup_stays_text_on_every_page(page):
         assert page.locator("a[href^='https://example.com/']").count() == 1
         page.get_by_role("link", name="Totals").click()
         check("Expected against observed")
+        page.goto(f"{board.base_url}/report?from=2026-01-01")
+        check("Expectations against results")
     assert complaints == []
+
+
+def test_on_a_phone_the_result_is_on_the_first_screen_and_nothing_is_cut_off(page):
+    store(Ledger(Settings().ledger_url), asked(hypothesis="A long hypothesis. " * 40))
+    with served(Settings()) as board:
+        page.goto(f"{board.base_url}/reviews/checklist")
+        result = page.locator("#result .lead").first.bounding_box()
+        assert result["y"] + result["height"] < 640
+        menu = [each.bounding_box() for each in page.locator(".top a").all()]
+        assert len({(each["y"], each["height"]) for each in menu}) == 1
+        page.locator("details:has(pre) summary").first.click()
+        assert page.locator("pre").first.evaluate("sql => sql.scrollWidth <= sql.clientWidth")

@@ -5,6 +5,13 @@ import pytest
 from tests.support.team import eventually
 
 
+def text_of(shown):
+    """Of a message or a modal, without its inputs."""
+    said = (each for each in shown["blocks"] if each["type"] != "input")
+    parts = (it.get("text") or it["elements"][0]["elements"][0] for it in said)
+    return "\n".join(each["text"] for each in parts)
+
+
 class Person:
     """Somebody in Slack. The stand-in's calls block, so each runs on a thread."""
 
@@ -40,7 +47,7 @@ class Person:
 
     async def _reply_after(self, heard):
         (reply, *_) = await eventually(lambda: self._replies[heard:])
-        return "\n".join(block["text"]["text"] for block in reply["blocks"])
+        return text_of(reply)
 
 
 @pytest.fixture

@@ -1,0 +1,82 @@
+"""`/impact new`, and the buttons that follow it."""
+
+import asyncio
+import threading
+
+import pytest
+
+from impact_review.frontends import new_review
+from tests.frontends.slack.conftest import text_of
+from tests.support.library import answers_for, write_library
+from tests.support.plans import INVITES, OWNER
+from tests.support.team import eventually
+
+
+@pytest.fixture
+def team(team):
+    team.configure(library=write_library(team.folder / "metrics"))
+    return team
+
+
+@pytest.fixture
+async def form(listening, slack):
+    await asyncio.to_thread(slack.command, "new", OWNER)
+    return await eventually(lambda: slack.views and slack.views[-1]["submit"] and slack.views[-1])
+
+
+async def send(slack, form, **answers):
+    """What the form says once the slow work is done."""
+    await asyncio.to_thread(slack.submit, form, OWNER, answers)
+    await eventually(lambda: "Reading the data" not in text_of(form))
+    return text_of(form)
+
+
+async def test_from_a_form_to_a_decision_in_slack_alone(team, slack, person, form):
+    owner = person(OWNER)
+    preview = await send(slack, form, **answers_for(team, launch=None))
+    # Since 12 March, 220 in 1,000 invite.
+    assert "22.0%" in preview
+    assert "large enough for day" in preview
+    assert team.ledger.find(team.id) is None
+    assert f"/impact file {team.id}" in await send(slack, form)
+    pin = await eventually(lambda: slack.messages and slack.messages[0])
+    await owner.fill(pin, "launch", at="2026-03-05")
+    await team.until_asked()
+    await owner.fill(slack.messages[-1], "keep", reason="It worked.")
+    review = team.review
+    assert (review.decision.decision, review.decision.via, review.owner) == ("keep", "slack", OWNER)
+    assert [each.use for each in review.plan.metrics] == ["invites", "tickets"]
+    assert "use: invites" in await owner.type(f"file {team.id}")
+
+    await asyncio.to_thread(slack.command, "new", OWNER)
+    second = await eventually(lambda: slack.views[-1]["submit"] and slack.views[-1])
+    assert "It worked." in await send(slack, second, **answers_for(team))
+
+
+async def test_a_mistake_keeps_what_was_typed(team, slack, form):
+    assert "⚠ How much?" in await send(slack, form, **answers_for(team, amount="lots"))
+    await send(slack, form, amount="4pp")
+    await send(slack, form)
+    plan = (await team.until(lambda review: True)).plan
+    assert (plan.hypothesis, len(plan.metrics)) == ("More workspaces invite a teammate.", 2)
+
+
+async def test_slack_is_answered_before_the_data_is_read(team, slack, form, monkeypatch):
+    answered, check = threading.Event(), new_review.check
+
+    def slow_check(*given, **options):
+        assert answered.wait(30)
+        return check(*given, **options)
+
+    monkeypatch.setattr(new_review, "check", slow_check)
+    # The stand-in raises if an acknowledgement takes three seconds.
+    await asyncio.to_thread(slack.submit, form, OWNER, answers_for(team))
+    answered.set()
+    await eventually(lambda: "Nothing is pinned yet" in text_of(form))
+
+
+async def test_a_figure_is_entered_from_the_brief(listening, slack, person):
+    await listening.start(metrics=[INVITES, {"name": "nps", "kind": "level", "manual": True}])
+    await listening.until_asked()
+    await person(OWNER).fill(slack.messages[-1], "enter", metric="nps", value="41", before="false")
+    await listening.until(lambda review: review.briefs[-1].brief.metrics[1].observed.value == 41)
