@@ -111,13 +111,13 @@ services:
 
   worker:
     <<: *service
-    build:
+    build: &with-drivers
       context: .
       args:
         EXTRA_DRIVERS: ${EXTRA_DRIVERS:-}
     # The whole file, because only the team knows its sources' names.
     env_file: .env
-    environment:
+    environment: &worker-environment
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_NAMESPACE: impact-review
       IMPACT_REVIEW_LEDGER: postgresql://ledger:${LEDGER_PASSWORD}@postgres:5432/ledger
@@ -127,10 +127,15 @@ services:
       POSTGRES_PASSWORD: ""
       TEMPORAL_DB_PASSWORD: ""
       BOARD_TOKEN: ""
+      PROXY_SECRET: ""
+      PROXY_COOKIE_SECRET: ""
+      OIDC_CLIENT_SECRET: ""
     ports:
       - 127.0.0.1:${METRICS_PORT:-9464}:9464
+      - 127.0.0.1:${MAIL_VIEWER_PORT:-8025}:8025 # For mail-viewer, which shares this network.
     volumes:
       - worker:/data
+      - ${LIBRARY_FOLDER:-./metrics}:/app/metrics:ro
     healthcheck:
       <<: *probe
       test:
@@ -158,11 +163,66 @@ services:
       IMPACT_REVIEW_BOARD_URL: ${IMPACT_REVIEW_BOARD_URL:-}
     ports:
       - 127.0.0.1:${BOARD_PORT:-8730}:8730
-    healthcheck:
+    healthcheck: &board-probe
       <<: *probe
       test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8730), 4)"]
     depends_on:
       databases: {condition: service_completed_successfully}
+
+  # It publishes no port, and only the proxy has its token.
+  board-with-actions:
+    <<: *service
+    profiles: [sign-in]
+    build: *with-drivers
+    command: [impact-review, board, --host, 0.0.0.0, --port, "8730"]
+    # For the sources, as the form that starts a review shows today's baseline.
+    env_file: .env
+    environment:
+      <<: *worker-environment
+      IMPACT_REVIEW_BOARD_ACTIONS: "true"
+      IMPACT_REVIEW_BOARD_USER_HEADER: X-Forwarded-User
+      IMPACT_REVIEW_BOARD_TOKEN: ${PROXY_SECRET:-}
+      IMPACT_REVIEW_SMTP_URL: ""
+      SLACK_BOT_TOKEN: ""
+      SLACK_APP_TOKEN: ""
+    volumes:
+      - ${LIBRARY_FOLDER:-./metrics}:/app/metrics:ro
+    healthcheck: *board-probe
+    depends_on:
+      databases: {condition: service_completed_successfully}
+
+  # Its image has no program that could probe it.
+  proxy:
+    <<: *service
+    profiles: [sign-in]
+    image: ${PROXY_IMAGE:-set-proxy-image-in-env}
+    environment:
+      OAUTH2_PROXY_HTTP_ADDRESS: 0.0.0.0:4180
+      OAUTH2_PROXY_UPSTREAMS: http://board-with-actions:8730
+      # Longer than its 30 s, as checking a new review runs its queries.
+      OAUTH2_PROXY_UPSTREAM_TIMEOUT: 10m
+      OAUTH2_PROXY_BASIC_AUTH_PASSWORD: ${PROXY_SECRET:-}
+      OAUTH2_PROXY_PREFER_EMAIL_TO_USER: "true"
+      OAUTH2_PROXY_COOKIE_SECRET: ${PROXY_COOKIE_SECRET:-}
+      OAUTH2_PROXY_REDIRECT_URL: ${IMPACT_REVIEW_BOARD_URL:-}/oauth2/callback
+      OAUTH2_PROXY_PROVIDER: oidc
+      OAUTH2_PROXY_OIDC_ISSUER_URL: ${OIDC_ISSUER_URL:-}
+      OAUTH2_PROXY_CLIENT_ID: ${OIDC_CLIENT_ID:-}
+      OAUTH2_PROXY_CLIENT_SECRET: ${OIDC_CLIENT_SECRET:-}
+      OAUTH2_PROXY_EMAIL_DOMAINS: ${PROXY_EMAIL_DOMAINS:-}
+    ports:
+      - 127.0.0.1:${PROXY_PORT:-4180}:4180
+    depends_on:
+      board-with-actions: {condition: service_healthy}
+
+  # Keeps what the worker sends to smtp://127.0.0.1:1025, and delivers none of it.
+  mail-viewer:
+    <<: *service
+    profiles: [mail-viewer]
+    image: axllent/mailpit:v1.30
+    command: [--smtp, "127.0.0.1:1025", --disable-version-check, --smtp-disable-rdns]
+    # The worker sends mail without TLS only to its own loopback.
+    network_mode: service:worker
 
 volumes:
   postgres:

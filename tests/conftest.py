@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     f"tests.support.{name}"
     for name in (
-        *("postgres", "mariadb", "temporal", "slack", "mail"),
+        *("postgres", "mariadb", "temporal", "slack", "mail", "browser"),
         *("team", "ledgers", "cli", "warehouses"),
     )
 ]

@@ -26,6 +26,7 @@ ROOT = Path(__file__).parents[1]
 COMPOSE = YAML(typ="safe").load(ROOT / "docker-compose.yml")
 SERVICES = COMPOSE["services"]
 STEPS = ["databases", "temporal-schema", "temporal-namespace"]
+OPTIONAL = {name for name, service in SERVICES.items() if "profiles" in service}
 EXAMPLE = dict(re.findall(r"^(\w+)=(.*)$", (ROOT / ".env.example").read_text(), re.MULTILINE))
 PASSWORDS = {
     "POSTGRES_PASSWORD": "any@thing/goes",
@@ -77,7 +78,7 @@ def port(server_port):
     return server_port
 
 
-@pytest.mark.parametrize("name", sorted(SERVICES.keys() - STEPS))
+@pytest.mark.parametrize("name", sorted(SERVICES.keys() - STEPS - OPTIONAL))
 def test_a_service_restarts_is_probed_and_stays_on_loopback(name):
     service = SERVICES[name]
     assert service["restart"] == "unless-stopped"
@@ -101,9 +102,16 @@ def test_the_worker_starts_after_every_step():
 def test_data_outlives_the_containers():
     assert set(COMPOSE["volumes"]) == {"postgres", "worker"}
     assert SERVICES["postgres"]["volumes"] == ["postgres:/var/lib/postgresql/data"]
-    assert SERVICES["worker"]["volumes"] == [
-        f"worker:{environment('worker')['IMPACT_REVIEW_HOME']}"
-    ]
+    assert f"worker:{environment('worker')['IMPACT_REVIEW_HOME']}" in SERVICES["worker"]["volumes"]
+
+
+def test_only_the_proxy_reaches_the_board_that_acts():
+    assert "ports" not in SERVICES["board-with-actions"]
+    assert SERVICES["proxy"]["ports"][0].startswith("127.0.0.1:")
+    secret = {"PROXY_SECRET": "the-secret"}
+    having = (name for name, service in SERVICES.items() if "environment" in service)
+    knowing = {name for name in having if "the-secret" in environment(name, **secret).values()}
+    assert knowing == {"board-with-actions", "proxy"}
 
 
 def test_temporals_schema_and_server_are_one_version():

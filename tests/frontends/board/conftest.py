@@ -1,20 +1,9 @@
-import shutil
-
 import pytest
 
 from tests.support.board import served
 from tests.support.library import write_library
 
 TOKEN, HEADER = "only-the-proxy-knows", "X-Forwarded-Email"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture
-def chromium():
-    """The options that launch it."""
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs a browser: install chromium")
-    return {"executable_path": program, "args": QUIET}
 
 
 @pytest.fixture
