@@ -148,9 +148,10 @@ class _Watch:
         scale = Scale.fitting(metric, [value, limit]).telling_apart(value, limit)
         when = f"{'over' if len(span) > 1 else 'on'} {date_range(span.start, last)}"
         a_day = " a day" * (metric.kind == "count" and len(span) > 1)
+        then = " for those days" if len(span) > 1 else " for that day"
         text = (
             f"{shortened(metric.label, 100)} reached {scale.short(value)}{a_day} {when}, against a "
-            f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else ' for those days'}."
+            f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else then}."
         )
         return Alert(
             metric=metric.name, since=span.start, date=last, value=value, limit=limit, text=text

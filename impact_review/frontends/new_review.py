@@ -67,7 +67,7 @@ class Draft:
 
     def preview(self, records: Records) -> list[Section]:
         found = check(records, self.plan, offline=False, rehearsals=False)
-        earlier = [each["text"] for each in found["related"]]
+        earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
         days = listed(map(str, self.plan.checkpoints))
         return [
             *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),

@@ -55,6 +55,8 @@ def waiting(result: MetricResult, brief: Brief) -> str:
         by = _FRACTIONS[min(_FRACTIONS, key=lambda part: abs(1 - later.width - part))]
         narrows = f"day {later.day} would narrow the range by about {by}"
         return f"Would help, but may not settle it: {narrows}."
+    if result.manual and result.observed.value is not None:
+        return "Will not help: a figure that a person types has no range to narrow."
     if codes & {"zero_tail", "stale", "missing_days"} and "short_history" not in codes:
         return "Would help if the missing data arrives. Then ask for it to be read again."
     if result.observed.value is None and not (result.doubts or "query_failed" in codes):

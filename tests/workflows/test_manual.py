@@ -6,6 +6,7 @@ import pytest
 
 from impact_review.frontends.board.review_page import chart_png
 from impact_review.operations.verify import verify
+from impact_review.templates.view import BriefView
 from tests.support.cli import run
 from tests.support.plans import INVITES, OWNER, a_plan
 from tests.support.team import eventually
@@ -33,6 +34,7 @@ async def test_the_brief_asks_for_a_figure_and_entering_it_makes_a_revision(work
     assert (brief.day, brief.revision > 1, brief.decision_needed) == (30, True, True)
     assert (nps.baseline.value, nps.observed.value, nps.change.estimate) == (31, 99, 68)
     assert (nps.verdict, nps.change.low) == ("met_unconfirmed", None)
+    assert "types has no range to narrow" in str(BriefView(brief).sections)
     assert f"{RESEARCH} entered the figure on" in str(brief.caveats)
     assert [each.day for each in working.briefs].count(7) == 1
     assert all(each.ok for each in verify(working.ledger, None))

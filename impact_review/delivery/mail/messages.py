@@ -79,7 +79,7 @@ class Mail:
 
     def _content(self) -> dict[str, Any]:
         event, review, plan = self.event, self.review, self.review.plan
-        rows, sections, footer = list[Row](), list[Section](), f"Review {review.id}."
+        rows, sections, footer = list[Row](), list[Section](), f"The review's id is {review.id}."
         if isinstance(event, events.Briefed):
             view = BriefView(as_shown(review, event))
             opening, rows, footer = view.opening, view.rows, f"{footer} {view.brief.provenance}"

@@ -28,7 +28,7 @@ class Submissions:
         thread = None if message.get("subtype") == "thread_broadcast" else message.get("thread_ts")
         where = {"channel": body["channel"]["id"], "thread": thread}
         subject = Subject.model_validate_json(action["value"]).model_copy(update=where)
-        form = FORMS[action["action_id"]].offering("metric", subject.manual)
+        form = FORMS[action["action_id"]].offering("metric", {it: it for it in subject.manual})
         blocks = [paragraph(subject.heading), *inputs(form.questions)]
         view = modal(action["action_id"], form.label, blocks, "Record", subject.model_dump_json())
         try:

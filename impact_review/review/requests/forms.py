@@ -1,6 +1,6 @@
 """The forms that people fill in, declared once for Slack and the board."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -45,13 +45,9 @@ class Form:
     # If so, it is refused once the brief that was shown has been replaced.
     about_a_brief: bool = True
 
-    def offering(self, name: str, answers: Iterable[str]) -> "Form":
-        """With only these answers to that question."""
+    def offering(self, name: str, options: Mapping[str, str]) -> "Form":
         questions = (
-            replace(each, options={it: each.options.get(it, it) for it in answers})
-            if each.name == name
-            else each
-            for each in self.questions
+            replace(it, options=options) if it.name == name else it for it in self.questions
         )
         return replace(self, questions=tuple(questions))
 
@@ -139,7 +135,8 @@ def awaits_its_launch(review: Review) -> bool:
 
 
 def form_for(review: Review, action: str) -> Form:
-    return FORMS[action].offering("metric", manual_metrics(review))
+    labels = {each.name: each.label for each in review.plan.metrics if each.manual}
+    return FORMS[action].offering("metric", labels)
 
 
 def actions_on(review: Review) -> list[str]:
