@@ -8,9 +8,11 @@ from pathlib import Path
 
 from benchmarks.speed.rig import Row
 from impact_review.ledger.store import Ledger
+from impact_review.review_files.writing import as_yaml
 from tests.support.ledgers import close
+from tests.support.plans import INVITES, TICKETS, plan_fields
 
-_RUNS = 15
+_REVIEWS = 200
 _COMMAND = str(Path(sys.executable).with_name("impact-review"))
 
 
@@ -21,20 +23,42 @@ def measure(folder: Path) -> list[Row]:
     return [
         _compare(folder, "--help", "typer"),
         _compare(folder, "list", "typer, pydantic, sqlalchemy"),
+        _a_folder(folder),
     ]
 
 
-def _compare(folder: Path, command: str, modules: str) -> Row:
-    def timed(*arguments: str) -> float:
+def _a_folder(folder: Path) -> Row:
+    """Each review has SQL of its own, so that none is checked from a cache."""
+    (folder / "reviews").mkdir()
+    for number in range(_REVIEWS):
+        metrics = [it | {"sql": f"{it['sql']} AND team = {number}"} for it in (INVITES, TICKETS)]
+        keys = plan_fields(id=f"draft-{number}", metrics=metrics)
+        (folder / f"reviews/draft-{number}.yaml").write_text(as_yaml(keys))
+    check = (_COMMAND, "check", "--offline")
+    every, one = _medians(folder, (*check, "reviews"), (*check, "reviews/draft-0.yaml"), runs=5)
+    return Row(
+        f"`check --offline`, {_REVIEWS} reviews",
+        f"{every:.0f} ms",
+        f"{one:.0f} ms for one",
+        every / one,
+        "under 5",
+        every < 5 * one,
+    )
+
+
+def _medians(folder: Path, *commands: tuple[str, ...], runs: int = 15) -> list[float]:
+    def timed(arguments: tuple[str, ...]) -> float:
         began = time.perf_counter()
         subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
         return (time.perf_counter() - began) * 1000
 
-    pairs = [
-        (timed(_COMMAND, command), timed(sys.executable, "-c", f"import {modules}"))
-        for _ in range(_RUNS)
-    ]
-    ours, imports = map(statistics.median, zip(*pairs, strict=True))
+    turns = [[timed(each) for each in commands] for _ in range(runs)]
+    return [statistics.median(each) for each in zip(*turns, strict=True)]
+
+
+def _compare(folder: Path, command: str, modules: str) -> Row:
+    importing = (sys.executable, "-c", f"import {modules}")
+    ours, imports = _medians(folder, (_COMMAND, command), importing)
     return Row(
         f"`{command}`",
         f"{ours:.0f} ms",

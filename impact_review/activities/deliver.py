@@ -1,6 +1,7 @@
 """Delivers a review's next undelivered message."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
 
 from temporalio import activity
 
@@ -26,6 +27,7 @@ class Deliver(Step):
         super().__init__(services)
         self._channels: defaultdict[str | None, Limiter] = defaultdict(lambda: Limiter(1))
         self._mail, self._stall = Limiter(_MAIL_CONNECTIONS), Stall()
+        self._started = datetime.now(UTC)
 
     @step("deliver")
     async def run(self, message: Json) -> Json:
@@ -41,7 +43,7 @@ class Deliver(Step):
             review, _ = await services.in_thread(attempt, Files(services, outbox, outbox.next))
         elif name == SLACK:
             # One at a time in each channel, so that all of them heed a request to slow down.
-            posting = Posting(services, outbox, outbox.next, services.slack)
+            posting = Posting(services, outbox, outbox.next, services.slack, self._started)
             review = await self._in_turn(self._channels[review.plan.channel], posting)
         else:
             mailing = Mailing(services, outbox, outbox.next, self._stall)

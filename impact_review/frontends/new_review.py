@@ -4,11 +4,15 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 from impact_review.client.checking import check
 from impact_review.client.records import Records
 from impact_review.client.reviews import Reviews
+from impact_review.measurement.check import first_day_to_decide
+from impact_review.review.calendar import planned_launch
 from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, Form, MistakesError, Question
@@ -22,6 +26,10 @@ from impact_review.settings import Settings
 from impact_review.templates.view import Section
 
 _UNPINNED = "Nothing is pinned yet. Pin it as it is, or change an answer to check again."
+_TOO_LATE = (
+    "The launch has passed. The baseline is from before it, and each brief will say that the "
+    "expectation was written down afterwards."
+)
 
 _DIRECTIONS = {"rise": "Rise by", "fall": "Fall by", "to": "Reach the level"}
 _AMOUNTS = (
@@ -40,7 +48,7 @@ def form(settings: Settings) -> Form:
     if not titles:
         raise ImpactReviewError(
             "The team's library has no metrics to choose from. Ask an analyst to add some: "
-            "`impact-review init` writes the first."
+            "`impact-review init NAME` writes the first."
         )
     others = {name: it for name, it in titles.items() if name not in settings.default_guardrails}
     questions = (
@@ -68,10 +76,12 @@ class Draft:
     def preview(self, records: Records) -> list[Section]:
         found = check(records, self.plan, offline=False, rehearsals=False)
         earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
+        launch = planned_launch(records.settings.fill_in(self.plan))
+        warnings = [*found["warnings"], *[_TOO_LATE] * bool(launch and launch < datetime.now(UTC))]
         days = listed(map(str, self.plan.checkpoints))
         return [
             *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),
-            *(Section("Warning", [each]) for each in found["warnings"]),
+            *(Section("Warning", [each]) for each in warnings),
             Section("Earlier decisions", earlier or ["None is related."]),
             Section(
                 "Next", [f"Briefs come on days {days}. Then {self.plan.owner} decides.", _UNPINNED]
@@ -90,29 +100,33 @@ def draft(
     settings = records.settings
     form(settings).require_answers(answers)
     digest = hashlib.sha256(repr(sorted(answers.items())).encode()).hexdigest()[:16]
-    # A second click on the same preview must not find its id taken, and pin a twin.
-    same = re.fullmatch(rf"{digest}/(.+)/\w+", shown)
-    review_id = same[1] if same else _unused_id(records, answers["title"])
     now = answers.get("launch", "").strip().lower() == "now"
     keys = {name: answers.get(name) for name in ("title", "hypothesis", "launch", "tags")}
-    keys |= {
-        "id": review_id,
-        "owner": owner,
-        "channel": channel,
-        **({"launch": None} if now else {}),
-    }
-    document = Document("", {key: it for key, it in keys.items() if it} | _metrics(answers))
-    if (loaded := Loader(settings).expand(document, settings.library)) is None:
+    keys |= {"id": "draft", "owner": owner, "channel": channel, **({"launch": None} if now else {})}
+    loader = Loader(settings)
+    keys_given = {key: it for key, it in keys.items() if it} | _metrics(answers, loader.library)
+    # With a line, a mistaken amount is not taken for one that the library gave.
+    document = Document("", keys_given, lines={("metrics", 0, "expect"): 1})
+    if (loaded := loader.expand(document, settings.library)) is None:
         raise MistakesError(dict(_on_the_form(it.at, it.text) for it in document.problems))
-    fingerprint = f"{digest}/{review_id}/{SealedPlan.of(settings.fill_in(loaded.plan)).seal}"
-    return Draft(loaded.plan, now, fingerprint, fingerprint == shown)
+    *early, last = loaded.plan.checkpoints
+    last = max(last, first_day_to_decide(settings.fill_in(loaded.plan)))
+    same = re.fullmatch(rf"{digest}/(.+)/\w+", shown)
+    review_id = _id_for(records, loaded.plan, same[1] if same else "")
+    plan = loaded.plan.model_copy(update={"id": review_id, "checkpoints": (*early, last)})
+    fingerprint = f"{digest}/{review_id}/{SealedPlan.of(settings.fill_in(plan)).seal}"
+    return Draft(plan, now, fingerprint, fingerprint == shown)
 
 
-def _metrics(answers: Answers) -> dict[str, Any]:
+def _metrics(answers: Answers, library: Library) -> dict[str, Any]:
     goal = answers["goal"].strip()
-    others = dict.fromkeys(each.strip() for each in answers.get("others", "").split(","))
-    expected = {"use": goal, "expect": {answers["direction"]: answers["amount"]}}
-    return {"metrics": [expected, *({"use": each} for each in others if each not in ("", goal))]}
+    metrics: list[Any] = [{"use": goal, "expect": {answers["direction"]: answers["amount"]}}]
+    for name in dict.fromkeys(each.strip() for each in answers.get("others", "").split(",")):
+        if name not in ("", goal):
+            # It is followed, and not made a second goal that nobody asked for.
+            has_a_goal = "expect" in library.keys_of(name)
+            metrics.append({"use": name, **dict.fromkeys(["expect"] * has_a_goal)})
+    return {"metrics": metrics}
 
 
 def _on_the_form(at: Location, problem: str) -> tuple[str, str]:
@@ -130,11 +144,17 @@ def _advice(metric: dict[str, Any]) -> list[str]:
     return list(metric["advice"][: -1 if metric["segments"] else None])
 
 
-def _unused_id(records: Records, title: str) -> str:
-    words = re.findall("[a-z0-9]+", id_from_name(title).lower())
-    stem = name = "-".join(words)[:60].strip("-") or "review"
-    number = 1
-    while records.ledger.find(name):
-        number += 1
-        name = f"{stem}-{number}"
-    return name
+def _id_for(records: Records, plan: Plan, previewed: str) -> str:
+    # A second click on the same preview must not find its id taken, and pin a twin.
+    if previewed:
+        taken = records.ledger.find(previewed)
+        own = {"title", "hypothesis", "owner"}
+        if not taken or taken.plan.model_dump(include=own) == plan.model_dump(include=own):
+            return previewed
+    words = re.findall("[a-z0-9]+", id_from_name(plan.title.casefold()))
+    stem = "-".join(words)[:60].strip("-")
+    if not stem or any(each.isalnum() and not each.isascii() for each in plan.title):
+        # Its letters are lost, which would give other titles the same id.
+        stem = f"{stem or 'review'}-{hashlib.sha256(plan.title.encode()).hexdigest()[:6]}"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(each for each in names if not records.ledger.find(each))

@@ -80,7 +80,7 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
 def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, ...]:
     goals = (each for each in histories if each.metric.expect)
     outlooks = (_Outlook(each, method_named(method)) for each in goals)
-    said = ((it.history.metric, bounded(it.too_small, lambda cause: "")) for it in outlooks)
+    said = ((it.history.metric, bounded(it.objection, lambda cause: "")) for it in outlooks)
     return tuple(f"{shortened(metric.label, 100)}: {text}" for metric, text in said if text)
 
 
@@ -125,16 +125,32 @@ class _Outlook:
         lines = [f"The smallest change it can show is {listed(seen)}."]
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")
-        verdict = self.too_small() or self._large_enough()
+        verdict = self.objection() or self._large_enough()
         return [*lines, *filter(None, (self._fall_back(), verdict, self._by_segment()))]
 
-    def _large_enough(self) -> str:
-        if not (self.history.metric.expect and self._wanted):
-            return ""
-        size, day = self._scale.size(self._wanted), self.checkpoints[-1].day
-        return f"The target is a change of {size}, large enough for day {day} to see."
+    def objection(self) -> str:
+        return self._out_of_reach() or self._too_small()
 
-    def too_small(self) -> str:
+    def _large_enough(self) -> str:
+        if not (self.history.metric.expect and self._wanted and self._level is not None):
+            return ""
+        way = "fall" if self._level < (self.history.baseline or 0) else "rise"
+        return (
+            f"The target is a {way} of {self._scale.size(self._wanted)}, to "
+            f"{self._scale.level(self._level)}, large enough for day {self.checkpoints[-1].day} "
+            "to see."
+        )
+
+    def _out_of_reach(self) -> str:
+        metric, level = self.history.metric, self._level
+        if not (metric.expect and level and metric.kind in ("share", "count")):
+            return ""
+        below_nothing = level < 0 <= (self.history.baseline or 0)
+        if below_nothing or (metric.kind == "share" and round(level, 9) > 1):
+            return f"Look again: the target comes to {self._scale.level(level)}, which cannot be."
+        return ""
+
+    def _too_small(self) -> str:
         day, wanted = self.history.plan.checkpoints[-1], self._wanted
         if not (wanted and (smallest := self._visible(day)) and wanted < smallest):
             return ""
@@ -229,9 +245,13 @@ class _Outlook:
         return smallest_visible(self.history, occasion, self.method, design or metric.design, share)
 
     @property
+    def _level(self) -> float | None:
+        target = self.history.metric.target
+        return target.expected(self.history.baseline) if target else None
+
+    @property
     def _wanted(self) -> float | None:
-        target, baseline = self.history.metric.target, self.history.baseline
-        expected = target.expected(baseline) if target else None
+        expected, baseline = self._level, self.history.baseline
         return None if expected is None or baseline is None else abs(expected - baseline)
 
     @property

@@ -111,13 +111,16 @@ def _unknown_sources(plan: Plan, fetcher: Fetcher) -> list[str]:
     return list(dict.fromkeys(problems))
 
 
+def first_day_to_decide(plan: Plan) -> int:
+    launch = planned_launch(plan)
+    return first_day_with(MIN_USABLE_DAYS, plan, plan.primary, launch and day_one(plan, launch))
+
+
 def _calendar_problems(plan: Plan) -> list[str]:
     if not plan.metrics:
         return []  # A debrief.
     problems = []
-    launch = planned_launch(plan)
-    first = day_one(plan, launch) if launch else None
-    needed = first_day_with(MIN_USABLE_DAYS, plan, plan.primary, first)
+    launch, needed = planned_launch(plan), first_day_to_decide(plan)
     if plan.checkpoints[-1] < needed:
         problems.append(
             f"checkpoints: day {plan.checkpoints[-1]} would hold under {MIN_USABLE_DAYS} usable "

@@ -63,7 +63,9 @@ def _movement(value: object, info: ValidationInfo) -> object:
     assert parts  # Every group is optional.
     number, points, percent, relative = parse_number(parts[1]), parts[2], parts[3], parts[4]
     if number < 0:
-        raise ValueError(f"{text} is negative. Give the size alone: the key says which way.")
+        raise ValueError(
+            f"{text} is negative. Give the size alone, as rise or fall says which way."
+        )
     if _of_a_share(info) and not (points or relative):
         size = number * 100 if number < 1 and not percent else number
         raise ValueError(

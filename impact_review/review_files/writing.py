@@ -1,7 +1,6 @@
 """A pinned plan as a review file."""
 
 import io
-from contextlib import suppress
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -64,8 +63,12 @@ def _target(metric: Metric, target: Expectation | Guardrail) -> dict[str, Any]:
 
 
 def _overrides(metric: Metric, loader: Loader) -> dict[str, Any]:
-    inherited: dict[str, Any] = {}
-    with suppress(ImpactReviewError):
+    keys = metric_keys(metric)
+    try:
         inherited = metric_keys(loader.metric(metric.use)) if metric.use else {}
-    keys = metric_keys(metric).items()
-    return {key: it for key, it in keys if key == "use" or inherited.get(key) != it}
+    except ImpactReviewError:
+        return {key: it for key, it in keys.items() if key != "use"}
+    # What the library has gained since is set back, unless one of the metric's keys replaces it.
+    replaced = {"sql", "manual", *(("expect", "guardrail") if metric.target else ())}
+    keys |= metric.model_dump(mode="json", include=inherited.keys() - keys.keys() - replaced)
+    return {key: it for key, it in keys.items() if key == "use" or inherited.get(key) != it}

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 
 from impact_review.review import events
-from impact_review.review.amendments import target_of
+from impact_review.review.amendments import differences
 from impact_review.review.brief import MetricResult
 from impact_review.review.figures import describe_target
 from impact_review.review.reports.score import first_goal
@@ -77,7 +77,7 @@ class Launch:
         decided = ending and on_date(ending.at, review.plan.zone)
         found = {
             "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
-            "Hypothesis": review.plan.hypothesis,
+            "Hypothesis": review.pin.plan.plan.hypothesis,
             "Expected": f"{primary.label}: {describe_target(primary)}",
             **self._result,
             "Guardrails": self._guardrails,
@@ -108,7 +108,7 @@ class Launch:
 
     @property
     def _remarks(self) -> str:
-        review, said, name = self.review, [], self.review.pin.plan.plan.primary.name
+        review, said = self.review, []
         if rollback := review.last(events.RolledBack):
             when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
             said.append(f'Rolled back {when}: "{rollback.reason}"')
@@ -117,9 +117,19 @@ class Launch:
         if (briefed := review.current_brief) and briefed.brief.pinned == "after_launch":
             said.append("The expectation was written down after the launch.")
         if review.last(events.Amended):
-            targets = [target_of(review, it) for it in review.plan.metrics if it.name == name]
-            said.append(f"Amended. The goal is now: {targets[0] if targets else 'removed'}.")
+            said += self._amendments
         return " ".join(filter(None, (*said, supersession(self.summary))))
+
+    @property
+    def _amendments(self) -> list[str]:
+        review, briefed = self.review, self.review.current_brief
+        changes = listed(differences(review.pin.plan.plan, review.plan)) or "nothing is different"
+        reasons = " ".join(f'"{each.reason}"' for each in review.all(events.Amended))
+        said = [f"Amended since it was pinned: {changes}. {reasons}"]
+        if briefed and (goal := briefed.brief.metrics[0]) != self.goal:
+            verdict = verdict_name(goal, early=briefed.brief.early)
+            said.append(f"As amended: {figures(goal)} {verdict}.")
+        return said
 
     @property
     def cells(self) -> dict[str, object]:
@@ -128,8 +138,8 @@ class Launch:
         cells: dict[str, object] = {
             **{key: self.summary[key] for key in ("id", "title", "owner", "status")},
             "launch": self.launched_on,
-            "tags": " ".join(review.plan.tags),
-            "hypothesis": review.plan.hypothesis,
+            "tags": ", ".join(review.plan.tags),
+            "hypothesis": review.pin.plan.plan.hypothesis,
             "goal": primary.label,
             "target": describe_target(primary),
             "checkpoint": review.current_brief and review.current_brief.brief.label,
@@ -159,9 +169,9 @@ class Report:
     launches: list[Launch]
 
     how_to_read = (
-        "Each goal is judged as first pinned, on its latest brief. Reviews that are still "
-        "measuring are not counted. Changes are not added up: those that are not certain may be "
-        "chance, and launches can share a metric."
+        "Each goal is judged as first pinned, on its latest brief. Reviews that never launched or "
+        "are still measuring are not counted. Changes are not added up: those that are not "
+        "certain may be chance, and launches can share a metric."
     )
 
     @property
@@ -179,7 +189,7 @@ class Report:
     @property
     def verdicts(self) -> list[tuple[str, str, int]]:
         """Each verdict, its name and its count. A review that is still measuring has none yet."""
-        ended = (it for it in self.launches if it.state not in ("pinned", "measuring"))
+        ended = (it for it in self.launches if it.launched_on and it.state != "measuring")
         found = Counter(str(each.goal.verdict) if each.goal else "no_data" for each in ended)
         return [(key, name, found[key]) for key, name in VERDICTS.items() if found[key]]
 

@@ -71,6 +71,8 @@ def test_each_form_tells_the_same_story():
         assert "4 reviews: 1 kept, 1 reconsidered, 1 cancelled and 1 waiting on a decision." in text
         assert "Pulled before its last checkpoint." in text
         assert "Changes are not added up" in text
+        # The review that was cancelled never launched.
+        assert "No verdict" not in text
 
 
 def test_markup_and_formulas_stay_text(ledger):
@@ -92,3 +94,15 @@ def test_list_takes_a_decider_and_a_tag():
     assert listed("--decider", OUTSIDER.upper()) == {"waits"}
     assert listed("--decider", HEAD) == {"kept", "pulled", "dropped", "later"}
     assert listed("--decider", HEAD, "--tag", "growth") == {"kept", "later"}
+
+
+async def test_an_amended_goal_is_given_as_first_pinned_and_as_amended(working, cli):
+    await working.start(tags=["amended"])
+    await working.until_asked()
+    lowered = working.plan(tags=["amended"], metrics=[INVITES | {"expect": {"to": "21%"}}])
+    await working.reviews.amend(lowered, "We aimed too high.")
+    await working.reviews.reread(working.id, reason="Against the new target.")
+    await working.until(lambda review: review.briefs[-1].brief.revision == 2)
+    first, amended = (await cli("report", "--tag", "amended")).out.split("As amended:")
+    assert ("Expected 25%" in first, "We aimed too high." in first) == (True, True)
+    assert "Expected 21%" in amended

@@ -25,9 +25,9 @@ def metrics(count):
 
 
 PAST_A_LIMIT = {
-    "256 KB a file": (FILE + "#" * 300_000, SQL),
-    "512 KB a plan": (metrics(2), SQL + "-- " + "x" * 200_000),
-    "the limit is 30": (metrics(30), SQL),
+    "256 KB a file": (FILE + "#" * 530_000, SQL),
+    "512 KB a plan": (metrics(5), SQL + "-- " + "x" * 200_000),
+    "the limit is 30": (metrics(60), SQL),
     "10,000 characters": (FILE.replace("More", "x" * 10_001), SQL),
     "20 levels": (FILE + "tags: " + "[" * 100_000, SQL),
     "over the limit of 20": (FILE + "tags: &loop [*loop]", SQL),

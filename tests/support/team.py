@@ -119,3 +119,10 @@ async def team(temporal_address, tmp_path):
 async def working(team):
     async with team.working():
         yield team
+
+
+@pytest.fixture
+def in_slack(team, slack):
+    """It posts, and has no buttons."""
+    team.use_slack(slack, slack_app_token=None)
+    return team

@@ -1,11 +1,8 @@
 """What nobody foresaw costs the smallest thing that it can, and is named."""
 
-import asyncio
 import resource
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -17,25 +14,11 @@ from impact_review.measurement.jobs.brief import Briefing
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.worker import build_worker
-from tests.support.cli import run
 from tests.support.plans import HEAD, INVITES, OWNER, REVIEWER, TICKETS
 from tests.support.team import eventually
 
 POST = "chat.postMessage"
 ADMIN = "outsider@example.com"
-
-
-@pytest.fixture
-def in_slack(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    return team
-
-
-@pytest.fixture
-def cli(team, monkeypatch):
-    for name, value in team.env.items():
-        monkeypatch.setenv(name, value)
-    return lambda *arguments: asyncio.to_thread(run, *arguments)
 
 
 def headings(slack, channel="#growth"):
@@ -164,46 +147,6 @@ async def test_long_notes_do_not_grow_what_a_run_carries_on_with(working):
     assert started.input.ByteSize() < 200_000
     await working.reviews.launch(working.id, "2026-03-05")
     assert len((await working.until_asked()).all(events.Noted)) == 130
-
-
-def copy_database(source, target):
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        old.backup(new)
-
-
-async def test_after_a_restore_the_review_carries_on_and_says_what_was_lost(in_slack, slack):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
-    async with in_slack.working():
-        await in_slack.start(launch=None)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
-        await in_slack.reviews.amend(in_slack.plan(launch=None, hypothesis="More."), "Sharper.")
-        await in_slack.until(lambda review: not Outbox(review).pending)
-    copy_database(backup, ledger)
-    async with in_slack.working():
-        await in_slack.reviews.launch(in_slack.id, "2026-03-05")
-        review = await in_slack.until_asked()
-    assert [each.kinds for each in review.all(events.Lost)] == [("amended",)]
-    assert "restoring a backup: amended" in str(slack.messages)
-    assert briefs_in(slack) == ["Day 7", "Day 30"]
-
-
-async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(in_slack, slack):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
-    async with in_slack.working():
-        await in_slack.start(rehearse=0.1, watch=False)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
-        await in_slack.until_asked()
-    assert (await in_slack.impatient.decide(in_slack.id, "keep", "Fine.")).status == "queued"
-    copy_database(backup, ledger)
-    async with in_slack.working():
-        await in_slack.until(lambda review: review.decision and not Outbox(review).pending)
-    assert "briefed" in in_slack.review.last(events.Lost).kinds
-    assert [each.day for each in in_slack.briefs] == [7, 30]
-    assert (
-        sum("Day 30 · " in each["text"] for each in slack.messages if "needed" in each["text"]) == 1
-    )
 
 
 async def test_a_decision_queued_on_a_run_that_is_then_terminated_is_recorded(team):

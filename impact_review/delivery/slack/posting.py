@@ -42,6 +42,7 @@ _SHOWN_IN_THE_CHANNEL = (
 class Posting(Destination):
     # None on a worker with no token.
     workspace: Workspace | None
+    worker_started: datetime
     images: dict[str, Image] = field(default_factory=dict)
     members: dict[str, str] = field(default_factory=dict)
     _forms: list[Message] = field(default_factory=list)
@@ -58,6 +59,9 @@ class Posting(Destination):
         elif review.all(events.Lost):
             # The ledger has forgotten what it posted, and claimed, since its backup.
             key, since = key_of(event, review), review.pin.pinned_at
+        elif self._owed_since < self.worker_started:
+            # So it may have, unnoticed, if Temporal never heard of the post or was restored too.
+            key, since = key_of(event, review), self._owed_since
         else:
             return None
         if not (ts := self._slack.find(self._channel, key=key, thread=self._thread, since=since)):
@@ -96,6 +100,13 @@ class Posting(Destination):
                 log.warning("%s deliver: sending a plainer message. %s", self.review.id, fault)
                 self.images = {}
         return self._delivered(self._post(plainest, self._thread))
+
+    @property
+    def _owed_since(self) -> datetime:
+        event, review = self.event, self.review
+        if isinstance(event, events.Briefed | events.Ask):
+            return max(review.real_time(event.due), review.pin.pinned_at)
+        return event.at
 
     @property
     def _slack(self) -> Workspace:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -58,7 +58,8 @@ class Pages:
         start, end = (_day(request, key) for key in ("from", "to"))
         tag, most = _given(request, "tag"), _MOST_IN_A_REPORT
         if not request.query_params:
-            start = _start_of_last_quarter(ZoneInfo(self.records.settings.timezone))
+            end = datetime.now(ZoneInfo(self.records.settings.timezone)).date()
+            start = _start_of_last_quarter(end)
         chosen: dict[str, Any] = {"start": start, "end": end, "tag": tag}
         try:
             report = self.records.report(start, end, tag, rehearsals=self.rehearsals, most=most)
@@ -135,8 +136,7 @@ def _day(request: Request, key: str) -> date | None:
         raise HTTPException(400, f"`{key}`: {error}") from None
 
 
-def _start_of_last_quarter(zone: ZoneInfo) -> date:
-    today = datetime.now(UTC).astimezone(zone)
+def _start_of_last_quarter(today: date) -> date:
     year, quarter = divmod(today.year * 4 + (today.month - 1) // 3 - 1, 4)
     return date(year, 3 * quarter + 1, 1)
 

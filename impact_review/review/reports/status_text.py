@@ -16,13 +16,15 @@ _ENDINGS = {"keep": "kept", "iterate": "iterated", "reconsider": "reconsidered",
 
 def as_of(summary: Summary, now: datetime) -> Summary:
     """What changes with time alone: a planned launch comes, and a reading falls overdue."""
-    launch, due = (
-        summary[key] and datetime.fromisoformat(summary[key]) for key in ("launch", "next_due")
+    launch, due, changed = (
+        summary[key] and datetime.fromisoformat(summary[key])
+        for key in ("launch", "next_due", "changed_at")
     )
     launched = summary["status"] == "pinned" and launch and launch <= now
     return summary | {
         "status": "measuring" if launched else summary["status"],
-        "overdue": bool(due and now > due + GRACE),
+        # A reading of days long past is not late when it has only just been asked for.
+        "overdue": bool(due and now > max(due, changed) + GRACE),
     }
 
 

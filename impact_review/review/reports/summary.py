@@ -35,6 +35,7 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "follows": review.plan.follows,
         "rehearsal": review.rehearsal,
         "next_due": reading and reading.due.astimezone(UTC).isoformat(),
+        "changed_at": (review.last(events.Command) or review.pin).at.astimezone(UTC).isoformat(),
         "waiting_since": _waiting_since(review, now),
         "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),

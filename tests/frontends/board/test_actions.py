@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from datetime import UTC, datetime
 from html import unescape
 
 import pytest
@@ -13,6 +14,8 @@ from playwright.async_api import async_playwright, expect
 from impact_review import ImpactReviewError, Settings, load_review
 from impact_review.frontends.board.guard import Guard
 from impact_review.review import events
+from impact_review.review.reports.status_text import troubles
+from impact_review.review.reports.summary import summarise
 from impact_review.review.seal import SealedPlan
 from tests.frontends.board.conftest import HEADER, TOKEN
 from tests.support.board import served, words
@@ -149,6 +152,8 @@ async def test_a_launch_a_figure_and_an_admins_handover(team, acting):
         await owner.fill(f"{path}/launch", at="2026-03-05")
         await team.until_asked()
         await owner.fill(f"{path}/enter", metric="nps", value="41", before="false")
+        entered = team.review.up_to(team.review.last(events.Entered).sequence)
+        assert troubles(summarise(entered, datetime.now(UTC))) == []
         await team.until(lambda review: review.briefs[-1].brief.metrics[1].observed.value == 41)
         admin = Visitor(acting, "admin@example.com")
         assert ">Hand over<" in (await admin.get(path)).text

@@ -1,0 +1,92 @@
+"""What the form makes of its answers, and the file that it gives back."""
+
+from pathlib import Path
+
+import pytest
+
+from impact_review import Settings, load_review
+from impact_review.client.records import Records
+from impact_review.frontends import new_review
+from impact_review.review.requests.forms import MistakesError
+from impact_review.review_files.writing import review_file
+from tests.support.board import store
+from tests.support.history import pinned
+from tests.support.library import write_library
+from tests.support.plans import OWNER, REVIEWER, write_warehouse
+
+ANSWERS = {
+    "title": "Saved carts",
+    "hypothesis": "More teams invite.",
+    "goal": "invites",
+    "direction": "rise",
+    "amount": "3pp",
+}
+
+
+@pytest.fixture
+def records(tmp_path):
+    write_library(tmp_path / "metrics")
+    return Records(Settings(sources={"warehouse": write_warehouse(tmp_path / "warehouse.db")}))
+
+
+def draft(records, owner=OWNER, shown="", **changes):
+    return new_review.draft(records, ANSWERS | changes, owner, shown)
+
+
+def add_to(metric, keys):
+    with Path(f"metrics/{metric}.yaml").open("a") as file:
+        file.write(f"{keys}\n")
+
+
+def test_two_drafts_never_share_an_id(records):
+    titles = ("Поиск", "Оплата", "決済 2.0", "検索 2.0", "!", "?")
+    assert len({draft(records, title=each).plan.id for each in titles}) == len(titles)
+    first, second = draft(records), draft(records, REVIEWER)
+    store(records.ledger, pinned(first.plan))
+    assert draft(records, shown=first.fingerprint).was_shown
+    again = draft(records, REVIEWER, second.fingerprint)
+    assert (again.plan.id, again.was_shown) == ("saved-carts-2", False)
+
+
+@pytest.mark.parametrize(
+    ("answers", "said"),
+    [
+        # Today 22% invite, and there are 40 tickets a day.
+        ({}, "a rise of 3.0 pt, to 25.0%"),
+        ({"direction": "to", "amount": "5%"}, "a fall of 17.0 pt, to 5.0%"),
+        ({"amount": "90pp"}, "comes to 112.0%, which cannot be"),
+        ({"goal": "tickets", "direction": "fall", "amount": "150%"}, "comes to -20"),
+        ({"launch": "2026-03-05"}, "written down afterwards"),
+    ],
+)
+def test_the_preview_says_what_the_answers_come_to(records, answers, said):
+    assert said in str(draft(records, **answers).preview(records))
+
+
+def test_a_mistaken_amount_is_not_blamed_on_the_library(records):
+    with pytest.raises(MistakesError, match=r"Write 10pp or 10% relative.$"):
+        draft(records, amount="10%")
+
+
+def test_a_goal_that_matures_slowly_is_read_later(records):
+    add_to("invites", "matures_after: 30")
+    assert "days 7 and 37" in str(draft(records).preview(records))
+
+
+def test_a_metric_that_is_only_followed_is_no_second_goal(records):
+    add_to("invites", "expect: {rise: 1pp}")
+    plan = draft(records, goal="tickets", amount="10%", others="invites").plan
+    assert [each.role for each in plan.metrics] == ["goal", "watch"]
+
+
+def test_the_file_gives_the_pinned_plan_after_the_library_has_changed(records):
+    plan = draft(records, goal="tickets", amount="10%", others="invites").plan
+
+    def metrics_of_its_file():
+        Path("a.yaml").write_text(review_file(pinned(plan), records.settings))
+        return load_review("a.yaml").metrics
+
+    add_to("invites", "matures_after: 2\nunit: teams\nguardrail: {at_least: 5%}")
+    assert metrics_of_its_file() == plan.metrics
+    Path("metrics/tickets.yaml").unlink()
+    assert metrics_of_its_file()[0] == plan.metrics[0].model_copy(update={"use": None})

@@ -1,0 +1,102 @@
+"""A ledger restored from a backup, under runs that may know more than it does."""
+
+import sqlite3
+from contextlib import closing
+
+from temporalio.client import Client
+
+from impact_review.delivery.slack.posting import Posting
+from impact_review.review import events
+from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.errors import LedgerError
+from tests.support.team import eventually
+from tests.support.temporal import TemporalServer
+
+
+def briefs_in(slack):
+    titles = (
+        each["text"].removeprefix("Rehearsal · ").partition(" · ")[0] for each in slack.messages
+    )
+    return [each for each in titles if each.startswith("Day ")]
+
+
+def copy_database(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
+async def test_after_a_restore_the_review_carries_on_and_says_what_was_lost(in_slack, slack):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(launch=None)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.reviews.amend(in_slack.plan(launch=None, hypothesis="More."), "Sharper.")
+        await in_slack.until(lambda review: not Outbox(review).pending)
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        await in_slack.reviews.launch(in_slack.id, "2026-03-05")
+        review = await in_slack.until_asked()
+    assert [each.kinds for each in review.all(events.Lost)] == [("amended",)]
+    assert "restoring a backup: amended" in str(slack.messages)
+    assert briefs_in(slack) == ["Day 7", "Day 30"]
+
+
+async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(in_slack, slack):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(rehearse=0.1, watch=False)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.until_asked()
+    assert (await in_slack.impatient.decide(in_slack.id, "keep", "Fine.")).status == "queued"
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        await in_slack.until(lambda review: review.decision and not Outbox(review).pending)
+    assert "briefed" in in_slack.review.last(events.Lost).kinds
+    assert [each.day for each in in_slack.briefs] == [7, 30]
+    assert (
+        sum("Day 30 · " in each["text"] for each in slack.messages if "needed" in each["text"]) == 1
+    )
+
+
+async def test_a_post_that_only_slack_remembers_is_not_repeated(in_slack, slack, monkeypatch):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    prepare, send = Posting.prepare, Posting.send
+
+    def after_a_backup(posting):
+        copy_database(ledger, backup)
+        return prepare(posting)
+
+    def with_no_word_to_the_run(posting):
+        sent = send(posting)
+        if isinstance(posting.event, events.Briefed):
+            raise LedgerError("The ledger is down.")
+        return sent
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Posting, "prepare", after_a_backup)
+        patch.setattr(Posting, "send", with_no_word_to_the_run)
+        async with in_slack.working():
+            await in_slack.start(checkpoints=[7])
+            await eventually(lambda: briefs_in(slack))
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        review = await in_slack.until_asked()
+    assert (briefs_in(slack), review.all(events.Lost)) == (["Day 7"], [])
+
+
+async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(in_slack, slack, tmp_path):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(rehearse=0.3, watch=False, checkpoints=[7])
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.until_asked()
+    copy_database(backup, ledger)
+    with TemporalServer(tmp_path / "another") as server:
+        in_slack.client = await Client.connect(server.address)
+        async with in_slack.working():
+            review = await in_slack.until_asked()
+    assert review.all(events.Lost) == []
+    assert briefs_in(slack) == ["Day 7"]
