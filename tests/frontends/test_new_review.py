@@ -42,7 +42,7 @@ def test_two_drafts_never_share_an_id(records):
     titles = ("Поиск", "Оплата", "決済 2.0", "検索 2.0", "!", "?")
     assert len({draft(records, title=each).plan.id for each in titles}) == len(titles)
     first, second = draft(records), draft(records, REVIEWER)
-    store(records.ledger, pinned(first.plan))
+    store(records.ledger, pinned(records.settings.fill_in(first.plan)))
     assert draft(records, shown=first.fingerprint).was_shown
     again = draft(records, REVIEWER, second.fingerprint)
     assert (again.plan.id, again.was_shown) == ("saved-carts-2", False)
@@ -80,11 +80,12 @@ def test_a_metric_that_is_only_followed_is_no_second_goal(records):
 
 
 def test_the_file_gives_the_pinned_plan_after_the_library_has_changed(records):
-    plan = draft(records, goal="tickets", amount="10%", others="invites").plan
+    drafted = draft(records, goal="tickets", amount="10%", others="invites")
+    plan = records.settings.fill_in(drafted.plan)
 
     def metrics_of_its_file():
         Path("a.yaml").write_text(review_file(pinned(plan), records.settings))
-        return load_review("a.yaml").metrics
+        return records.settings.fill_in(load_review("a.yaml")).metrics
 
     add_to("invites", "matures_after: 2\nunit: teams\nguardrail: {at_least: 5%}")
     assert metrics_of_its_file() == plan.metrics

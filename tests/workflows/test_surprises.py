@@ -1,5 +1,6 @@
 """What nobody foresaw costs the smallest thing that it can, and is named."""
 
+import asyncio
 import resource
 import subprocess
 import sys
@@ -196,8 +197,10 @@ async def test_a_command_that_a_worker_with_another_ledger_cannot_take_says_so(t
         await team.until(lambda review: review.all(events.Delivered))
     ours = Reviews(team.client, team.settings, patience=timedelta(seconds=5))
     team.configure(home=team.folder / "another")
-    async with team.working():
-        outcome = await ours.launch(team.id, "2026-03-05")
+    async with team.working(), asyncio.timeout(60):
+        # Until the new worker has tried, all that is known is that none has answered.
+        while "no worker has answered" in (outcome := await ours.note(team.id, "Hello.")).message:
+            assert outcome.status == "queued"
     assert (outcome.status, "IMPACT_REVIEW_LEDGER" in outcome.message) == ("queued", True)
 
 

@@ -21,10 +21,11 @@ def as_of(summary: Summary, now: datetime) -> Summary:
         for key in ("launch", "next_due", "changed_at")
     )
     launched = summary["status"] == "pinned" and launch and launch <= now
+    # A reading of days long past is not late when it has only just been asked for.
+    just_asked = now <= changed + GRACE and not summary["waiting_for"]
     return summary | {
         "status": "measuring" if launched else summary["status"],
-        # A reading of days long past is not late when it has only just been asked for.
-        "overdue": bool(due and now > max(due, changed) + GRACE),
+        "overdue": bool(due and now > due + GRACE and not just_asked),
     }
 
 

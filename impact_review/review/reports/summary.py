@@ -21,7 +21,7 @@ _BULKY_FIELDS = {"plan", "brief", "images"}
 def summarise(review: Review, now: datetime) -> dict[str, Any]:
     reading, owed, decision = next_reading(review), outboxes(review), review.decision
     cancelled, zone = review.last(events.Cancelled), review.plan.zone
-    delays = held_up(review)
+    delays, asked = held_up(review), review.last(events.Command)
     summary = {
         "id": review.id,
         "title": review.plan.title,
@@ -35,7 +35,7 @@ def summarise(review: Review, now: datetime) -> dict[str, Any]:
         "follows": review.plan.follows,
         "rehearsal": review.rehearsal,
         "next_due": reading and reading.due.astimezone(UTC).isoformat(),
-        "changed_at": (review.last(events.Command) or review.pin).at.astimezone(UTC).isoformat(),
+        "changed_at": (asked.at if asked else review.pin.pinned_at).astimezone(UTC).isoformat(),
         "waiting_since": _waiting_since(review, now),
         "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": decision and decision.model_dump(mode="json", include=_DECISION_FIELDS),

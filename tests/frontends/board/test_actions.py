@@ -12,6 +12,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from impact_review import ImpactReviewError, Settings, load_review
+from impact_review.client.records import Records
 from impact_review.frontends.board.guard import Guard
 from impact_review.review import events
 from impact_review.review.reports.status_text import troubles
@@ -173,7 +174,7 @@ async def test_a_review_from_a_form_is_pinned_once_and_its_file_has_its_seal(tea
         assert (preview.status_code, team.ledger.find(team.id)) == (200, None)
         sent = await asyncio.gather(*(owner.post(preview, answers_for(team)) for _ in range(2)))
         assert [each.status_code for each in sent] == [303, 303]
-    assert [each["id"] for each in team.reviews.records.list()] == [team.id]
+    assert [each["id"] for each in Records(team.settings).list()] == [team.id]
     file = team.folder / "saved.yaml"
     file.write_text((await owner.get(f"/reviews/{team.id}/review.yaml")).text)
     assert "SELECT" not in file.read_text()
