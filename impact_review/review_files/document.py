@@ -151,6 +151,7 @@ def _value(node: Node, location: Location, document: Document) -> Any:
 def _mapping(node: MappingNode, location: Location, document: Document) -> dict[str, Any]:
     values: dict[str, Any] = {}
     inherited: dict[str, Any] = {}
+    spelled_null: set[str] = set()
     for key_node, value_node in _pairs(node):
         key = str(key_node.value).strip()
         if location != ("params",):
@@ -166,7 +167,12 @@ def _mapping(node: MappingNode, location: Location, document: Document) -> dict[
                 inherited |= shared if isinstance(shared, dict) else {key: shared}
         else:
             values[key] = value
-    return {key: value for key, value in (inherited | values).items() if value is not None}
+        if value is None and value_node.value:
+            spelled_null.add(key)
+    values = inherited | values
+    # Beside `use`, a `null` that is spelled out drops what the library says.
+    kept = spelled_null if location[:1] == ("metrics",) and values.get("use") else ()
+    return {key: value for key, value in values.items() if value is not None or key in kept}
 
 
 def _pairs(node: MappingNode) -> list[tuple[Node, Node]]:
@@ -194,7 +200,7 @@ def _pairs(node: MappingNode) -> list[tuple[Node, Node]]:
 def _notice_swallowed_text(key: Node, value: Node, here: Location, document: Document) -> None:
     if _is_null(value):
         comment = re.match(r" *: +(#\w\S*)", document.text[key.end_mark.index :][:200])
-        if not comment and here[-1] in ("expect", "guardrail", "control"):
+        if not (comment or value.value) and here[-1] in ("expect", "guardrail", "control"):
             document.complain(here, f"{here[-1]}: it is empty. Indent its keys under it.")
     elif here[-1] in _FREE_TEXT_KEYS and isinstance(value, ScalarNode) and not value.style:
         comment = re.match(r" (#\w\S*)", document.text[value.end_mark.index :][:200])

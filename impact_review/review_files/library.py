@@ -47,7 +47,8 @@ class Library:
         if written.keys() & {"sql", "query", "manual"}:
             dropped.add("segment_by")  # It belongs to the `dbt_metric` that is being replaced.
         inherited = self.keys_of(str(written["use"]))
-        return {key: it for key, it in inherited.items() if key not in dropped} | written
+        keys = {key: it for key, it in inherited.items() if key not in dropped} | written
+        return {key: it for key, it in keys.items() if it is not None}
 
     def _file_of(self, name: str) -> Path:
         if name in self.files:

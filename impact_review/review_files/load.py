@@ -81,8 +81,8 @@ class Loader:
                 if isinstance(keys, dict):
                     read_sql_files(keys, ("metrics", at), folder, document)
                     with document.complaining(("metrics", at)):
-                        keys |= self.library.expand(keys) if "use" in keys else {}
-                        resolved += self._resolve_dbt(keys)
+                        metrics[at] = self.library.expand(keys) if "use" in keys else keys
+                        resolved += self._resolve_dbt(metrics[at])
         plan = self._validate(document)
         if plan and (problem := oversize(plan)):
             document.complain((), problem)

@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import TaggedScalar
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from impact_review.review.errors import ImpactReviewError
@@ -71,4 +72,8 @@ def _overrides(metric: Metric, loader: Loader) -> dict[str, Any]:
     # What the library has gained since is set back, unless one of the metric's keys replaces it.
     replaced = {"sql", "manual", *(("expect", "guardrail") if metric.target else ())}
     keys |= metric.model_dump(mode="json", include=inherited.keys() - keys.keys() - replaced)
-    return {key: it for key, it in keys.items() if key == "use" or inherited.get(key) != it}
+    return {
+        key: TaggedScalar("null", tag="tag:yaml.org,2002:null") if it is None else it
+        for key, it in keys.items()
+        if key == "use" or inherited.get(key) != it
+    }

@@ -77,15 +77,17 @@ def test_a_metric_that_is_only_followed_is_no_second_goal(records):
     add_to("invites", "expect: {rise: 1pp}")
     plan = draft(records, goal="tickets", amount="10%", others="invites").plan
     assert [each.role for each in plan.metrics] == ["goal", "watch"]
+    Path("a.yaml").write_text(review_file(pinned(records.settings.fill_in(plan)), records.settings))
+    assert [each.role for each in load_review("a.yaml").metrics] == ["goal", "watch"]
 
 
 def test_the_file_gives_the_pinned_plan_after_the_library_has_changed(records):
     drafted = draft(records, goal="tickets", amount="10%", others="invites")
-    plan = records.settings.fill_in(drafted.plan)
+    plan = pinned(records.settings.fill_in(drafted.plan)).plan
 
     def metrics_of_its_file():
         Path("a.yaml").write_text(review_file(pinned(plan), records.settings))
-        return records.settings.fill_in(load_review("a.yaml")).metrics
+        return pinned(load_review("a.yaml")).plan.metrics
 
     add_to("invites", "matures_after: 2\nunit: teams\nguardrail: {at_least: 5%}")
     assert metrics_of_its_file() == plan.metrics

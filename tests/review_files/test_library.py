@@ -57,6 +57,14 @@ def test_a_review_takes_a_metric_and_its_own_keys_override():
     assert (metric.expect.to, metric.guardrail) == (0.25, None)
 
 
+def test_null_drops_a_key_of_the_library_and_a_blank_is_a_mistake():
+    write("reviews/a.yaml", f"{REVIEW}  - use: tickets\n    guardrail: null\n")
+    assert [each.role for each in load_review("reviews/a.yaml").metrics] == ["goal", "watch"]
+    write("reviews/a.yaml", f"{REVIEW}  - use: tickets\n    guardrail:\n")
+    with pytest.raises(ImpactReviewError, match="guardrail: it is empty"):
+        load_review("reviews/a.yaml")
+
+
 def test_a_command_in_a_subfolder_finds_the_library(monkeypatch):
     monkeypatch.chdir("reviews")
     assert load_review("a.yaml").metrics[0].kind == "share"

@@ -186,8 +186,9 @@ async def test_two_workers_restart_a_cancelled_run_once_and_leave_other_queues_a
 
 async def test_a_worker_with_another_ledger_is_named(team, cli):
     team.configure(home=team.folder / "another")
-    async with team.working():
-        found = await cli("doctor")
+    async with team.working(), asyncio.timeout(60):
+        while "Nobody polls" in (found := await cli("doctor")).words:
+            await asyncio.sleep(0.1)
     assert (found.status, "it uses another ledger" in found.words) == (1, True)
 
 
