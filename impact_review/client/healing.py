@@ -17,8 +17,9 @@ from impact_review.review.reports.finding import Finding
 from impact_review.review.reports.status_text import Summary
 from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, workflow_id
+from impact_review.review.state import Review
 from impact_review.settings import Settings
-from impact_review.temporal.histories import queue_name
+from impact_review.temporal.histories import last_answer, queue_name
 
 _AT_ONCE = 20
 _OVERSLEPT = timedelta(seconds=10)
@@ -33,7 +34,7 @@ async def recover(client: Client, settings: Settings) -> list[Finding]:
         return await _repair(runs, await runs_of(runs, needing_care(runs.records.database)))
 
 
-async def heal(runs: Runs) -> list[Finding]:
+async def heal(runs: Runs, just_started: bool) -> list[Finding]:
     """Only this worker's own reviews, and only those that a quick look does not clear."""
     ours, queue = queue_name(runs.client, runs.settings.task_queue), runs.settings.task_queue
     reviews = await asyncio.to_thread(needing_care, runs.records.database)
@@ -48,7 +49,8 @@ async def heal(runs: Runs) -> list[Finding]:
         for each in reviews
         if workflow_id(each["id"]) not in running
         or each["undelivered"]
-        or (each["next_due"] or now) < now
+        # With no reading ahead, nothing may ever wake it to notice a restore.
+        or (each["next_due"] < now if each["next_due"] else just_started)
     ]
     # The first release did not record a review's queue, so only a run can say whose it is.
     unowned = {each["id"] for each in suspects if each["queue"] is None}
@@ -92,10 +94,11 @@ async def _repair_one(runs: Runs, review_id: str, run: Run) -> Finding | None:
     ledger = runs.records.ledger
     review = await asyncio.to_thread(ledger.load, review_id)
     task = next_task(review)
-    if is_open(run):
+    if run and is_open(run):
         # After a restore, it is asleep until a day that the ledger has not reached.
         since = max(task.due, review.events[-1].at) if task else None
-        if since and datetime.now(UTC) - since > _OVERSLEPT:
+        overslept = since and datetime.now(UTC) - since > _OVERSLEPT
+        if overslept or await _knows_more(runs.client, run, review):
             await runs.signal(review_id, WAKE, {"request_id": WAKE})
         return None
     if review.ending and task is None:
@@ -109,3 +112,10 @@ async def _repair_one(runs: Runs, review_id: str, run: Run) -> Finding | None:
     return Finding(
         name=review_id, ok=True, detail="Restarted. A worker carries on from the ledger."
     )
+
+
+async def _knows_more(client: Client, run: WorkflowExecutionDescription, review: Review) -> bool:
+    if not (seen := (await last_answer(client, run)).get("seen")):
+        return False
+    *_, at = seen["events"][-1]
+    return datetime.fromisoformat(at) not in {each.at for each in review.events}

@@ -29,12 +29,16 @@ async def keep_up(
     """Until it is cancelled. A round that fails is logged, and the next one is tried."""
     runs, queue = Runs(client, settings), queue_name(client, settings.task_queue)
     this_worker = partial(Worker, uuid4().hex, queue, settings.slack_bot_token is not None)
+    just_started = True
     for pause in chain([0, _SECONDS_BEFORE_THE_FIRST], repeat(SECONDS_BETWEEN_ROUNDS)):
         await asyncio.sleep(pause)
         try:
             await asyncio.to_thread(check_in, runs.records.database, this_worker(buttons_fault()))
+            if not pause:
+                continue
             with plain_errors():
-                for each in await heal(runs) if pause else ():
+                for each in await heal(runs, just_started):
                     log.warning("%s heal: %s", each.name, each.detail)
+            just_started = False
         except Exception as error:
             log.warning("The ledger was not compared with Temporal. %s", cause_of(error))

@@ -50,6 +50,14 @@ async def closed_runs(client: Client, workflow_id: str, besides: str) -> list[Cl
     return found
 
 
+async def last_answer(client: Client, run: WorkflowExecution) -> dict[str, Any]:
+    """From its history, as a query would make a worker replay the run."""
+    history = await client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history()
+    done = (each.activity_task_completed_event_attributes for each in reversed(history.events))
+    last = next((each.result for each in done if each.HasField("result")), Payloads())
+    return await _decoded(client, last) or {}
+
+
 async def _read(client: Client, run: WorkflowExecution, ending: str) -> ClosedRun:
     """A run takes its signals in order, one activity each."""
     closed, received, recording = ClosedRun(ending), list[dict[str, Any]](), None

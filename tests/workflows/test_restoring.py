@@ -5,12 +5,14 @@ from contextlib import closing
 
 from temporalio.client import Client
 
+from impact_review.client import housekeeping
 from impact_review.delivery.slack.posting import Posting
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.errors import LedgerError
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
+from tests.upgrades.record import history_at_rest
 
 
 def briefs_in(slack):
@@ -100,3 +102,37 @@ async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(in_slack,
             review = await in_slack.until_asked()
     assert review.all(events.Lost) == []
     assert briefs_in(slack) == ["Day 7"]
+
+
+async def test_a_run_that_waits_for_a_person_says_what_was_lost_unprompted(in_slack):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(launch=None)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.reviews.launch(in_slack.id, "2099-03-05")
+        await in_slack.until(lambda review: not Outbox(review).pending)
+        await history_at_rest(in_slack.handle)
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        review = await in_slack.until(lambda review: review.all(events.Lost))
+    assert [each.kinds for each in review.all(events.Lost)] == [("launched",)]
+
+
+async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, monkeypatch):
+    monkeypatch.setattr(housekeeping, "SECONDS_BETWEEN_ROUNDS", 1)
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(launch=None)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.reviews.cancel(in_slack.id, "Dropped.")
+        await in_slack.handle.result()
+    for _ in range(2):
+        copy_database(backup, ledger)
+        async with in_slack.working():
+            await in_slack.until(
+                lambda review: any(each.kinds == ("cancelled",) for each in review.all(events.Lost))
+            )
+            await history_at_rest(in_slack.handle)
+    assert in_slack.review.ending is None
