@@ -77,10 +77,16 @@ def is_open(run: Run) -> bool:
     return run is not None and run.status == WorkflowExecutionStatus.RUNNING
 
 
+def _is_at_work(run: WorkflowExecutionDescription) -> bool:
+    """Or queueing for a worker. Waking such a run would only lengthen the queue."""
+    described = run.raw_description
+    return bool(described.pending_activities) or described.HasField("pending_workflow_task")
+
+
 async def _repair(runs: Runs, found: dict[str, Run]) -> list[Finding]:
     findings = []
     for review_id, run in found.items():
-        if run and is_open(run) and run.raw_description.pending_activities:
+        if run and is_open(run) and _is_at_work(run):
             continue
         try:
             findings.append(await _repair_one(runs, review_id, run))

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import urlopen
@@ -17,6 +18,7 @@ from temporalio.client import Client
 from temporalio.worker import Replayer, Worker
 
 from impact_review import ImpactReviewError, ImpactReviewPlugin
+from impact_review.client import healing
 from impact_review.client.healing import recover
 from impact_review.review import events
 from impact_review.temporal.process import free_port
@@ -25,6 +27,7 @@ from tests.support.plans import HEAD, INVITES, OWNER, TICKETS, run_sql
 from tests.support.postgres import sleeping_queries
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
+from tests.upgrades.record import history_at_rest
 
 
 async def test_recover_carries_on_with_an_empty_temporal_and_the_old_run_exits(team, slack):
@@ -51,6 +54,19 @@ async def test_recover_carries_on_with_an_empty_temporal_and_the_old_run_exits(t
     async with team.working():
         await old_run.result()
     assert (len(team.review.events), team.review.ending) == (recorded, None)
+
+
+async def test_a_run_that_queues_for_a_worker_is_not_woken(team, monkeypatch):
+    monkeypatch.setattr(healing, "_OVERSLEPT", timedelta())
+    async with team.working():
+        await team.start(rehearse=1, watch=False)
+        await history_at_rest(team.handle)
+    async with asyncio.timeout(40):  # Until day 7 falls due, with no worker to take it.
+        while not (await team.handle.describe()).raw_description.HasField("pending_workflow_task"):
+            await asyncio.sleep(0.1)
+    assert await recover(team.client, team.settings) == []
+    history = await team.handle.fetch_history()
+    assert "WORKFLOW_EXECUTION_SIGNALED" not in history.to_json()
 
 
 async def test_after_temporal_deletes_a_closed_run_its_id_is_not_reused(working):
