@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -62,6 +62,7 @@ class _Type:
         style |= {"fontproperties": self.font, "color": BLACK, "parse_math": False}
         figure.text(x, y, text, transform=_TO_PIXELS, **style)
 
+    @lru_cache(1000)  # noqa: B019  There are two types, and both are kept anyway.
     def width(self, text: str) -> float:
         pixels = self.ruler.get_text_width_height_descent(text, self.font, ismath=False)[0]
         return pixels * _POINTS_AN_INCH / _DPI
@@ -114,8 +115,17 @@ def lay_out(content: ChartContent) -> Figure:
 
 def as_image(figure: Figure) -> Image.Image:
     # Not `savefig`, which would obey the host application's settings for size and transparency.
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    return Image.frombytes("RGB", size, pixels, "raw", "RGBX")
+    size = figure.canvas.get_width_height()
+    renderer = _renderer(*size)
+    renderer.clear()
+    figure.draw(renderer)
+    return Image.frombytes("RGB", size, renderer.buffer_rgba(), "raw", "RGBX")
+
+
+@lru_cache(4)
+def _renderer(width: int, height: int) -> Any:
+    """Used again, since Matplotlib remembers the sizes of words for each renderer apart."""
+    return RendererAgg(width, height, _DPI)  # type: ignore[no-untyped-call]
 
 
 def _title(content: ChartContent, bold: _Type) -> list[str]:

@@ -162,5 +162,11 @@ def test_threads_draw_the_same_opaque_picture(win):
     assert f"Observed: {win[0].observed.value:.1%}. Expected: 25%." in chart.alt_text
 
 
+def test_nothing_of_one_chart_shows_in_the_next(win, tmp_path):
+    first = draw_chart(*win)
+    assert draw_chart(*read(tmp_path, invites(), on_day=7)) != first
+    assert draw_chart(*win) == first
+
+
 def test_no_values_give_no_chart(tmp_path):
     assert draw_chart(*read(tmp_path, [])) is None
