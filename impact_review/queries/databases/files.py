@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -83,12 +84,14 @@ class FilesSession(DuckdbSession):
     def _load(self, loader: Loader, path: Path) -> tuple[FileRead, list[str]]:
         try:
             before = path.stat()
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            try:
-                names = loader.load(path)
-            finally:
-                _refuse_if_changed(path, before)
+            # Hashing takes a fifth as long as loading, which leaves a core idle at first.
+            with path.open("rb") as file, ThreadPoolExecutor(1) as pool:
+                hashing = pool.submit(hashlib.file_digest, file, "sha256")
+                try:
+                    names = loader.load(path)
+                finally:
+                    digest = hashing.result().hexdigest()
+                    _refuse_if_changed(path, before)
         except Unreadable as error:
             raise QueryFailed(f"In {path.name}, {error}") from None
         except OSError as error:
