@@ -60,6 +60,7 @@ async def test_a_run_that_queues_for_a_worker_is_not_woken(team, monkeypatch):
     monkeypatch.setattr(healing, "_OVERSLEPT", timedelta())
     async with team.working():
         await team.start(rehearse=1, watch=False)
+        await team.until(lambda review: review.all(events.BaselineFrozen))
         await history_at_rest(team.handle)
     async with asyncio.timeout(40):  # Until day 7 falls due, with no worker to take it.
         while not (await team.handle.describe()).raw_description.HasField("pending_workflow_task"):
