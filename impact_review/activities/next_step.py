@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from impact_review.review.agenda.tasks import AT_ONCE, Task, next_look, next_task
-from impact_review.review.events import Command, Lost
+from impact_review.review.events import Command, Lost, Refused
 from impact_review.review.reports.summary import summarise
 from impact_review.review.state import Review
 from impact_review.review.text.fields import Model
@@ -31,7 +31,9 @@ class Seen(Model):
 
     @classmethod
     def of(cls, review: Review, ledger: str) -> "Seen":
-        notable = [it for it in review.events[:-1] if it.is_announced or isinstance(it, Command)]
+        notable = [
+            it for it in review.events[:-1] if it.is_announced or isinstance(it, Command | Refused)
+        ]
         latest = (*notable[-_EVENTS_REMEMBERED:], review.events[-1])
         events = tuple((each.sequence, each.type, each.at) for each in latest)
         return cls(

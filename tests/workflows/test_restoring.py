@@ -136,3 +136,19 @@ async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, m
             )
             await history_at_rest(in_slack.handle)
     assert in_slack.review.ending is None
+
+
+async def test_a_lost_refusal_is_reported_though_it_was_not_the_last_event(in_slack):
+    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+    async with in_slack.working():
+        await in_slack.start(launch=None)
+        await in_slack.until(lambda review: review.all(events.Delivered))
+        copy_database(ledger, backup)
+        await in_slack.handle.signal("decide", {"decision": "perhaps"})
+        await in_slack.until(lambda review: review.all(events.Refused))
+        await in_slack.reviews.note(in_slack.id, "Something later.")
+        await history_at_rest(in_slack.handle)
+    copy_database(backup, ledger)
+    async with in_slack.working():
+        review = await in_slack.until(lambda review: review.all(events.Lost))
+    assert [each.kinds for each in review.all(events.Lost)] == [("refused", "noted")]
