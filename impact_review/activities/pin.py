@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from temporalio import activity
 from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.activities.next_step import Json, Seen, next_step
+from impact_review.activities.next_step import Call, Json, Seen, next_step
 from impact_review.activities.record import record_signal
 from impact_review.activities.services import Services, log, step
 from impact_review.evidence.methods import method_named
@@ -34,9 +34,12 @@ class Pin:
         try:
             start = _read_start(call["start"], str(activity.info().workflow_id))
             known = await self._services.in_thread(self._services.ledger.find, start.id)
-            earlier = await _earlier_runs() if known and known.pin.epoch != call["epoch"] else []
+            epoch = call["epoch"]
+            earlier = await _earlier_runs() if known and known.pin.epoch != epoch else []
             async with self._services.sources(_sources_to_try(start), patient=True):
-                return await self._services.in_thread(self._pin, start, call, earlier)
+                review = await self._services.in_thread(self._pin, start, call, earlier)
+            review = await self._catch_up(review, earlier, epoch)
+            return await self._services.in_thread(self._answer, review, epoch)
         except LedgerError:
             raise  # No fault of the plan's, so Temporal tries again.
         except ImpactReviewError as error:
@@ -44,7 +47,7 @@ class Pin:
             refusal = Outcome(id="", status="refused", message=str(error))
             return {"refusal": refusal.model_dump(), "finished": True}
 
-    def _pin(self, start: Start, call: Json, earlier: list[ClosedRun]) -> Json:
+    def _pin(self, start: Start, call: Json, earlier: list[ClosedRun]) -> Review:
         epoch, queue = call["epoch"], queue_name(activity.client(), activity.info().task_queue)
         if start.plan and not self._services.ledger.find(start.id):
             plan = start.plan.notifying(self._services.settings.notify)
@@ -57,32 +60,34 @@ class Pin:
         pinned = [each.own_seal for each in review.versions]
         if start.plan and start.plan.seal_under(review.sealed.method) not in pinned:
             raise already_pinned(start.id)
-        is_new = review.pin.epoch == epoch
         # A recovered run, or a debrief's first, takes over what the ledger already has.
-        if not is_new and (not review.ending or next_task(review)):
+        if review.pin.epoch != epoch and (not review.ending or next_task(review)):
             resumed = events.Resumed(
                 epoch=epoch, queue=queue, after=earlier[-1].ending if earlier else None
             )
             review = self._services.apply(start.id, resumed).review
-        review = self._catch_up(review, earlier)
-        outcome = outcome_of(review.pin if is_new else None, review)
+        return review
+
+    def _answer(self, review: Review, epoch: str) -> Json:
+        outcome = outcome_of(review.pin if review.pin.epoch == epoch else None, review)
         return next_step(review, epoch, self._services.ledger_id) | {
             "outcome": outcome.model_dump()
         }
 
-    def _catch_up(self, review: Review, earlier: list[ClosedRun]) -> Review:
+    async def _catch_up(self, review: Review, earlier: list[ClosedRun], epoch: str) -> Review:
         """On what closed runs saw and the ledger has lost, and on the signals they never took."""
         services = self._services
         for run in earlier:
             seen = run.answer.get("seen") and Seen(**run.answer["seen"])
             if (
                 seen
-                and seen.ledger == services.ledger_id
+                and seen.ledger == await services.in_thread(lambda: services.ledger_id)
                 and (lost := seen.loss_in(review, review.sealed.seal))
             ):
-                review = services.apply(review.id, lost).review
+                review = (await services.in_thread(services.apply, review.id, lost)).review
             for signal in (each for each in run.signals if each["name"] != WAKE):
-                review = record_signal(services, review, signal).review
+                call = Call(review=review.id, seal=review.sealed.seal, epoch=epoch)
+                review = (await record_signal(services, review, signal, call)).review
         return review
 
     def _check(

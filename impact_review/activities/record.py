@@ -31,9 +31,7 @@ class Record:
         review = await load(services, call)
         if signal is None or signal["name"] == WAKE:
             return next_step(review, call.epoch, services.ledger_id) | {"outcome": _AWAKE}
-        if signal["name"] == Decided.signal_name:
-            review = await Measure(services).catch_up(review, call)
-        applied = await services.in_thread(record_signal, services, review, signal)
+        applied = await record_signal(services, review, signal, call)
         event, review = applied.event, applied.review
         answer = next_step(review, call.epoch, services.ledger_id)
         answer["outcome"] = outcome_of(event, review).model_dump()
@@ -45,7 +43,10 @@ class Record:
         return answer
 
 
-def record_signal(services: Services, review: Review, signal: Json) -> Applied:
+async def record_signal(services: Services, review: Review, signal: Json, call: Call) -> Applied:
+    if signal["name"] == Decided.signal_name:
+        review = await Measure(services).catch_up(review, call)
+
     def record() -> Applied:
         command = read_signal(signal["name"], signal["payload"], signal["request_id"])
         if isinstance(command, Command):
@@ -56,7 +57,7 @@ def record_signal(services: Services, review: Review, signal: Json) -> Applied:
         refusal = refused(signal["name"], signal["payload"], signal["request_id"], cause)
         return services.apply(review.id, refusal)
 
-    return bounded(record, refuse)
+    return await services.in_thread(bounded, record, refuse)
 
 
 async def _start_run(start: Start) -> None:

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 from temporalio.client import Client
 
 from impact_review.client import housekeeping
@@ -44,7 +45,10 @@ async def test_after_a_restore_the_review_carries_on_and_says_what_was_lost(in_s
     assert briefs_in(slack) == ["Day 7", "Day 30"]
 
 
-async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(in_slack, slack):
+@pytest.mark.parametrize("terminated", [False, True])
+async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(
+    in_slack, slack, terminated
+):
     ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
     async with in_slack.working():
         await in_slack.start(rehearse=0.1, watch=False)
@@ -52,6 +56,8 @@ async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_bri
         copy_database(ledger, backup)
         await in_slack.until_asked()
     assert (await in_slack.impatient.decide(in_slack.id, "keep", "Fine.")).status == "queued"
+    if terminated:
+        await in_slack.handle.terminate()
     copy_database(backup, ledger)
     async with in_slack.working():
         await in_slack.until(lambda review: review.decision and not Outbox(review).pending)
