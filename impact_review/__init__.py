@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from impact_review.client.reviews import Reviews
+    from impact_review.errors import ImpactReviewError
     from impact_review.measurement.preview import preview
     from impact_review.plugin import ImpactReviewPlugin
     from impact_review.review.brief import Brief
-    from impact_review.review.errors import ImpactReviewError
     from impact_review.review.plan import Plan
     from impact_review.review.requests.outcome import Outcome, Started
     from impact_review.review_files.load import load_review
@@ -30,7 +30,7 @@ __all__ = [
 # Loaded on first use: Temporal's sandbox imports this package, and cannot import pandas.
 _MODULES = {
     "Brief": "review.brief",
-    "ImpactReviewError": "review.errors",
+    "ImpactReviewError": "errors",
     "ImpactReviewPlugin": "plugin",
     "Outcome": "review.requests.outcome",
     "Plan": "review.plan",

@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 _REDACTED = "***"
 _DRIVERS = {

@@ -42,7 +42,7 @@ class ImpactReviewPlugin(SimplePlugin):
         ours = worker.task_queue == self.settings.task_queue and worker not in _LISTENING
         if not ours:
             return await next(worker)
-        from impact_review.client.housekeeping import keep_up
+        from impact_review.client.healing import keep_up
         from impact_review.frontends.slack.socket import listening
 
         _LISTENING.add(worker)

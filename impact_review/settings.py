@@ -19,9 +19,9 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.holidays import Countries
-from impact_review.review.text import fields
+from impact_review.text import fields
 from impact_review.text_files import read_text
 
 if TYPE_CHECKING:

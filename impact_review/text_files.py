@@ -7,9 +7,9 @@ from uuid import uuid4
 
 import chardet
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.parsing import printable
-from impact_review.review.text.spacing import with_unix_line_ends
+from impact_review.errors import ImpactReviewError
+from impact_review.text.parsing import printable
+from impact_review.text.spacing import with_unix_line_ends
 
 MAX_FILE_BYTES = 256 * 1024
 

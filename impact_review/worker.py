@@ -12,13 +12,13 @@ from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
 from temporalio.worker import Worker
 
 from impact_review.activities.services import LATENESS
+from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import backlog
 from impact_review.plugin import ImpactReviewPlugin
-from impact_review.review.errors import ImpactReviewError, LedgerError
-from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect, explaining_refusals
+from impact_review.text.english import listed
 
 log = logging.getLogger("impact_review")
 

@@ -7,7 +7,7 @@ pytest_plugins = [
     f"tests.support.{name}"
     for name in (
         *("postgres", "mariadb", "temporal", "slack", "mail", "browser"),
-        *("team", "ledgers", "cli", "warehouses"),
+        *("team", "driver", "ledgers", "cli", "warehouses"),
     )
 ]
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy.exc import NoSuchModuleError, OperationalError
 
 from impact_review.database_urls import connection_fault, parse_url, scrub
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 
 @pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg"])

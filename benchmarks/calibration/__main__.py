@@ -18,7 +18,7 @@ from benchmarks.calibration.reviews import (
     with_holidays,
 )
 from benchmarks.calibration.rollouts import rollouts
-from impact_review.review.seal import CURRENT_METHOD
+from impact_review.review.methods import CURRENT_METHOD
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from impact_review.evidence.series import Series
+from impact_review.evidence.rows.series import Series
 from impact_review.review.calendar import Span, days
 from impact_review.review.metric import Kind
 

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from impact_review.evidence.series import Series
+from impact_review.evidence.rows.series import Series
 from impact_review.review.calendar import Span, Windows, days
 
 LIFT = 1.25

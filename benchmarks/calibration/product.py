@@ -9,16 +9,16 @@ import pandas as pd
 
 from benchmarks.calibration.folder import series_of
 from benchmarks.calibration.launches import Reading, fake_launches
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.methods import METHODS
-from impact_review.evidence.result import Evidence
+from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.inference.methods import METHODS
+from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.doubts import doubts_about
 from impact_review.review.brief import Change
 from impact_review.review.calendar import Occasion, days, instant, reading_time
+from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.metric import Kind
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import RECEIPT_VERSION, Receipt
-from impact_review.review.seal import CURRENT_METHOD
 
 _COLUMNS = ("day", "segment", "value", "numerator", "denominator", "sum_squares")
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 
 from benchmarks.calibration.launches import Reading, fake_launches, lifted
-from impact_review.evidence.daily import Arms
-from impact_review.evidence.estimate import estimate
-from impact_review.evidence.methods import Method
-from impact_review.evidence.series import Series
-from impact_review.evidence.verdicts import moved
+from impact_review.evidence.findings.verdicts import moved
+from impact_review.evidence.inference.methods import Method
+from impact_review.evidence.rows.daily import Arms
+from impact_review.evidence.rows.series import Series
 from impact_review.review.calendar import Windows
 from impact_review.review.metric import Design
 
@@ -20,7 +19,7 @@ BySeries = dict[str, float]
 def product_test(method: Method) -> Test:
     def test(arms: Arms, windows: Windows) -> str | None:
         design: Design = "before_after" if arms.control is None else "comparison"
-        change = estimate(arms, design, windows, method).change
+        change = method.estimate(arms, design, windows).change
         return None if change is None or change.low is None else moved(change)
 
     return test

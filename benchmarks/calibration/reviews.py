@@ -13,11 +13,11 @@ from benchmarks.calibration.launches import Reading
 from benchmarks.calibration.product import File, Lift, change_in, evidence_of
 from benchmarks.calibration.rates import percent
 from benchmarks.calibration.timing import milliseconds
-from impact_review.evidence.alerts import alert_for
-from impact_review.evidence.methods import METHODS
-from impact_review.evidence.verdicts import moved
+from impact_review.evidence.findings.alerts import alert_for
+from impact_review.evidence.findings.verdicts import moved
+from impact_review.evidence.inference.methods import METHODS
 from impact_review.review.calendar import days
-from impact_review.review.seal import CURRENT_METHOD
+from impact_review.review.methods import CURRENT_METHOD
 
 Rows = Iterator[list[str]]
 # One file's answers, of which None is left out.

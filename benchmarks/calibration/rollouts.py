@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.calibration.launches import Reading, fake_launches
 from benchmarks.calibration.rates import percent
-from impact_review.evidence import holdout
-from impact_review.evidence.series import Floats, Series
+from impact_review.evidence.inference import holdout
+from impact_review.evidence.rows.series import Floats, Series
 
 # The share that has the launch, by how far through the window a day is.
 RAMPS: dict[str, Callable[[Floats], Floats]] = {

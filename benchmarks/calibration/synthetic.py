@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.random import Generator
 
-from impact_review.evidence.series import Floats, Series
+from impact_review.evidence.rows.series import Floats, Series
 from impact_review.review.calendar import Span, days
 from impact_review.review.metric import Kind
 

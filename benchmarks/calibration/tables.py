@@ -13,8 +13,8 @@ from benchmarks.calibration.rates import BySeries, Test, Trials, percent, produc
 from benchmarks.calibration.synthetic import SHAPES
 from benchmarks.calibration.textbook import textbook
 from benchmarks.calibration.timing import milliseconds
-from impact_review.evidence.methods import METHODS
-from impact_review.review.seal import CURRENT_METHOD
+from impact_review.evidence.inference.methods import METHODS
+from impact_review.review.methods import CURRENT_METHOD
 
 Rows = Iterator[list[str]]
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import ndtri
 
-from impact_review.evidence import holdout
-from impact_review.evidence.daily import Arms
-from impact_review.evidence.series import Series
-from impact_review.evidence.verdicts import moved
+from impact_review.evidence.findings.verdicts import moved
+from impact_review.evidence.inference import holdout
+from impact_review.evidence.rows.daily import Arms
+from impact_review.evidence.rows.series import Series
 from impact_review.review.brief import Change
 from impact_review.review.calendar import Span, Windows
 

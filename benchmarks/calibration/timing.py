@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from statistics import median
 
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.methods import Method
-from impact_review.evidence.result import Evidence
+from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.inference.methods import Method
+from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.doubts import doubts_about
 
 _REPEATS = 25

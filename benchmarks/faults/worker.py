@@ -13,7 +13,7 @@ from impact_review.activities.services import Services
 from impact_review.client import housekeeping
 from impact_review.delivery.slack.posting import Posting
 from impact_review.measurement.fetch import Fetcher
-from impact_review.measurement.jobs.brief import Briefing
+from impact_review.measurement.jobs import Briefing
 
 # A file of one of these names, in the home folder, makes the next call of that step raise.
 STEPS = {

@@ -16,7 +16,7 @@ import httpx
 from pydantic import SecretStr
 
 from benchmarks.speed.rig import Row
-from impact_review.cli.listing import say_reviews
+from impact_review.cli.commands.view import list_
 from impact_review.ledger.search import recall
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
@@ -118,7 +118,7 @@ def _clone(review: Review, number: int, chance: random.Random) -> Review:
 def _tasks(ledger: Ledger, url: str, client: httpx.Client) -> dict[str, Callable[[], object]]:
     def list_a_page() -> None:
         with patch.dict(os.environ, IMPACT_REVIEW_LEDGER=url), redirect_stdout(io.StringIO()):
-            say_reviews(50, 1, as_json=False)
+            list_()
 
     def get(path: str) -> None:
         client.get(path).raise_for_status()

@@ -1,20 +1,19 @@
 """Delivers a review's next undelivered message."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
 
 from temporalio import activity
 
 from impact_review.activities.limiter import Limiter
-from impact_review.activities.next_step import Call, Json
 from impact_review.activities.services import Services, step
-from impact_review.activities.step import Step
+from impact_review.activities.step import Call, Json, TaskActivity
 from impact_review.delivery.destination import Destination, attempt
 from impact_review.delivery.files import Files
 from impact_review.delivery.mail.mailing import Mailing, Stall
 from impact_review.delivery.slack.posting import Posting
 from impact_review.ledger.workers import REMEMBERED_FOR, workers_on
-from impact_review.review.agenda.outbox import FILES, SLACK, Outbox
+from impact_review.review.agenda.channels import FILES, SLACK
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.state import Review
 from impact_review.temporal.histories import queue_name
@@ -22,12 +21,12 @@ from impact_review.temporal.histories import queue_name
 _MAIL_CONNECTIONS = 4
 
 
-class Deliver(Step):
+class Deliver(TaskActivity):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self._channels: defaultdict[str | None, Limiter] = defaultdict(lambda: Limiter(1))
         self._mail, self._stall = Limiter(_MAIL_CONNECTIONS), Stall()
-        self._started = datetime.now(UTC)
+        self._started = services.now()
 
     @step("deliver")
     async def run(self, message: Json) -> Json:

@@ -5,17 +5,17 @@ import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 _LONGEST_WAIT_SECONDS = 4
 
 
 class BusyError(Exception):
-    """The activity should give up its place on the worker, and be run again at `until`."""
+    """The activity should give up its place on the worker, and be run again after `wait`."""
 
     def __init__(self, seconds: float) -> None:
         # Spread out, so that those turned away together do not all come back together.
-        self.until = datetime.now(UTC) + timedelta(seconds=seconds + random.uniform(1, 10))
+        self.wait = timedelta(seconds=seconds + random.uniform(1, 10))
 
 
 class Limiter:

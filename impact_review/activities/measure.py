@@ -3,16 +3,13 @@
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
-from impact_review.activities.next_step import Call, Json
 from impact_review.activities.services import step
-from impact_review.activities.step import Step
+from impact_review.activities.step import Call, Json, TaskActivity
 from impact_review.measurement.fetch import Fetcher, Query
-from impact_review.measurement.jobs import JOBS
-from impact_review.measurement.jobs.job import Job
+from impact_review.measurement.jobs import JOBS, Job
 from impact_review.measurement.launch import launch_source, look_for_launch
 from impact_review.measurement.postponing import outage, seal_mismatch
 from impact_review.review import events
@@ -26,7 +23,7 @@ _FAULTS_BEFORE_GOING_WITHOUT = 3
 _PAUSES_WHILE_CATCHING_UP = (0, 0, 0, 1, 2, 4, 8)
 
 
-class Measure(Step):
+class Measure(TaskActivity):
     @step("measure")
     async def run(self, message: Json) -> Json:
         return await self.take(message, "measure")
@@ -36,7 +33,7 @@ class Measure(Step):
         # A source that stays down must not cost the decision, so the attempts are few.
         for pause in _PAUSES_WHILE_CATCHING_UP:
             task = next_reading(review) if review.lost_its_asking_brief else None
-            if task is None or task.due > datetime.now(UTC):
+            if task is None or task.due > self._services.now():
                 break
             await asyncio.sleep(pause)
             review, _ = await self.attempt(review, task, call)
@@ -45,12 +42,12 @@ class Measure(Step):
     async def do(self, review: Review, task: Task, call: Call) -> Review:
         services = self._services
         if call.seal not in (*review.seals, *(each.seal for each in review.all(events.Lost))):
-            refusal = seal_mismatch(review, task, call.seal)
-            return (await services.in_thread(services.apply, review.id, refusal)).review
+            refusal = seal_mismatch(review, task, call.seal, services.now())
+            return await services.record(review.id, refusal)
         if task.kind == "look":
             look = partial(look_for_launch, review.plan, review.sealed.seal)
             found = await self._on_sources([launch_source(review.plan)], look)
-            return (await services.in_thread(services.apply, review.id, found)).review
+            return await services.record(review.id, found)
         job = JOBS[task.kind](review, task, services.ledger)
         receipts = await self._fetch(job.queries())
         faults = [each for each in postponements(review, task) if each.cause == "fault"]
@@ -65,7 +62,7 @@ class Measure(Step):
 
     async def _on_sources(self, sources: list[str], read: Callable[[Fetcher], T]) -> T:
         services, cancel = self._services, threading.Event()
-        fetcher = Fetcher.of(services.settings, cancel)
+        fetcher = Fetcher.of(services.settings, cancel, services.now)
         try:
             async with services.sources(sources):
                 return await services.in_thread(read, fetcher)
@@ -74,7 +71,7 @@ class Measure(Step):
 
     def _record(self, job: Job, receipts: Sequence[Receipt]) -> Review:
         services, review = self._services, job.review
-        wait = outage(review, job.task, receipts, services.settings.outage_wait)
+        wait = outage(review, job.task, receipts, services.settings.outage_wait, services.now())
         for event in [wait] if wait else job.conclude(receipts):
             has_figures = isinstance(event, events.Briefed | events.BaselineFrozen)
             review = services.apply(review.id, event, receipts if has_figures else ()).review

@@ -6,23 +6,23 @@ from pydantic import ValidationError
 from temporalio import activity
 from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.activities.next_step import Call, Json, Seen, next_step
 from impact_review.activities.record import record_signal
 from impact_review.activities.services import Services, log, step
-from impact_review.evidence.methods import method_named
+from impact_review.activities.step import Call, Json, next_step, with_any_loss
+from impact_review.errors import ImpactReviewError, LedgerError
+from impact_review.evidence.inference.methods import method_named
 from impact_review.measurement.advice import too_small_to_confirm
 from impact_review.measurement.check import check_plan
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
-from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.fields import explain
 from impact_review.temporal.histories import ClosedRun, closed_runs, queue_name
+from impact_review.text.fields import explain
 
 
 class Pin:
@@ -70,21 +70,15 @@ class Pin:
 
     def _answer(self, review: Review, epoch: str) -> Json:
         outcome = outcome_of(review.pin if review.pin.epoch == epoch else None, review)
-        return next_step(review, epoch, self._services.ledger_id) | {
-            "outcome": outcome.model_dump()
-        }
+        return next_step(review, epoch, self._services) | {"outcome": outcome.model_dump()}
 
     async def _catch_up(self, review: Review, earlier: list[ClosedRun], epoch: str) -> Review:
         """On what closed runs saw and the ledger has lost, and on the signals they never took."""
         services = self._services
+        ledger_id = await services.in_thread(lambda: services.ledger_id)
         for run in earlier:
-            seen = run.answer.get("seen") and Seen(**run.answer["seen"])
-            if (
-                seen
-                and seen.ledger == await services.in_thread(lambda: services.ledger_id)
-                and (lost := seen.loss_in(review, review.sealed.seal))
-            ):
-                review = (await services.in_thread(services.apply, review.id, lost)).review
+            if run.seen and run.seen.ledger == ledger_id:
+                review = await with_any_loss(services, review, run.seen, review.sealed.seal)
             for signal in (each for each in run.signals if each["name"] != WAKE):
                 call = Call(review=review.id, seal=review.sealed.seal, epoch=epoch)
                 review = (await record_signal(services, review, signal, call)).review
@@ -95,7 +89,7 @@ class Pin:
     ) -> tuple[str, ...]:
         settings = self._services.settings
         plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
-        fetcher = Fetcher.of(settings)
+        fetcher = Fetcher.of(settings, clock=self._services.now)
         checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
         return too_small_to_confirm(checked.histories, sealed.method)
 

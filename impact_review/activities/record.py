@@ -6,11 +6,10 @@ from temporalio import activity
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.activities.measure import Measure
-from impact_review.activities.next_step import Call, Json, next_step
 from impact_review.activities.services import Services, step
-from impact_review.activities.step import load
+from impact_review.activities.step import Call, Json, load, next_step
+from impact_review.bounded import bounded
 from impact_review.ledger.store import Applied
-from impact_review.review.bounded import bounded
 from impact_review.review.events import Amended, Command, Debriefed, Decided
 from impact_review.review.requests.outcome import outcome_of
 from impact_review.review.requests.signals import WAKE, read_signal, refused
@@ -30,10 +29,10 @@ class Record:
         call, signal, services = Call(**message), message.get("signal"), self._services
         review = await load(services, call)
         if signal is None or signal["name"] == WAKE:
-            return next_step(review, call.epoch, services.ledger_id) | {"outcome": _AWAKE}
+            return next_step(review, call.epoch, services) | {"outcome": _AWAKE}
         applied = await record_signal(services, review, signal, call)
         event, review = applied.event, applied.review
-        answer = next_step(review, call.epoch, services.ledger_id)
+        answer = next_step(review, call.epoch, services)
         answer["outcome"] = outcome_of(event, review).model_dump()
         if isinstance(event, Amended):
             answer["amended_seal"] = event.plan.seal

@@ -14,18 +14,19 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from impact_review.activities.limiter import Limiter
+from impact_review.bounded import cause_of
 from impact_review.delivery.charts import Charts
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.ledger.store import Applied, Ledger
 from impact_review.ledger.workers import identity_of
-from impact_review.review.bounded import cause_of
+from impact_review.review.clock import Clock
 from impact_review.review.events import Briefed, Delivered, Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
-from impact_review.review.text.wording import shortened
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
+from impact_review.text.english import shortened
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,8 +40,8 @@ _THREADS = 64
 
 
 class Services:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self.settings, self.now = settings, clock
         self.templates = Templates(settings.templates)
         self.slack = Workspace.of(settings)
         self._sources: defaultdict[str, Limiter] = defaultdict(
@@ -51,7 +52,7 @@ class Services:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.settings.ledger_url)
+        return Ledger(self.settings.ledger_url, self.now)
 
     @cached_property
     def charts(self) -> Charts:
@@ -78,6 +79,9 @@ class Services:
         if isinstance(applied.event, Delivered):
             _report_lateness(applied.event, applied.review)
         return applied
+
+    async def record(self, review_id: str, event: Event) -> Review:
+        return (await self.in_thread(self.apply, review_id, event)).review
 
     async def in_thread(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         call = partial(contextvars.copy_context().run, partial(work, *args, **kwargs))

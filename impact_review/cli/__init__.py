@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from impact_review.cli.commands import GROUPS
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 app = typer.Typer(
     name="impact-review",

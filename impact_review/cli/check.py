@@ -1,21 +1,22 @@
-"""What `check` prints."""
+"""What `check` and `metrics` print."""
 
 from pathlib import Path
 from typing import Any
 
 from impact_review.cli.output import complain, progress, say, say_columns, say_json
-from impact_review.client.checking import check
+from impact_review.client.checking import check, describe_library
 from impact_review.client.records import Records
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.folders import review_files_in
-from impact_review.review_files.load import Loader
+from impact_review.review_files.load import ReviewLoader
+from impact_review.settings import Settings
 
 
 def check_files(
     paths: list[Path], offline: bool, rehearsals: bool, as_json: bool, *, strict: bool = False
 ) -> bool:
     records, reports, files_by_id = Records(), [], dict[str, Path]()
-    loader = Loader(records.settings)
+    loader = ReviewLoader(records.settings)
     for file in review_files_in(paths, loader.library.folder):
         try:
             with progress(f"Checking {file}"):
@@ -50,3 +51,22 @@ def _say(report: dict[str, Any]) -> None:
         say(f"\nEarlier: {each['text']}")
     for warning in report["warnings"]:
         say(f"\nWarning: {warning}")
+
+
+def list_metrics(with_history: bool, as_json: bool) -> bool:
+    settings = Settings()
+    with progress("Reading the library"):
+        reports = describe_library(settings, with_history=with_history)
+    if as_json:
+        say_json(reports)
+    elif not reports:
+        say(f"{settings.library} has no metrics. `impact-review init` writes some to start from.")
+    for each in reports:
+        if not each["ok"]:
+            complain(f"{each['name']}: {each['problem']}")
+        elif not as_json:
+            default = ", added to each review" if each["default"] else ""
+            say(f"{each['name']}: {each['title']} ({each['kind']}; {each['target']}{default})")
+            if lines := [*filter(None, [each["description"], *each.get("advice", ())])]:
+                say_columns([["", line] for line in lines])
+    return all(each["ok"] for each in reports)

@@ -17,12 +17,12 @@ from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
 from impact_review.client.records import Records
 from impact_review.client.reviews import Reviews
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.store import Ledger
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.figures import describe_target
-from impact_review.review.reports.summary import in_full
+from impact_review.review.reports.summarising import in_full
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.state import Review
+from impact_review.review.wording.figures import describe_target
 from impact_review.review_files.load import load_review
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
@@ -61,7 +61,7 @@ def play_demo(example: str, as_json: bool) -> None:
 def _offer_the_board(folder: Path) -> None:
     with suppress(EOFError, KeyboardInterrupt):
         if Confirm.ask("See it on the board, in your browser?", default=True):
-            from impact_review.frontends.board.serving import serve
+            from impact_review.frontends.board.app import serve
 
             serve(_settings_for(folder), "127.0.0.1", 0, rehearsals=True, report=say)
 

@@ -5,13 +5,13 @@ from os.path import relpath
 from pathlib import Path
 
 from impact_review.cli.output import progress, say, say_json, write_new_file
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import checked_id
-from impact_review.review.text.parsing import parse_person
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.starters import STARTERS, starter_sql
 from impact_review.review_files.starters.sample import write_sample
 from impact_review.settings import FILE_NAME, Settings, find_file
 from impact_review.templates.engine import Templates
+from impact_review.text.fields import checked_id
+from impact_review.text.parsing import parse_person
 
 _SAMPLE = Path("sample.db")
 _PLACEHOLDER_OWNER = "product@example.com"

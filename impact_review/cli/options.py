@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ FormatOption = Annotated[
 
 
 def _day(text: str) -> int:
-    from impact_review.review.text.parsing import parse_whole_number
+    from impact_review.text.parsing import parse_whole_number
 
     return parsed("--day", parse_whole_number, text)
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.parsing import printable
+from impact_review.errors import ImpactReviewError
+from impact_review.text.parsing import printable
 
 if TYPE_CHECKING:
     from impact_review.review.reports.finding import Finding

@@ -8,7 +8,7 @@ from temporalio.client import Client
 
 from impact_review.cli.output import finish, progress
 from impact_review.client.records import Records
-from impact_review.client.requests import Request
+from impact_review.client.requests import CommandRequest
 from impact_review.client.runs import Runs
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
@@ -28,7 +28,7 @@ def with_temporal(doing: str, act: Callable[[Client, Settings], Awaitable[T]]) -
 
 def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
     settings = Settings()
-    request = Request.of(review_id, signal, fields, settings, via="cli")
+    request = CommandRequest.of(review_id, signal, fields, settings, via="cli")
     outcome = request.apply_if_closed(Records(settings)) or with_temporal(
         f"Waiting for a worker to record it for {review_id}",
         lambda client, _: request.send(Runs(client, settings)),

@@ -7,11 +7,12 @@ from impact_review.cli.briefs import say_brief
 from impact_review.cli.options import Format
 from impact_review.cli.output import say, say_columns, say_json
 from impact_review.client.records import Records
-from impact_review.review.amendments import as_shown, target_of
-from impact_review.review.reports.status_text import status_line, troubles
-from impact_review.review.reports.summary import in_full
+from impact_review.review.amendments import target_of
+from impact_review.review.reports.provenance import as_shown
+from impact_review.review.reports.summarising import in_full
 from impact_review.review.reports.timeline import schedule, story
-from impact_review.review.verdicts import figures_so_far
+from impact_review.review.wording.status import status_line, troubles
+from impact_review.review.wording.verdicts import figures_so_far
 
 if TYPE_CHECKING:
     from impact_review.measurement.compose import Reading

@@ -9,11 +9,11 @@ from impact_review.cli.output import complain, finish, finish_all, say
 from impact_review.cli.sending import with_temporal
 from impact_review.client.records import Records
 from impact_review.client.reviews import Reviews
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
 from impact_review.review_files.folders import review_files_in
-from impact_review.review_files.load import Loader
+from impact_review.review_files.load import ReviewLoader
 from impact_review.settings import Settings
 
 
@@ -21,7 +21,7 @@ def start_files(
     paths: list[Path], launch: str | None, pace: float | None, by: str | None, as_json: bool
 ) -> None:
     records = Records()
-    loader = Loader(records.settings)
+    loader = ReviewLoader(records.settings)
 
     async def start(client: Client, plan: Plan, warning: str = "Warning") -> Started:
         started = await Reviews(client, via="cli").start(plan, launch=launch, rehearse=pace, by=by)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from impact_review.measurement.check import check_plan, history_of
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.amendments import altered_metrics, differences, next_version, sql_diff
-from impact_review.review.figures import Scale, describe_target
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
+from impact_review.review.wording.figures import Scale, describe_target
 from impact_review.settings import Settings
 
 

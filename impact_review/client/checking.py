@@ -2,24 +2,25 @@
 
 from typing import Any
 
+from impact_review.bounded import bounded
 from impact_review.client.amending import as_pinned
 from impact_review.client.records import Records
-from impact_review.evidence.daily import Daily
+from impact_review.errors import ImpactReviewError
+from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.advice import Advice, advise
 from impact_review.measurement.check import check_plan, history_of, related_decisions
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.amendments import differences, next_version, sql_diff
-from impact_review.review.bounded import bounded
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.figures import describe_target
+from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.seal import CURRENT_METHOD, SealedPlan
+from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.wording import listed
-from impact_review.review_files.load import Loader
+from impact_review.review.wording.figures import describe_target
+from impact_review.review_files.load import ReviewLoader
 from impact_review.settings import Settings
+from impact_review.text.english import listed
 
 
 def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> dict[str, Any]:
@@ -60,11 +61,13 @@ def _drift(pinned: Review | None, plan: Plan) -> list[str]:
 
 
 def describe_library(settings: Settings, *, with_history: bool) -> list[dict[str, Any]]:
-    loader = Loader(settings)
+    loader = ReviewLoader(settings)
     return [_described(loader, name, settings, with_history) for name in loader.library.files]
 
 
-def _described(loader: Loader, name: str, settings: Settings, with_history: bool) -> dict[str, Any]:
+def _described(
+    loader: ReviewLoader, name: str, settings: Settings, with_history: bool
+) -> dict[str, Any]:
     try:
         metric = loader.metric(name)
         advice = _check_metric(settings, metric).model_dump(mode="json") if with_history else {}

@@ -1,30 +1,41 @@
 """Compares the ledger with Temporal, and gives a run to each review that needs one."""
 
 import asyncio
+import logging
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain, repeat
+from uuid import uuid4
 
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError
 
+from impact_review.bounded import cause_of
 from impact_review.client.runs import Runs, plain_errors
+from impact_review.errors import LedgerError
 from impact_review.ledger.audit import tampering
 from impact_review.ledger.listing import needing_care
+from impact_review.ledger.workers import Worker, check_in
 from impact_review.review.agenda.tasks import next_task
-from impact_review.review.errors import LedgerError
 from impact_review.review.reports.finding import Finding
-from impact_review.review.reports.status_text import Summary
 from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, workflow_id
-from impact_review.review.state import Review
+from impact_review.review.summary import Summary
 from impact_review.settings import Settings
-from impact_review.temporal.histories import last_answer, queue_name
+from impact_review.temporal.histories import last_seen_by, queue_name
 
 _AT_ONCE = 20
 _OVERSLEPT = timedelta(seconds=10)
 
 Run = WorkflowExecutionDescription | None
+log = logging.getLogger("impact_review")
+
+SECONDS_BETWEEN_ROUNDS = 60
+# So that the worker's first tasks come before the first comparison.
+_SECONDS_BEFORE_THE_FIRST = 2
 
 
 async def recover(client: Client, settings: Settings) -> list[Finding]:
@@ -104,7 +115,8 @@ async def _repair_one(runs: Runs, review_id: str, run: Run) -> Finding | None:
         # After a restore, it is asleep until a day that the ledger has not reached.
         since = max(task.due, review.events[-1].at) if task else None
         overslept = since and datetime.now(UTC) - since > _OVERSLEPT
-        if overslept or await _knows_more(runs.client, run, review):
+        seen = None if overslept else await last_seen_by(runs.client, run)
+        if overslept or (seen and seen.loss_in(review, review.sealed.seal)):
             await runs.signal(review_id, WAKE, {"request_id": WAKE})
         return None
     if review.ending and task is None:
@@ -120,8 +132,22 @@ async def _repair_one(runs: Runs, review_id: str, run: Run) -> Finding | None:
     )
 
 
-async def _knows_more(client: Client, run: WorkflowExecutionDescription, review: Review) -> bool:
-    if not (seen := (await last_answer(client, run)).get("seen")):
-        return False
-    *_, at = seen["events"][-1]
-    return datetime.fromisoformat(at) not in {each.at for each in review.events}
+async def keep_up(
+    client: Client, settings: Settings, buttons_fault: Callable[[], str | None]
+) -> None:
+    """A worker says that it is there, and heals, until cancelled. A failed round is logged."""
+    runs, queue = Runs(client, settings), queue_name(client, settings.task_queue)
+    this_worker = partial(Worker, uuid4().hex, queue, settings.slack_bot_token is not None)
+    just_started = True
+    for pause in chain([0, _SECONDS_BEFORE_THE_FIRST], repeat(SECONDS_BETWEEN_ROUNDS)):
+        await asyncio.sleep(pause)
+        try:
+            await asyncio.to_thread(check_in, runs.records.database, this_worker(buttons_fault()))
+            if not pause:
+                continue
+            with plain_errors():
+                for each in await heal(runs, just_started):
+                    log.warning("%s heal: %s", each.name, each.detail)
+            just_started = False
+        except Exception as error:
+            log.warning("The ledger was not compared with Temporal. %s", cause_of(error))

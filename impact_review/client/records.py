@@ -4,13 +4,13 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.ledger import listing, search
 from impact_review.ledger.database import Database
-from impact_review.review.errors import ImpactReviewError, LedgerError
-from impact_review.review.reports.status_text import Summary
-from impact_review.review.text.fields import checked_id
-from impact_review.review.text.wording import listed
+from impact_review.review.summary import Summary
 from impact_review.settings import Settings
+from impact_review.text.english import listed
+from impact_review.text.fields import checked_id
 
 # `list` has to start quickly, so the model is imported only by the methods that load a review.
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Records:
             return None
 
     def show(self, review_id: str) -> tuple["Review", Summary]:
-        from impact_review.review.reports.summary import summarise
+        from impact_review.review.reports.summarising import summarise
 
         review = self.review(review_id)
         return review, summarise(review, datetime.now(UTC))

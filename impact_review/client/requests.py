@@ -8,18 +8,18 @@ from uuid import uuid4
 
 from impact_review.client.records import Records
 from impact_review.client.runs import Runs, plain_errors
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.store import UnknownReviewError
 from impact_review.review import events
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import read_signal
 from impact_review.review.requests.start import Start
-from impact_review.review.text.fields import checked_id
 from impact_review.settings import Settings
+from impact_review.text.fields import checked_id
 
 
 @dataclass(frozen=True)
-class Request:
+class CommandRequest:
     review_id: str
     signal: str
     payload: dict[str, Any]

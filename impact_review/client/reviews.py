@@ -7,17 +7,17 @@ from typing import Any
 
 from temporalio.client import Client
 
-from impact_review.client.requests import Request
+from impact_review.client.requests import CommandRequest
 from impact_review.client.runs import PATIENCE, Runs, plain_errors
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import open_with
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import HandedOver
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
-from impact_review.review.text.fields import checked_id
-from impact_review.review.text.parsing import When
 from impact_review.settings import Settings
+from impact_review.text.fields import checked_id
+from impact_review.text.parsing import When
 
 _ABOUT_THE_SENDER = {"by", "via", "sent_at", "slack_member", "brief", "request_id", "as_admin"}
 
@@ -114,7 +114,7 @@ class Reviews:
     ) -> list[Outcome]:
         """Replaces a person in every open review. It reads the ledger to find them."""
         fields = {"old": old, "to": new, "reason": reason, "by": by}
-        change = Request.of("any", "handover", fields, self._settings, self._via).command
+        change = CommandRequest.of("any", "handover", fields, self._settings, self._via).command
         assert isinstance(change, HandedOver)
         theirs = await asyncio.to_thread(open_with, self._runs.records.database, change.old)
         return [*await asyncio.gather(*(self.send(each, "handover", **fields) for each in theirs))]
@@ -206,5 +206,5 @@ class Reviews:
 
     async def send(self, review_id: str, signal: str, /, **fields: Any) -> Outcome:
         """Sends any command by its signal's name. A repeated `request_id` changes nothing."""
-        request = Request.of(review_id, signal, fields, self._settings, self._via)
+        request = CommandRequest.of(review_id, signal, fields, self._settings, self._via)
         return await request.send(self._runs)

@@ -12,7 +12,7 @@ from temporalio.client import Client, WorkflowExecutionDescription, WorkflowQuer
 from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review.client.records import Records
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.requests.start import Start, workflow_id
 from impact_review.settings import Settings

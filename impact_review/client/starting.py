@@ -11,20 +11,21 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.amending import as_pinned
 from impact_review.client.runs import Runs
-from impact_review.evidence.methods import METHODS
+from impact_review.errors import ImpactReviewError
+from impact_review.evidence.inference.methods import METHODS
 from impact_review.measurement.advice import too_small_to_confirm
 from impact_review.measurement.check import check_plan, related_decisions
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.calendar import Occasion, days, instant, local_date, planned_launch
 from impact_review.review.clock import rehearsal_prefix
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
 from impact_review.review.requests.start import Start, already_pinned
-from impact_review.review.seal import CURRENT_METHOD, SealedPlan
-from impact_review.review.text.fields import validated
-from impact_review.review.text.parsing import When, parse_moment
+from impact_review.review.seal import SealedPlan
 from impact_review.settings import Settings
+from impact_review.text.fields import validated
+from impact_review.text.parsing import When, parse_moment
 
 _HOLDS_ITS_ID = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.COMPLETED)
 

@@ -3,12 +3,12 @@
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
+from impact_review.charts.drawing import Chart
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.review.agenda.outbox import outboxes
 from impact_review.review.events import Briefed
 from impact_review.review.state import Review
-from impact_review.templates.charts import Chart
 
 _MOST_IN_A_MESSAGE = 8
 # A chart is about 40 KB.

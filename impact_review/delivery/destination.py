@@ -7,17 +7,21 @@ be looked for, so it is sent again.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import Literal
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal, Protocol
 
-from impact_review.delivery.context import Context
-from impact_review.ledger.store import Applied
+from impact_review.bounded import cause_of
+from impact_review.delivery.announcement import Announcement
+from impact_review.delivery.charts import Charts
+from impact_review.errors import ImpactReviewError, LedgerError
+from impact_review.ledger.store import Applied, Ledger
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.bounded import cause_of
-from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.events import Event
 from impact_review.review.state import Review
+from impact_review.settings import Settings
+from impact_review.templates.engine import Templates
 
 FaultKind = Literal["rate_limited", "uncertain", "passing", "needs_person", "rejected"]
 
@@ -41,17 +45,40 @@ class DeliveryFault(ImpactReviewError):
         self.retry_after = retry_after
 
 
+class DeliveryServices(Protocol):
+    """What a destination needs from the worker that it runs in."""
+
+    settings: Settings
+    templates: Templates
+
+    @property
+    def ledger(self) -> Ledger: ...
+
+    @property
+    def charts(self) -> Charts: ...
+
+    def apply(self, review_id: str, event: Event) -> Applied: ...
+
+
 @dataclass
 class Destination(ABC):
     """Made for one attempt at one message. Its methods raise DeliveryFault."""
 
-    context: Context
+    context: DeliveryServices
     outbox: Outbox
     event: Event
 
     @property
     def review(self) -> Review:
         return self.outbox.review
+
+    @cached_property
+    def announcement(self) -> Announcement:
+        return Announcement.of(self.review, self.event, self.context.ledger.database)
+
+    @property
+    def now(self) -> datetime:
+        return self.context.ledger.now()
 
     @property
     def patience(self) -> timedelta:
@@ -106,7 +133,7 @@ def _failure(destination: Destination, fault: DeliveryFault, claimed: bool) -> e
     return events.Undelivered(
         message=destination.event.sequence,
         why=str(fault),
-        until=datetime.now(UTC) + max(pause, destination.patience * may_have_sent),
+        until=destination.now + (max(pause, destination.patience) if may_have_sent else pause),
         releases_claim=claimed and not may_have_sent,
         needs_person=fault.kind == "needs_person",
         own_fault=fault.kind == "rejected" or fault.code == "unexpected",

@@ -1,9 +1,9 @@
 """With no Slack, a brief goes to a Markdown file, and any other message to the log."""
 
 from impact_review.delivery.destination import DeliveryFault, Destination
+from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.brief import Brief
-from impact_review.review.errors import ImpactReviewError
 from impact_review.templates.documents import as_markdown
 from impact_review.text_files import write_whole
 

@@ -11,19 +11,19 @@ from typing import Any
 from impact_review.client.checking import check
 from impact_review.client.records import Records
 from impact_review.client.reviews import Reviews
+from impact_review.errors import ImpactReviewError
 from impact_review.measurement.check import first_day_to_decide
 from impact_review.review.calendar import planned_launch
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
-from impact_review.review.requests.forms import Answers, Form, MistakesError, Question
+from impact_review.review.requests.forms import Answers, Form, FormField, MistakesError
 from impact_review.review.requests.outcome import Started
 from impact_review.review.seal import SealedPlan
-from impact_review.review.text.wording import listed
-from impact_review.review_files.document import Document, Location
+from impact_review.review.wording.view import Section
+from impact_review.review_files.document import Document, Problem
 from impact_review.review_files.library import Library
-from impact_review.review_files.load import Loader, id_from_name
+from impact_review.review_files.load import ReviewLoader, id_from_name
 from impact_review.settings import Settings
-from impact_review.templates.view import Section
+from impact_review.text.english import listed
 
 _UNPINNED = "Nothing is pinned yet. Pin it as it is, or change an answer to check again."
 _TOO_LATE = (
@@ -52,17 +52,18 @@ def form(settings: Settings) -> Form:
         )
     others = {name: it for name, it in titles.items() if name not in settings.default_guardrails}
     questions = (
-        Question("title", "What are you launching?", "line"),
-        Question("hypothesis", "What will it change, and why?"),
-        Question("goal", "Which metric should move?", "choice", options=titles),
-        Question("direction", "Which way?", "choice", options=_DIRECTIONS),
-        Question("amount", "How much?", "line", hint=_AMOUNTS),
-        *[Question("others", "Follow other metrics too?", "choices", True, options=others)]
-        * bool(others),
-        Question("launch", "When does it launch?", "line", True, _LAUNCHES),
-        Question("tags", "Tags", "line", True, "Such as checkout, mobile."),
+        FormField("title", "What are you launching?", "line"),
+        FormField("hypothesis", "What will it change, and why?"),
+        FormField("goal", "Which metric should move?", "choice", options=titles),
+        FormField("direction", "Which way?", "choice", options=_DIRECTIONS),
+        FormField("amount", "How much?", "line", hint=_AMOUNTS),
+        FormField("others", "Follow other metrics too?", "choices", True, options=others),
+        FormField("launch", "When does it launch?", "line", True, _LAUNCHES),
+        FormField("tags", "Tags", "line", True, "Such as checkout, mobile."),
     )
-    return Form("New review", "start", questions)
+    return Form(
+        "New review", "start", tuple(it for it in questions if it.name != "others" or others)
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ class Draft:
         found = check(records, self.plan, offline=False, rehearsals=False)
         earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
         launch = planned_launch(records.settings.fill_in(self.plan))
-        warnings = [*found["warnings"], *[_TOO_LATE] * bool(launch and launch < datetime.now(UTC))]
+        warnings = list(found["warnings"])
+        if launch and launch < datetime.now(UTC):
+            warnings.append(_TOO_LATE)
         days = listed(map(str, self.plan.checkpoints))
         return [
             *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),
@@ -103,12 +106,12 @@ def draft(
     now = answers.get("launch", "").strip().lower() == "now"
     keys = {name: answers.get(name) for name in ("title", "hypothesis", "launch", "tags")}
     keys |= {"id": "draft", "owner": owner, "channel": channel, **({"launch": None} if now else {})}
-    loader = Loader(settings)
+    loader = ReviewLoader(settings)
     keys_given = {key: it for key, it in keys.items() if it} | _metrics(answers, loader.library)
     # With a line, a mistaken amount is not taken for one that the library gave.
     document = Document("", keys_given, lines={("metrics", 0, "expect"): 1})
     if (loaded := loader.expand(document, settings.library)) is None:
-        raise MistakesError(dict(_on_the_form(it.at, it.text) for it in document.problems))
+        raise MistakesError(dict(map(_on_the_form, document.problems)))
     *early, last = loaded.plan.checkpoints
     last = max(last, first_day_to_decide(settings.fill_in(loaded.plan)))
     same = re.fullmatch(rf"{digest}/(.+)/\w+", shown)
@@ -125,18 +128,17 @@ def _metrics(answers: Answers, library: Library) -> dict[str, Any]:
         if name not in ("", goal):
             # It is followed, and not made a second goal that nobody asked for.
             has_a_goal = "expect" in library.keys_of(name)
-            metrics.append({"use": name, **dict.fromkeys(["expect"] * has_a_goal)})
+            metrics.append({"use": name, "expect": None} if has_a_goal else {"use": name})
     return {"metrics": metrics}
 
 
-def _on_the_form(at: Location, problem: str) -> tuple[str, str]:
-    """The question that a problem is about, and its cause without the review file's key."""
-    cause = problem.partition(": ")[2]
-    if at[:3] == ("metrics", 0, "expect"):
-        return "amount", cause
-    if at[:1] in (("title",), ("hypothesis",), ("launch",), ("tags",)):
-        return str(at[0]), cause
-    return "", problem
+def _on_the_form(problem: Problem) -> tuple[str, str]:
+    """The question that a problem is about, and what to say there."""
+    if problem.at[:3] == ("metrics", 0, "expect"):
+        return "amount", problem.cause
+    if problem.at[:1] in (("title",), ("hypothesis",), ("launch",), ("tags",)):
+        return str(problem.at[0]), problem.cause
+    return "", problem.text
 
 
 def _advice(metric: dict[str, Any]) -> list[str]:

@@ -41,7 +41,7 @@ def tampering(ledger: Ledger, stream: str) -> str | None:
     if not rows or rows[0].head != head:
         return "Its latest events, or its entry in the list of reviews, are missing."
     review = ledger.load(stream).up_to(len(rows))
-    cached, folded = json.loads(rows[0].summary), caches.summary_of(review)
+    cached, folded = json.loads(rows[0].summary), dict(caches.summary_of(review))
     # A later release may list more than the one that wrote the entry.
     if edited := [key for key in cached.keys() & folded.keys() if cached[key] != folded[key]]:
         return f"Its {min(edited)} in the list of reviews disagrees with its events."

@@ -11,7 +11,7 @@ from impact_review.ledger.database import Database
 from impact_review.ledger.listing import summaries, with_decider, with_tag
 from impact_review.ledger.search import MOST_RANKED, ranked_ids, with_excerpts
 from impact_review.ledger.tables import sortable
-from impact_review.review.reports.status_text import GRACE, Summary
+from impact_review.review.summary import GRACE, Summary
 
 VERDICTS = ("met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data")
 

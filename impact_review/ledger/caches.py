@@ -12,10 +12,10 @@ from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.reports.score import score_of
-from impact_review.review.reports.status_text import Summary, troubles
-from impact_review.review.reports.summary import summarise, written_words
+from impact_review.review.reports.summarising import score_of, summarise, written_words
 from impact_review.review.state import Review
+from impact_review.review.summary import Summary
+from impact_review.review.wording.status import troubles
 
 _LONGEST_BODY = 100_000
 # PostgreSQL keeps its own index up to date.
@@ -88,15 +88,17 @@ def _row(review: Review) -> dict[str, object]:
         "pinned_at": sortable(review.pin.pinned_at),
         "launch": sortable(launch) if launch and not review.debrief else None,
         "dated": review.dated.isoformat(),
-        **{
-            key: summary[key] and sortable(datetime.fromisoformat(summary[key]))
-            for key in ("next_due", "waiting_since")
-        },
+        "next_due": _sortable(summary["next_due"]),
+        "waiting_since": _sortable(summary["waiting_since"]),
         "alerting": bool(summary["alerts"] or troubles(summary)),
         "ended_at": review.ending and sortable(review.ending.at),
         "summary": json.dumps(summary),
         **score_of(review),
     }
+
+
+def _sortable(instant: str | None) -> str | None:
+    return instant and sortable(datetime.fromisoformat(instant))
 
 
 def _store_document(connection: sa.Connection, review: Review) -> None:

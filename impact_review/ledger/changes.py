@@ -10,8 +10,8 @@ from impact_review.ledger.store import Ledger
 from impact_review.review.calendar import Span
 from impact_review.review.events import ChangeLogged
 from impact_review.review.requests.outcome import Outcome
-from impact_review.review.text.fields import validated
-from impact_review.review.text.wording import long_date
+from impact_review.text.english import long_date
+from impact_review.text.fields import validated
 
 
 def log_change(ledger: Ledger, text: str, on: date | str, tags: Sequence[str], by: str) -> Outcome:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
 
 from impact_review.database_urls import connection_fault, parse_url, scrub
-from impact_review.review.errors import LedgerError
+from impact_review.errors import LedgerError
 
 if TYPE_CHECKING:
     from alembic.config import Config

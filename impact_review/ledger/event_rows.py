@@ -7,9 +7,9 @@ from functools import cache
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
+from impact_review.errors import LedgerError
 from impact_review.ledger import tables
 from impact_review.review import events
-from impact_review.review.errors import LedgerError
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review

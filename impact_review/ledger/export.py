@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.listing import closed_reviews
 from impact_review.ledger.store import Ledger
-from impact_review.review.amendments import as_shown, target_of
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.reports.status_text import Summary, supersession
+from impact_review.review.amendments import target_of
+from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.timeline import story
 from impact_review.review.state import Review
+from impact_review.review.summary import Summary
+from impact_review.review.wording.status import supersession
+from impact_review.review.wording.view import BriefView
 from impact_review.templates.engine import Templates
 from impact_review.templates.escaping import fenced
-from impact_review.templates.view import BriefView
 from impact_review.text_files import write_whole
 
 # No review's id starts with an underscore, so no record can take this name.

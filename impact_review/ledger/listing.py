@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.ledger.tables import sortable
-from impact_review.review.reports.status_text import GRACE, Summary, as_of
-from impact_review.review.text.parsing import tidy
+from impact_review.review.summary import GRACE, Summary, as_of
+from impact_review.text.parsing import tidy
 
 _COLUMNS = tables.reviews.c
 _SUMMARIES = sa.select(_COLUMNS.summary)

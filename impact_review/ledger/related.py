@@ -8,7 +8,8 @@ from impact_review.ledger.database import Database
 from impact_review.ledger.listing import by_ids
 from impact_review.review.brief import Related
 from impact_review.review.plan import Plan
-from impact_review.review.reports.status_text import Summary, in_a_sentence
+from impact_review.review.summary import Summary
+from impact_review.review.wording.status import in_a_sentence
 
 MOST_RELATED = 3
 

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.ledger.listing import by_ids
-from impact_review.review.reports.status_text import Summary
-from impact_review.review.text.parsing import tidy
-from impact_review.review.text.wording import shortened
+from impact_review.review.summary import Summary
+from impact_review.text.english import shortened
+from impact_review.text.parsing import tidy
 
 # Ranking costs time for every match, so a word that is everywhere is ranked among the newest.
 MOST_RANKED = 500

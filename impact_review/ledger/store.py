@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger import caches, event_rows
 from impact_review.ledger.database import Database
 from impact_review.review import debrief, events
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.clock import Clock, real_clock
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.rules.judge import judge, supersession_of
@@ -32,7 +32,8 @@ class Applied:
 
 
 class Ledger:
-    def __init__(self, database: Database | str) -> None:
+    def __init__(self, database: Database | str, clock: Clock = real_clock) -> None:
+        self.now = clock
         self.database = Database(database) if isinstance(database, str) else database
 
     def find(self, review_id: str) -> Review | None:
@@ -72,7 +73,7 @@ class Ledger:
         for earlier in review.events:
             if earlier.request_id == proposed.request_id:
                 return Applied(review, earlier)
-        place = {"sequence": len(review.events) + 1, "at": datetime.now(UTC)}
+        place = {"sequence": len(review.events) + 1, "at": self.now(), "edition": events.EDITION}
         if (event := judge(review, proposed.model_copy(update=place))) is None:
             return Applied(review, None)
         event = event.model_copy(update=place)

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from pydantic import Field
 
-from impact_review.evidence.confounders import baseline_off
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.detectable_change import smallest_visible
-from impact_review.evidence.methods import Method, method_named
-from impact_review.evidence.segments import arms_by_segment
-from impact_review.review.bounded import bounded
+from impact_review.bounded import bounded
+from impact_review.evidence.findings.confounders import baseline_off
+from impact_review.evidence.findings.segments import arms_by_segment
+from impact_review.evidence.inference.detectable_change import smallest_visible
+from impact_review.evidence.inference.methods import Method, method_named
+from impact_review.evidence.rows.daily import Daily
 from impact_review.review.calendar import (
     Occasion,
     day_one,
@@ -21,11 +21,12 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
-from impact_review.review.figures import Scale, describe_target, equal, percent
 from impact_review.review.metric import Design, Metric
 from impact_review.review.plan import Plan
-from impact_review.review.text.fields import Model
-from impact_review.review.text.wording import listed, long_date, shortened
+from impact_review.review.targets import equal
+from impact_review.review.wording.figures import Scale, describe_target, percent
+from impact_review.text.english import listed, long_date, shortened
+from impact_review.text.fields import Model
 
 _MOST_SEGMENTS = 3
 _LATER_DAYS = (45, 60, 90)
@@ -168,7 +169,7 @@ class _Outlook:
         if metric.design != "before_after" or len(parts := arms_by_segment(history)) < 2:
             return {}
         sizes = {
-            name: arms.treated.totals(history.windows.baseline)[metric.is_ratio]
+            name: arms.treated.totals(history.windows.baseline)[1 if metric.is_ratio else 0]
             for name, arms in parts.items()
         }
         for name in sorted(sizes, key=lambda name: -sizes[name])[:_MOST_SEGMENTS]:
@@ -184,9 +185,8 @@ class _Outlook:
             for name, (size, baseline) in self.segments.items()
         ]
         day = self.checkpoints[-1].day
-        return f"With `launched_in` one segment, day {day} could show {listed(sizes)}." * bool(
-            sizes
-        )
+        text = f"With `launched_in` one segment, day {day} could show {listed(sizes)}."
+        return text if sizes else ""
 
     def _fall_back(self) -> str:
         last = self.checkpoints[-1]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import partial
 
-from impact_review.evidence.daily import Daily
+from impact_review.bounded import bounded
+from impact_review.errors import ImpactReviewError, LedgerError
+from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.doubts import doubts_about
@@ -13,7 +14,6 @@ from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.launch import launch_in_the_data
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.statement import inspect_sql
-from impact_review.review.bounded import bounded
 from impact_review.review.brief import Related
 from impact_review.review.calendar import (
     MIN_USABLE_DAYS,
@@ -24,23 +24,22 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
-from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
-from impact_review.review.text.wording import at_time, counted, long_date
+from impact_review.text.english import at_time, capitalised, counted, long_date
 
 _TOO_FEW_DAYS = 5
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedPlan:
     warnings: tuple[str, ...]
     # The history of each metric whose source could be reached from here.
     histories: tuple[Daily, ...]
 
 
-def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
+def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
     """Raises ImpactReviewError with every reason not to pin the plan."""
     unknown = _unknown_sources(plan, fetcher) if dry_run else []
     problems = [*_calendar_problems(plan), *unknown]
@@ -55,7 +54,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
     for history in histories or [_unread(plan, metric, fetcher) for metric in plan.queried]:
         for doubt in bounded(partial(doubts_about, history), lambda cause: ()):
             if doubt.code == "averaged_numerator":
-                warnings.append(f"{history.metric.name}: T{doubt.text[1:]} {doubt.fix}")
+                warnings.append(f"{history.metric.name}: {capitalised(doubt.text)} {doubt.fix}")
             elif doubt.code != "zero_tail" or _ends_today(history):
                 problems.append(f"{_named(history.metric)}: {doubt.text} {doubt.fix}")
     for history in histories:
@@ -65,14 +64,15 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> Checked:
             warnings.append(f"{history.metric.name}: {warning}")
     if plan.launch_when and dry_run:
         try:
-            if (found := launch_in_the_data(plan, fetcher)) and found <= datetime.now(UTC):
+            found = launch_in_the_data(plan, fetcher)
+            if found and found <= fetcher.now() and not plan.launch:
                 when = at_time(found, plan.zone)
-                warnings += [f"launch_when already finds a launch, at {when}."] * (not plan.launch)
+                warnings.append(f"launch_when already finds a launch, at {when}.")
         except ImpactReviewError as error:
             problems.append(f"launch_when: {error}")
     if problems:
         raise ImpactReviewError("\n".join(problems))
-    return Checked(tuple(warnings), tuple(histories))
+    return CheckedPlan(tuple(warnings), tuple(histories))
 
 
 def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
@@ -122,9 +122,10 @@ def _calendar_problems(plan: Plan) -> list[str]:
     problems = []
     launch, needed = planned_launch(plan), first_day_to_decide(plan)
     if plan.checkpoints[-1] < needed:
+        where = " outside holidays" if plan.holidays else ""
         problems.append(
             f"checkpoints: day {plan.checkpoints[-1]} would hold under {MIN_USABLE_DAYS} usable "
-            f"days of {plan.primary.name}{' outside holidays' * bool(plan.holidays)}, too few to "
+            f"days of {plan.primary.name}{where}, too few to "
             f"decide on. Make the last checkpoint day {needed} or later: "
             f"`checkpoints: {[*plan.checkpoints[:-1], needed]}`."
         )
@@ -160,7 +161,7 @@ def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
 
 
 def _unread(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
-    now, dialect = datetime.now(UTC), fetcher.dialect_of(metric.source or plan.source)
+    now, dialect = fetcher.now(), fetcher.dialect_of(metric.source or plan.source)
     windows = Occasion.checkpoint(plan, trial_launch(plan, now), 0).windows(plan, metric)
     receipt = Receipt(metric=metric.name, source="", sql="", bound={}, ran_at=now, dialect=dialect)
     return Daily(plan, metric, windows.before_launch, receipt)

@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import get_args
 
-from impact_review.evidence import sentences
-from impact_review.evidence.confounders import touches_year_end
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.headline import headline
-from impact_review.evidence.manual import manual_caveat, manual_result
-from impact_review.evidence.methods import method_named
-from impact_review.evidence.points import day_points
-from impact_review.evidence.result import NOT_ANALYSED, Evidence
+from impact_review.bounded import bounded
+from impact_review.charts.drawing import Chart, draw_chart
+from impact_review.evidence.findings.alerts import CURRENT_RULES, alert_for
+from impact_review.evidence.findings.confounders import confounders, touches_year_end
+from impact_review.evidence.findings.data_caveats import about_the_data
+from impact_review.evidence.findings.manual import manual_caveat, manual_result
+from impact_review.evidence.findings.points import day_points
+from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.inference.methods import method_named
+from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.store import Ledger
-from impact_review.measurement.analysis import Analysis, analyse, unanalysed
-from impact_review.measurement.context import Context
+from impact_review.measurement.context import BriefContext
+from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.earlier import (
     Earlier,
+    breaches,
     doubts_in,
+    doubts_that_stand,
+    lifted_doubts,
 )
 from impact_review.review.amendments import altered_metrics
-from impact_review.review.bounded import bounded
 from impact_review.review.brief import (
+    NOT_ANALYSED,
     Alert,
     Answer,
     Brief,
@@ -40,9 +44,21 @@ from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.templates.charts import Chart, draw_chart
+from impact_review.review.wording import learned
+from impact_review.review.wording.headline import headline
+from impact_review.review.wording.view import row_of
+from impact_review.text.english import capitalised
 
 _ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that a brief says of one metric. It is worked out together, so that it fails as one."""
+
+    evidence: Evidence
+    caveats: tuple[Caveat, ...]
+    alert: Alert | None
 
 
 @dataclass(frozen=True)
@@ -100,7 +116,7 @@ class Reading:
             if metric.name in receipts
         ]
 
-    def brief(self, context: Context) -> Brief:
+    def brief(self, context: BriefContext) -> Brief:
         plan, metrics, originals = self.sealed.plan, self._results, self._original_results
         lines = headline(metrics, originals, self.occasion.day, early=context.early)
         caveats = [*context.caveats, *self._caveats()]
@@ -116,6 +132,7 @@ class Reading:
             headline_lines=lines,
             early=context.early,
             alerts=self.alerts,
+            alert_rules=CURRENT_RULES,
             holidays=tuple(filter(plan.is_holiday, self.occasion.live.dates())),
             decision_needed=context.decision_needed,
             metrics=metrics,
@@ -132,7 +149,7 @@ class Reading:
             pinned=context.pinned,
             provenance=context.provenance,
             rehearsal=context.rehearsal,
-            measured_at=max((each.ran_at for each in self.receipts), default=datetime.now(UTC)),
+            measured_at=max((each.ran_at for each in self.receipts), default=context.made_at),
         )
 
     def charts(self, brief: Brief, which: slice = _ALL) -> dict[str, Chart]:
@@ -167,9 +184,7 @@ class Reading:
     def _answers(self) -> tuple[Answer, ...]:
         results = {each.name: each for each in self._results}
         return tuple(
-            Answer(
-                question=each.text, answer=each.metric and sentences.answer(results[each.metric])
-            )
+            Answer(question=each.text, answer=each.metric and learned.answer(results[each.metric]))
             for each in self.sealed.plan.questions
         )
 
@@ -178,7 +193,7 @@ class Reading:
             yield from analysis.caveats
         yield from (manual_caveat(self.sealed.plan, it) for it in self._results if it.manual)
         for each in self._original_results:
-            yield Caveat(code="amended", metric=each.name, text=sentences.as_first_pinned(each))
+            yield Caveat(code="amended", metric=each.name, text=learned.as_first_pinned(each))
         if any(touches_year_end(each) for each in self.evidence):
             text = (
                 "The days compared include some of 24 December to 1 January, when most metrics "
@@ -191,7 +206,7 @@ def _as_stated(bare: list[Evidence], results: Sequence[MetricResult]) -> list[Ev
     stated = {each.name: each for each in results}
     return [
         unanalysed(each)
-        if (result := stated[each.daily.metric.name]).no_data_reason == NOT_ANALYSED.lower()
+        if (result := stated[each.daily.metric.name]).no_data_reason == NOT_ANALYSED
         else replace(each, doubts=doubts_in(result))
         for each in bare
     ]
@@ -201,8 +216,36 @@ def _chart(result: MetricResult, evidence: Evidence, brief: Brief) -> Chart | No
     return bounded(lambda: draw_chart(result, day_points(evidence), brief), lambda cause: None)
 
 
-def _since_last(context: Context, metrics: Sequence[MetricResult]) -> SinceLast | None:
+def _since_last(context: BriefContext, metrics: Sequence[MetricResult]) -> SinceLast | None:
     if (earlier := context.previous) is None:
         return None
-    changes = sentences.changes_since(earlier, metrics, context.redefined)
+    changes = learned.changes_since(earlier, metrics, context.redefined)
     return SinceLast(label=earlier.label, changes=changes) if changes else None
+
+
+def analyse(bare: Evidence, earlier: Sequence[Earlier]) -> Analysis:
+    return bounded(
+        lambda: _analyse(bare, earlier), lambda cause: _analyse(unanalysed(bare, cause), earlier)
+    )
+
+
+def unanalysed(evidence: Evidence, cause: str = "") -> Evidence:
+    daily = evidence.daily
+    failed = daily.receipt.failed(f"{capitalised(NOT_ANALYSED)}. {cause}")
+    return replace(
+        evidence, daily=replace(daily, receipt=failed), first_baseline=None, analysed=False
+    )
+
+
+def _analyse(bare: Evidence, earlier: Sequence[Earlier]) -> Analysis:
+    metric, doubts = bare.daily.metric, doubts_about(bare.daily)
+    doubts += doubts_that_stand(earlier, bare.daily, doubts)
+    evidence = replace(bare, doubts=doubts, broken_at=breaches(earlier, metric))
+    # A figure that cannot be written down would otherwise fail the whole brief.
+    row_of(evidence.result)
+    found = (*about_the_data(evidence), *confounders(evidence), *lifted_doubts(earlier, evidence))
+    caveats = (
+        Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
+        for code, text in found
+    )
+    return Analysis(evidence, tuple(caveats), alert_for(evidence))

@@ -1,31 +1,32 @@
-"""What a brief says that no query can: how the plan came to be, and what people have added."""
+"""What a brief says that no query can: what people have added, and what else happened."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
+from impact_review.bounded import bounded
+from impact_review.ledger.caches import what_it_shares
+from impact_review.ledger.changes import changes_during
+from impact_review.ledger.listing import launched_between
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
-from impact_review.measurement.overlap import overlaps
 from impact_review.review import events
 from impact_review.review.amendments import differences
-from impact_review.review.bounded import bounded
 from impact_review.review.brief import Brief, Caveat, Related, Remark
-from impact_review.review.calendar import Occasion, instant, local_date
+from impact_review.review.calendar import Occasion, Span, days, instant, local_date
+from impact_review.review.clock import real_clock, rehearsed_id
+from impact_review.review.plan import Plan
+from impact_review.review.reports.provenance import provenance, when_pinned, who_and_why
 from impact_review.review.state import Review
-from impact_review.review.text.wording import (
-    LONGEST_REASON,
-    at_time,
-    counted,
-    listed,
-    on_date,
-    sentence,
-    shortened,
-)
+from impact_review.text.english import at_time, counted, listed, on_date, short_date, shortened
+
+_MOST_NAMED = 4
+_LONGEST_NAME = 120
 
 
 @dataclass(frozen=True)
-class Context:
+class BriefContext:
     pinned: Literal["before_launch", "after_launch", "no"]
     provenance: str
     rehearsal: bool = False
@@ -40,10 +41,11 @@ class Context:
     unrelated_launches: int = 0
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
+    made_at: datetime = field(default_factory=real_clock)
 
 
-def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
-    late, when = _when_pinned(review, occasion)
+def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> BriefContext:
+    late, when = when_pinned(review, occasion)
     caveats, unrelated = bounded(lambda: overlaps(ledger, review.plan, occasion), _unsearched)
     caveats += _changes_of_course(review, occasion)
     if late and not review.rehearsal:
@@ -51,9 +53,9 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         caveats.append(Caveat(code="pinned_late", metric=None, text=text))
     earlier = review.occasions[: review.occasions.index(occasion)]
     briefed = [brief for each in earlier for brief in review.briefs_on(each)]
-    return Context(
+    return BriefContext(
         pinned="after_launch" if late else "before_launch",
-        provenance=_provenance(review, occasion, when),
+        provenance=provenance(review, occasion),
         rehearsal=review.rehearsal,
         decision_needed=review.asks_for_decision(occasion),
         early=not review.asks_for_decision(occasion),
@@ -65,6 +67,7 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> Context:
         unrelated_launches=unrelated,
         early_reads=_remarks(review.all(events.EarlyRead)),
         notes=_remarks(review.all(events.Noted)),
+        made_at=ledger.now(),
     )
 
 
@@ -73,54 +76,57 @@ def _unsearched(cause: str) -> tuple[list[Caveat], int]:
     return [Caveat(code="overlap", metric=None, text=text)], 0
 
 
-def _when_pinned(review: Review, occasion: Occasion) -> tuple[bool, str]:
-    zone, pinned_at = review.plan.zone, review.pin.pinned_at
-    event, began = "launch", review.launch
-    if occasion.kind == "pilot" or began is None:
-        event, began = "the pilot began", instant(occasion.live.start, zone)
-    late = pinned_at > began
-    side = "after" if late else "before"
-    apart = abs((local_date(began, zone) - local_date(pinned_at, zone)).days)
-    return late, f"{counted(apart, 'day') if apart else 'shortly'} {side} {event}"
-
-
-def _provenance(review: Review, occasion: Occasion, when: str) -> str:
-    pinned = "Pinned as a rehearsal of a past launch," if review.rehearsal else f"Pinned {when}"
-    first, now = review.seals[0][:8], review.seals[-1][:8]
-    if amendments := len(review.versions) - 1:
-        seals = f"seal {first}, now {now}: the plan's fingerprint"
-        text = f"{pinned} and given {counted(amendments, 'amendment')} ({seals})."
-    else:
-        text = f"{pinned} and unchanged (seal {first}: the plan's fingerprint)."
-    if asked := review.reread_of(occasion):
-        text += f" Read again for {_who_and_why(asked)}"
-    return text
-
-
 def _changes_of_course(review: Review, occasion: Occasion) -> Iterator[Caveat]:
     zone = review.plan.zone
     for before, amended in zip(review.versions, review.all(events.Amended), strict=False):
         changes = listed(differences(before.plan, amended.plan.plan), most=12)
-        text = f"Amended {on_date(amended.at, zone)}: {changes}. By {_who_and_why(amended)}"
+        text = f"Amended {on_date(amended.at, zone)}: {changes}. By {who_and_why(amended)}"
         yield Caveat(code="amended", metric=None, text=text)
     for move in review.all(events.LaunchMoved):
         dates = [at_time(instant(each, zone), zone) for each in (move.was, move.when) if each]
-        text = f"The launch was moved from {' to '.join(dates)}. By {_who_and_why(move)}"
+        text = f"The launch was moved from {' to '.join(dates)}. By {who_and_why(move)}"
         yield Caveat(code="amended", metric=None, text=text)
     if (rollback := review.last(events.RolledBack)) and occasion.kind == "rollback":
         text = (
             f"It was rolled back {on_date(rollback.instant(zone), zone)}, so this covers only the "
             f"{counted(occasion.day, 'whole day')} it was live. "
-            f"By {_who_and_why(rollback)}"
+            f"By {who_and_why(rollback)}"
         )
         yield Caveat(code="rolled_back", metric=None, text=text)
 
 
-def _who_and_why(
-    event: events.Amended | events.Launched | events.RereadAsked | events.RolledBack,
-) -> str:
-    return sentence(f"{event.by}: {shortened(event.reason or '', LONGEST_REASON)}")
-
-
 def _remarks(written: Sequence[events.EarlyRead | events.Noted]) -> tuple[Remark, ...]:
     return tuple(Remark(by=each.by, text=each.text) for each in written)
+
+
+def overlaps(ledger: Ledger, plan: Plan, occasion: Occasion) -> tuple[list[Caveat], int]:
+    """A caveat if there is one, and how many launches have nothing to do with this one."""
+    # Whatever else happened, it happened to the holdout too.
+    if all(metric.design == "holdout" for metric in plan.metrics):
+        return [], 0
+    mixed_day = occasion.live.start - days(1)
+    first = mixed_day if mixed_day == occasion.untouched_until else occasion.live.start
+    window = Span(first, occasion.live.end)
+    changes = sorted(
+        changes_during(ledger, window), key=lambda each: not {*each.tags} & {*plan.tags}
+    )
+    others = [
+        f'"{shortened(each.text, _LONGEST_NAME)}" on {short_date(each.on)}' for each in changes
+    ]
+    start, end = instant(window.start, plan.zone), instant(window.end, plan.zone)
+    # A rehearsal does not overlap the review that it rehearses.
+    itself = [plan.id, rehearsed_id(plan.id)]
+    launches, count, unrelated = launched_between(
+        ledger.database, start, end, what_it_shares(plan), besides=itself, most=_MOST_NAMED
+    )
+    for other in launches:
+        day = short_date(local_date(datetime.fromisoformat(str(other["launch"])), plan.zone))
+        others.append(f'the launch of "{shortened(other["title"], _LONGEST_NAME)}" on {day}')
+    others += ["another launch"] * (count - len(launches))  # Only counted, never named.
+    if not others:
+        return [], unrelated
+    text = (
+        f"These days also hold {listed(others, most=_MOST_NAMED)}, and the brief cannot tell "
+        f"{'their effects' if others[1:] else 'its effect'} from this launch's."
+    )
+    return [Caveat(code="overlap", metric=None, text=text)], unrelated

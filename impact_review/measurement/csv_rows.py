@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from itertools import groupby
 
-from impact_review.evidence.points import day_points
-from impact_review.evidence.result import Evidence
+from impact_review.evidence.findings.points import day_points
+from impact_review.evidence.findings.result import Evidence
 from impact_review.measurement.compose import Reading
 from impact_review.templates.escaping import for_spreadsheet
 

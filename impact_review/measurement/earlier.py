@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.data_caveats import Findings
-from impact_review.evidence.result import SPLIT_IS_OFF, Evidence
+from impact_review.evidence.findings.data_caveats import Findings
+from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.doubts import doubts_about
-from impact_review.review.brief import Doubt, MetricResult, occasion_label
+from impact_review.review.brief import SPLIT_IS_OFF, Doubt, MetricResult, occasion_label
 from impact_review.review.calendar import Occasion
 from impact_review.review.metric import Metric
 from impact_review.review.state import Review

@@ -3,22 +3,23 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 
+from impact_review.bounded import bounded
 from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.queries.session import Options, Table
-from impact_review.review.bounded import bounded
 from impact_review.review.calendar import Occasion, Span
+from impact_review.review.clock import Clock, real_clock
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import RECEIPT_VERSION, Cell, FileRead, Receipt
-from impact_review.review.text.parsing import printable
-from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
+from impact_review.text.english import listed
+from impact_review.text.parsing import printable
 
 _MOST_BAD_ROWS = 1000
 
@@ -47,14 +48,17 @@ class Fetcher:
     timeout: timedelta
     cancel: threading.Event | None = None
     options: Mapping[str, Options] = field(default_factory=dict, repr=False)
+    now: Clock = real_clock
 
     @classmethod
-    def of(cls, settings: Settings, cancel: threading.Event | None = None) -> "Fetcher":
+    def of(
+        cls, settings: Settings, cancel: threading.Event | None = None, clock: Clock = real_clock
+    ) -> "Fetcher":
         options = {
             source: {name: value.get_secret_value() for name, value in table.items()}
             for source, table in settings.source_options.items()
         }
-        return cls(settings.source_urls, settings.query_timeout, cancel, options)
+        return cls(settings.source_urls, settings.query_timeout, cancel, options, clock)
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
@@ -81,7 +85,7 @@ class Fetcher:
             original=query.original,
             sql=metric.sql,
             bound={name: _plain(value) for name, value in bindings.values().items()},
-            ran_at=datetime.now(UTC),
+            ran_at=self.now(),
             version=RECEIPT_VERSION,
         )
 

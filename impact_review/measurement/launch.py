@@ -1,17 +1,17 @@
 """Asks the data whether the launch has happened."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
+from impact_review.bounded import bounded
 from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.moments import assume_utc, read_moment
 from impact_review.queries.numbers import quoted
 from impact_review.queries.run import Bindings, run_query
 from impact_review.review import events
-from impact_review.review.bounded import bounded
 from impact_review.review.calendar import days, instant, local_date
 from impact_review.review.plan import Plan
-from impact_review.review.text.parsing import printable
+from impact_review.text.parsing import printable
 
 _ADVICE = "It must return one timestamp, date or NULL, as in SELECT min(at) FROM exposures."
 # Earlier ones stand for "none", as 1970 often does.
@@ -23,7 +23,7 @@ def launch_source(plan: Plan) -> str:
 
 
 def launch_in_the_data(plan: Plan, fetcher: Fetcher) -> datetime | None:
-    today = local_date(datetime.now(UTC), plan.zone)
+    today = local_date(fetcher.now(), plan.zone)
     bindings = Bindings(
         today - days(plan.history_days), today + days(1), plan.zone.key, plan.params
     )
@@ -43,7 +43,7 @@ def launch_in_the_data(plan: Plan, fetcher: Fetcher) -> datetime | None:
 def look_for_launch(plan: Plan, seal: str, fetcher: Fetcher) -> events.Event:
     def look() -> events.Event:
         found = launch_in_the_data(plan, fetcher)
-        if found and found <= datetime.now(UTC):
+        if found and found <= fetcher.now():
             return events.LaunchNoticed(by="launch_when", via="query", when=found)
         return events.Looked(seal=seal, expected=found)
 

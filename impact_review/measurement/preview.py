@@ -4,21 +4,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
+from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.check import inspect_plan
 from impact_review.measurement.compose import Reading
-from impact_review.measurement.context import Context
+from impact_review.measurement.context import BriefContext, overlaps
 from impact_review.measurement.earlier import Earlier
 from impact_review.measurement.fetch import Fetcher, Query
-from impact_review.measurement.overlap import overlaps
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
-from impact_review.review.errors import ImpactReviewError, LedgerError
 from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
 from impact_review.review.seal import SealedPlan
-from impact_review.review.text.wording import long_date
 from impact_review.settings import Settings
+from impact_review.text.english import long_date
 
 
 def preview(
@@ -45,7 +44,7 @@ def unpinned_brief(reading: Reading, settings: Settings) -> Brief:
         caveats, unrelated, related = [], 0, ()
         provenance += " The ledger was out of reach, so other changes were not looked for."
     early = reading.occasion.day < plan.checkpoints[-1]
-    context = Context("no", provenance, early=early, caveats=tuple(caveats), related=related)
+    context = BriefContext("no", provenance, early=early, caveats=tuple(caveats), related=related)
     return reading.brief(replace(context, unrelated_launches=unrelated))
 
 

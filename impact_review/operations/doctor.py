@@ -10,18 +10,19 @@ from impact_review.client.records import Records
 from impact_review.client.runs import Runs, holdup_of, plain_errors
 from impact_review.delivery.mail.server import check_mail
 from impact_review.delivery.slack.checks import check_slack
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.listing import needing_care
 from impact_review.ledger.workers import workers_on
 from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.run import Bindings, Source, run_query
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.reports.finding import Finding, attempt
-from impact_review.review.reports.status_text import Summary, troubles
-from impact_review.review.text.wording import counted
+from impact_review.review.summary import Summary
+from impact_review.review.wording.status import troubles
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
 from impact_review.temporal.connection import connect, has_live_worker
 from impact_review.temporal.histories import queue_name
+from impact_review.text.english import counted
 
 _CHECKS_IN_WITHIN = timedelta(minutes=3)
 _LOST = "Temporal has no run for it, and no worker has restarted it. Run `impact-review recover`."

@@ -1,17 +1,20 @@
 """Checks every seal, and recomputes each brief's figures from the rows stored with it."""
 
 import math
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from impact_review.errors import ImpactReviewError
+from impact_review.evidence.findings.alerts import alert_for
 from impact_review.ledger.audit import streams, tampering
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.measurement.compose import Reading
-from impact_review.review.errors import ImpactReviewError
+from impact_review.review.brief import Alert
 from impact_review.review.events import Briefed
 from impact_review.review.reports.finding import Finding, attempt
 from impact_review.review.state import Review
-from impact_review.review.text.wording import counted
+from impact_review.text.english import counted
 
 _FIGURES = {
     "baseline",
@@ -63,7 +66,16 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
                 each.result.model_dump(include={name}),
             ):
                 return f"the {name} of {result.name} is not what its stored rows give"
+    # The first release had no alerts.
+    if "alerts" in brief.model_fields_set:
+        found = filter(None, (alert_for(each, brief.alert_rules) for each in reading.evidence))
+        if not _agree(_figures_of(brief.alerts), _figures_of(found)):
+            return "its alerts are not what its stored rows give"
     return None
+
+
+def _figures_of(alerts: Iterable[Alert]) -> tuple[dict[str, Any], ...]:
+    return tuple(each.model_dump(exclude={"text"}) for each in alerts)
 
 
 def _agree(stated: Any, found: Any) -> bool:

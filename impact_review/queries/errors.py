@@ -1,6 +1,6 @@
 """The ways a query can go wrong, told apart by what the caller should do next."""
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 
 class QueryError(ImpactReviewError):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from impact_review.review.metric import Kind
-from impact_review.review.text.parsing import printable
+from impact_review.text.parsing import printable
 
 # Single-precision columns, and sums rounded to cents, land a little under the exact bound.
 _RELATIVE_ROUNDING = 1e-3

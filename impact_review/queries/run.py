@@ -13,6 +13,7 @@ from sqlalchemy import URL
 from sqlglot import Dialects
 
 from impact_review.database_urls import connection_fault, parse_url, scrub
+from impact_review.errors import ImpactReviewError
 from impact_review.queries.errors import (
     QueryCancelled,
     QueryError,
@@ -21,11 +22,10 @@ from impact_review.queries.errors import (
     SourceUnreachable,
 )
 from impact_review.queries.moments import start_of_day
-from impact_review.queries.session import Options, Request, Session, Table
+from impact_review.queries.session import Options, QueryRequest, Session, Table
 from impact_review.queries.statement import inspect_sql
 from impact_review.queries.tokens import tokenize
 from impact_review.queries.watchdog import Watchdog
-from impact_review.review.errors import ImpactReviewError
 
 MAX_ROWS = 200_000
 MAX_BYTES = 250_000_000
@@ -127,7 +127,7 @@ def run_unchecked(
     url, database = _locate(source)
     tokenized = tokenize(sql, database.dialect or _closest_dialect(sql, bindings))
     values = bindings.values()
-    request = Request(tokenized, values, bindings.timezone, timeout, MAX_ROWS + 1, MAX_BYTES)
+    request = QueryRequest(tokenized, values, bindings.timezone, timeout, MAX_ROWS + 1, MAX_BYTES)
     session = _connect(source, url, database, timeout)
     with closing(session), Watchdog(session, timeout, cancel) as watchdog:
         try:

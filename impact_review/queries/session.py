@@ -27,7 +27,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Request:
+class QueryRequest:
     sql: TokenizedSql
     values: Mapping[str, object]
     timezone: str
@@ -73,7 +73,7 @@ class Session(Protocol):
     `fetch` may also raise a QueryError, which reaches the caller as it is.
     """
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         """Run the request read-only, and read its rows through `request.take`."""
 
     def interrupt(self) -> None:

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from impact_review.review.brief import Brief
-from impact_review.review.events import Amended, Briefed
-from impact_review.review.figures import describe_target
 from impact_review.review.metric import WHERE_SQL_CAME_FROM, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.wording import on_date, shortened
+from impact_review.review.wording.figures import describe_target
+from impact_review.text.english import shortened
 
 _TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness", "launch_when"}
 
@@ -89,14 +87,3 @@ def target_of(review: Review, metric: Metric) -> str:
         describe_target(each) for each in review.pin.plan.plan.metrics if each.name == metric.name
     ]
     return f"{now} (first pinned: {first[0]})" if first and first[0] != now else now
-
-
-def as_shown(review: Review, briefed: Briefed) -> Brief:
-    """A recorded brief, which says "unchanged" only while that is true."""
-    later = [each for each in review.all(Amended) if each.sequence > briefed.sequence]
-    if not later:
-        return briefed.brief
-    when = on_date(later[0].at, review.plan.zone)
-    provenance = briefed.brief.provenance.replace(" and unchanged (", " (", 1)
-    note = f"The plan was amended {when}, after this brief, which keeps the targets of its day."
-    return briefed.brief.model_copy(update={"provenance": f"{provenance} {note}"})

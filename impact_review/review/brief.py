@@ -5,8 +5,8 @@ from typing import Literal
 
 from impact_review.review.metric import Design, Kind, Role
 from impact_review.review.plan import Debrief
-from impact_review.review.targets import Direction
-from impact_review.review.text.fields import Model
+from impact_review.review.targets import Direction, equal
+from impact_review.text.fields import Model
 
 OccasionKind = Literal["pilot", "checkpoint", "rollback"]
 Moved = Literal["up", "down", "unclear", "no_data"]
@@ -47,6 +47,10 @@ CaveatCode = Literal[
     "immature",
     "pinned_late",
 ]
+
+# Two values of `no_data_reason` that say how a stored brief is to be recomputed. Never reword them.
+NOT_ANALYSED = "its rows could not be analysed"
+SPLIT_IS_OFF = "the holdout's split is off"
 
 
 class Figure(Model):
@@ -136,6 +140,7 @@ class Alert(Model):
     value: float
     limit: float
     text: str
+    rules: str = "alerts-1"
 
 
 class Entry(Model):
@@ -184,6 +189,13 @@ class MetricResult(Model):
     entries: tuple[Entry, ...] = ()
     weeks: tuple[Week, ...] = ()
     segments: tuple[Segment, ...] = ()
+
+    @property
+    def expected_change(self) -> float | None:
+        """From the same reference as the observed change, so that the two can be compared."""
+        if self.expected is None or self.reference is None:
+            return None
+        return 0.0 if equal(self.expected, self.reference) else self.expected - self.reference
 
 
 class Caveat(Model):
@@ -242,6 +254,7 @@ class Brief(Model):
     # Whether a later checkpoint is to come.
     early: bool = False
     alerts: tuple[Alert, ...] = ()
+    alert_rules: str = "alerts-1"
     holidays: tuple[date, ...] = ()
     metrics: tuple[MetricResult, ...]
     # After an amendment, each metric that it altered, read and judged as first pinned.

@@ -141,13 +141,15 @@ class Occasion:
 def days_over(plan: Plan, launch: datetime, now: datetime) -> int:
     """The latest day since launch that is due to be read by `now`."""
     today = local_date(now, plan.zone)
-    return (today - day_one(plan, launch)).days - (now < reading_time(plan, today))
+    read_on = today if now >= reading_time(plan, today) else today - days(1)
+    return (read_on - day_one(plan, launch)).days
 
 
 def first_day_with(usable_days: int, plan: Plan, metric: Metric, first: date | None = None) -> int:
     """The earliest checkpoint that holds this many usable days. `first` is day 1, if known."""
     day, found = plan.ramp_days, 0
     while found < usable_days:
-        found += first is None or not plan.leaves_out(first + days(day))
+        if first is None or not plan.leaves_out(first + days(day)):
+            found += 1
         day += 1
     return day + metric.matures_after

@@ -1,13 +1,20 @@
-"""A rehearsal's clock, which runs fast from a launch in the past."""
+"""The real clock, and a rehearsal's, which runs fast from a launch in the past."""
 
 import re
-from datetime import datetime
+from collections.abc import Callable
+from datetime import UTC, datetime
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.text.fields import Model
+from impact_review.text.fields import Model
+
+Clock = Callable[[], datetime]
 
 _SECONDS_IN_A_DAY = 86_400
+
+
+def real_clock() -> datetime:
+    return datetime.now(UTC)
 
 
 def rehearsal_prefix(review_id: str) -> str:

@@ -11,7 +11,7 @@ from impact_review.review.plan import Debrief, DebriefPlan
 from impact_review.review.requests.start import Start
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.wording import on_date, sentence, shortened
+from impact_review.text.english import on_date, sentence, shortened
 
 
 def today_in(review: Review, debriefed: events.Debriefed) -> date:

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import OneOrMore
-from impact_review.review.text.parsing import tidy
+from impact_review.errors import ImpactReviewError
+from impact_review.text.fields import OneOrMore
+from impact_review.text.parsing import tidy
 
 _FIRST_YEAR, _YEARS_AHEAD = 1990, 10
 

@@ -4,23 +4,13 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from impact_review.review.section import Conflict, Section, name_in
+from impact_review.review.section import Conflict, FileSection, name_in
 from impact_review.review.targets import Expectation, Guardrail, parse_share
-from impact_review.review.text import fields
-from impact_review.review.text.fields import (
-    AnyCase,
-    Line,
-    WholeNumber,
-)
-from impact_review.review.text.spacing import with_plain_spacing
+from impact_review.text import fields
+from impact_review.text.fields import AnyCase, Line, WholeNumber
+from impact_review.text.spacing import with_plain_spacing
 
 Kind = Literal["share", "mean", "count", "level"]
 Role = Literal["goal", "guardrail", "watch"]
@@ -43,7 +33,7 @@ Split = Annotated[
 ]
 
 
-class Control(Section):
+class Control(FileSection):
     """The rows that did not get the launch."""
 
     variant: Line = Field(description="Their value in the `variant` column.")
@@ -78,7 +68,7 @@ class Control(Section):
         return self.share if self.randomized and self.share != "varies" else None
 
 
-class Metric(Section):
+class Metric(FileSection):
     use: Line | None = Field(None, description="A metric in the library. Other keys override it.")
     name: Annotated[Line, Field(max_length=80)]
     title: Line | None = Field(None, description="What the brief calls it.")

@@ -6,27 +6,14 @@ from datetime import date, time, timedelta
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import (
-    Field,
-    PrivateAttr,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.holidays import Countries, is_year_end, public_holidays
 from impact_review.review.metric import WHERE_SQL_CAME_FROM, DayCount, Metric, Sql
-from impact_review.review.section import Conflict, Entries, Section, name_in
-from impact_review.review.text import fields
-from impact_review.review.text.fields import (
-    Day,
-    Line,
-    OneOrMore,
-    Person,
-    Text,
-    WholeNumber,
-)
+from impact_review.review.section import Conflict, Entries, FileSection, name_in
+from impact_review.text import fields
+from impact_review.text.fields import Day, Line, OneOrMore, Person, Text, WholeNumber
 
 MAX_METRICS = 30
 LAST_POSSIBLE_DAY = 730
@@ -45,7 +32,7 @@ _SHARED_BY_EVERY_METRIC = {
 DayNumber = Annotated[int, Field(ge=1, le=LAST_POSSIBLE_DAY), WholeNumber]
 
 
-class Question(Section):
+class Question(FileSection):
     text: Text
     metric: Line | None = Field(None, description="The metric whose movement answers it.")
 
@@ -55,7 +42,7 @@ class Question(Section):
         return {"text": question} if isinstance(question, str) else question
 
 
-class Pilot(Section):
+class Pilot(FileSection):
     start: Day = Field(description="Its first day.")
     end: Day = Field(description="Its last day.")
 
@@ -68,7 +55,7 @@ class Pilot(Section):
         return end
 
 
-class Plan(Section):
+class Plan(FileSection):
     """A hypothesis, the metrics that test it, and who decides."""
 
     id: fields.ReviewId = Field(description="Default: the file's name.")
@@ -138,6 +125,10 @@ class Plan(Section):
         return tuple(metric for metric in self.metrics if not metric.manual)
 
     @property
+    def manual(self) -> tuple[Metric, ...]:
+        return tuple(metric for metric in self.metrics if metric.manual)
+
+    @property
     def added_by_default(self) -> tuple[str, ...]:
         """Once a file is loaded, `default_guardrails` names those that it was given."""
         return () if isinstance(self.default_guardrails, bool) else self.default_guardrails
@@ -186,17 +177,14 @@ class Plan(Section):
     ) -> Self:
         """Fills in what the file left to the settings, so that the plan stands on its own."""
         only_source = next(iter(sources)) if len(sources) == 1 else None
-        return self.model_copy(
-            update={
-                "source": self.source or only_source,
-                "timezone": self.timezone or timezone,
-                "channel": self.channel or channel,
-                "notify": self.notify or notify,
-                "holidays": tuple(holidays)
-                if holidays and self.holidays is None
-                else self.holidays,
-            }
-        )
+        filled = {
+            "source": self.source or only_source,
+            "timezone": self.timezone or timezone,
+            "channel": self.channel or channel,
+            "notify": self.notify or notify,
+            "holidays": tuple(holidays) if holidays and self.holidays is None else self.holidays,
+        }
+        return self.model_copy(update=filled)
 
 
 def _unbindable(name: str) -> str | None:
@@ -232,7 +220,7 @@ def _about_no_metric(questions: Entries, names: list[str]) -> Iterator[Conflict]
             yield ("questions", at, "metric"), f"no metric is named {name}. {fix}"
 
 
-class Debrief(Section):
+class Debrief(FileSection):
     about: fields.ReviewId
     surprise: Text
     assumption: Text

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from impact_review.review.text.fields import Model
+from impact_review.text.fields import Model
 
 Cell = str | float | None
 # Stands in the rows for a segment or a variant that is NULL.

@@ -8,13 +8,11 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
+from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.metric import WHERE_SQL_CAME_FROM
 from impact_review.review.plan import DebriefPlan, Plan
-from impact_review.review.text.fields import Model, explain
-
-# Sealed with each plan, so that a better method never changes a running review.
-CURRENT_METHOD = "donors-1"
+from impact_review.text.fields import Model, explain
 
 MAX_PLAN_BYTES = 512 * 1024
 

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 from pydantic import ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from impact_review.review.text.fields import Model, nearest, one_line
+from impact_review.text.fields import Model, nearest, one_line
 
 # The keys that lead to it from its section, and its cause and fix.
 Conflict = tuple[tuple[str | int, ...], str]
@@ -14,7 +14,7 @@ Conflict = tuple[tuple[str | int, ...], str]
 Entries = dict[int, Mapping[str, Any]]
 
 
-class Section(Model):
+class FileSection(Model):
     """A part of the review file."""
 
     model_config = ConfigDict(extra="forbid", serialize_by_alias=True)

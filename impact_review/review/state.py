@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from impact_review.review.brief import Alert, Entry
 from impact_review.review.calendar import Occasion, local_date, planned_launch
@@ -33,10 +33,10 @@ from impact_review.review.events import (
     Superseded,
     Tried,
 )
+from impact_review.review.methods import supported_by
 from impact_review.review.plan import Debrief, DebriefPlan, Plan
 from impact_review.review.seal import SealedPlan
-
-Status = Literal["pinned", "measuring", "awaiting_decision", "decided", "cancelled"]
+from impact_review.review.summary import Status
 
 E = TypeVar("E", bound=Event)
 
@@ -169,10 +169,12 @@ class Review:
         return bool(briefed or self.ending or self.last(RolledBack))
 
     @property
+    def awaits_its_launch(self) -> bool:
+        return not (self.confirmed_launch or self.launch_is_fixed or self.debrief)
+
+    @property
     def looks_for_its_launch(self) -> bool:
-        return bool(self.plan.launch_when) and not (
-            self.confirmed_launch or self.launch_is_fixed or self.rehearsal
-        )
+        return bool(self.plan.launch_when) and self.awaits_its_launch and not self.rehearsal
 
     @property
     def last_look(self) -> Looked | None:
@@ -254,7 +256,7 @@ class Review:
         return found
 
     def _standing_entries(self, occasion: Occasion) -> list[Entered]:
-        manual = [each.name for each in self.plan.metrics if each.manual]
+        manual = [each.name for each in self.plan.manual]
         latest = {
             (each.metric, each.before): each
             for each in self.all(Entered)
@@ -275,10 +277,8 @@ class Review:
         """A request that no brief has answered yet."""
         read = max((each.sequence for each in self.briefs_on(occasion)), default=0)
         for asked in self.all(RereadAsked):
-            if asked.sequence > read and (asked.occasion, asked.day) == (
-                occasion.kind,
-                occasion.day,
-            ):
+            is_of_it = (asked.occasion, asked.day) == (occasion.kind, occasion.day)
+            if is_of_it and asked.sequence > read:
                 return asked
         return None
 
@@ -292,10 +292,14 @@ class Review:
         standing = [each for occasion in self.occasions for each in self.briefs_on(occasion)]
         return next(reversed(standing or self.briefs), None)
 
+    def is_replaced(self, shown: int) -> bool:
+        """Whether the pin or brief with this sequence number is no longer the one to act on."""
+        latest = self.current_brief
+        return latest is not None and shown != latest.sequence and not self.ending
+
     @property
     def is_watched(self) -> bool:
-        """Reviews that were pinned before there was a daily watch keep their weekly trial."""
-        return self.plan.watch and self.sealed.method not in ("replay-1", "replay-2")
+        return self.plan.watch and supported_by(self.sealed.method).daily_watch
 
     @property
     def alerted(self) -> dict[str, Alert]:

@@ -1,14 +1,15 @@
 """What a metric is expected to do: a goal to reach, or a guardrail to stay within."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from impact_review.review.section import Conflict, Section
-from impact_review.review.text.fields import written_as
-from impact_review.review.text.parsing import parse_number, tidy
+from impact_review.review.section import Conflict, FileSection
+from impact_review.text.fields import written_as
+from impact_review.text.parsing import parse_number, tidy
 
 Direction = Literal["up", "down"]
 
@@ -18,12 +19,17 @@ _LIMITS = ("at_most", "at_least", "rises_at_most", "falls_at_most")
 _AS_A_CHANGE = {"at_most": "rises_at_most", "at_least": "falls_at_most"}
 
 
-class Movement(Section):
+class Movement(FileSection):
     amount: float = Field(ge=0)
     relative: bool
 
     def size(self, reference: float) -> float:
         return self.amount * abs(reference) if self.relative else self.amount
+
+
+def equal(first: float, second: float) -> bool:
+    """Equal but for floating-point dust: 0.2 + 0.05 is 25%."""
+    return math.isclose(first, second, rel_tol=1e-9)
 
 
 def parse_share(value: object) -> float:
@@ -82,7 +88,7 @@ Level = Annotated[float, BeforeValidator(_level), written_as("string", "number")
 Move = Annotated[Movement, BeforeValidator(_movement), written_as("string", "number")]
 
 
-class Expectation(Section):
+class Expectation(FileSection):
     """Exactly one of `to`, `rise` and `fall`."""
 
     start: Level | None = Field(None, alias="from", description="The level assumed before launch.")
@@ -128,7 +134,7 @@ class Expectation(Section):
         return None if moved == reference else moved
 
 
-class Guardrail(Section):
+class Guardrail(FileSection):
     """Exactly one limit."""
 
     at_most: Level | None = None

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.text_files import read_text
 
 MAX_DEPTH = 20
@@ -30,6 +30,8 @@ class Problem:
     line: int
     text: str
     at: Location = field(default=(), compare=False)
+    # The text without the key that it is about, for a form.
+    cause: str = field(default="", compare=False)
 
 
 class UnreadableError(Exception):
@@ -54,8 +56,8 @@ class Document:
             location = location[:-1]
         return self.lines.get(location, 1)
 
-    def complain(self, location: Location, text: str) -> None:
-        self.problems.append(Problem(self.line_of(location), text, location))
+    def complain(self, location: Location, text: str, cause: str = "") -> None:
+        self.problems.append(Problem(self.line_of(location), text, location, cause or text))
 
     @contextmanager
     def complaining(self, location: Location, opening: str = "") -> Iterator[None]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.library import SUFFIXES
 from impact_review.text_files import MAX_FILE_BYTES
 

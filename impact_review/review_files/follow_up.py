@@ -5,13 +5,13 @@ from typing import Any
 
 from ruamel.yaml.scalarstring import LiteralScalarString
 
+from impact_review.errors import ImpactReviewError
 from impact_review.ledger.store import Ledger
 from impact_review.review.clock import rehearsed_id
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.metric import Metric
-from impact_review.review.reports.status_text import in_a_sentence
-from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.summarising import summarise
 from impact_review.review.state import Review
+from impact_review.review.wording.status import in_a_sentence
 from impact_review.review_files.writing import as_yaml, metric_keys, own_metrics, written
 
 _OPENING = """\

@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import nearest
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.document import Document, read_file
 from impact_review.review_files.sql_files import read_sql_files
+from impact_review.text.fields import nearest
 
 SUFFIXES = (".yaml", ".yml")
 # A review that gives any key of a group replaces the library's whole group.

@@ -9,22 +9,22 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.metric import Control, Metric
 from impact_review.review.plan import MAX_METRICS, Pilot, Plan, Question
 from impact_review.review.seal import oversize
-from impact_review.review.section import Section
+from impact_review.review.section import FileSection
 from impact_review.review.targets import Expectation, Guardrail, Movement
-from impact_review.review.text.fields import explain
 from impact_review.review_files.dbt import Dbt
 from impact_review.review_files.document import Document, Location, read_file
 from impact_review.review_files.library import Library
 from impact_review.review_files.sql_files import read_if_a_file, read_sql_files
 from impact_review.settings import Settings
+from impact_review.text.fields import cause_in, explain
 
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _YES_NO_OR_NAMES = TypeAdapter[bool | list[str]](bool | list[str])
-_SECTIONS: dict[str, type[Section]] = {
+_SECTIONS: dict[str, type[FileSection]] = {
     "metrics": Metric,
     "expect": Expectation,
     "guardrail": Guardrail,
@@ -40,7 +40,7 @@ def load_review(path: str | PathLike[str], *, settings: Settings | None = None) 
 
     Raises ImpactReviewError listing each mistake with its file, line, cause and fix.
     """
-    return Loader(settings or Settings()).load(Path(path)).plan
+    return ReviewLoader(settings or Settings()).load(Path(path)).plan
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Loaded:
     resolved: list[str]
 
 
-class Loader:
+class ReviewLoader:
     """Expands everything to plain SQL. It reads the library and dbt's manifests only once."""
 
     def __init__(self, settings: Settings) -> None:
@@ -146,9 +146,8 @@ class Loader:
                     continue  # Its entries were given, and each has an error of its own.
                 at = error["loc"]
                 if not document.has_failed(at):
-                    document.complain(
-                        at, explain(error, _keys_beside(at)) + self._whose(at, document)
-                    )
+                    text = explain(error, _keys_beside(at)) + self._whose(at, document)
+                    document.complain(at, text, cause_in(error, _keys_beside(at)))
             return None
 
     def _whose(self, at: Location, document: Document) -> str:

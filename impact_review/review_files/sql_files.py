@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.document import Document, Location
 from impact_review.text_files import read_text
 

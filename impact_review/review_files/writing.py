@@ -7,12 +7,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import TaggedScalar
 from ruamel.yaml.scalarstring import LiteralScalarString
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.state import Review
 from impact_review.review.targets import Expectation, Guardrail, Movement
-from impact_review.review_files.load import Loader
+from impact_review.review_files.load import ReviewLoader
 from impact_review.settings import Settings
 
 
@@ -20,7 +20,7 @@ def review_file(review: Review, settings: Settings) -> str:
     """What the library says of a metric is left to the library."""
     if review.debrief:
         raise ImpactReviewError(f"{review.id} is a debrief, which has no file. Use `show`.")
-    plan, loader = review.plan, Loader(settings)
+    plan, loader = review.plan, ReviewLoader(settings)
     keys = plan.model_dump(mode="json", exclude={"metrics"}, exclude_defaults=True)
     if added := [each.use for each in plan.metrics if each.name in plan.added_by_default]:
         keys["default_guardrails"] = added
@@ -63,7 +63,7 @@ def _target(metric: Metric, target: Expectation | Guardrail) -> dict[str, Any]:
     return {key: written(metric, it) for key, it in given if it is not None and it is not False}
 
 
-def _overrides(metric: Metric, loader: Loader) -> dict[str, Any]:
+def _overrides(metric: Metric, loader: ReviewLoader) -> dict[str, Any]:
     keys = metric_keys(metric)
     try:
         inherited = metric_keys(loader.metric(metric.use)) if metric.use else {}

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Sequence
 
 from impact_review.review.brief import Brief
+from impact_review.review.wording.view import BriefView
 from impact_review.templates.columns import columns, fits
 from impact_review.templates.engine import Templates
-from impact_review.templates.view import BriefView
 
 _BUILT_IN = Templates()
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from impact_review.review.text.parsing import printable
-from impact_review.review.text.wording import shortened
 from impact_review.templates import escaping
+from impact_review.text.english import shortened
+from impact_review.text.parsing import printable
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from impact_review.review.text.parsing import printable, tidy
+from impact_review.text.parsing import printable, tidy
 
 _ZERO_WIDTH_SPACE = "\u200b"
 

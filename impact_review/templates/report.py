@@ -10,18 +10,20 @@ from functools import cached_property
 from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.brief import MetricResult
-from impact_review.review.figures import describe_target
-from impact_review.review.reports.score import first_goal
-from impact_review.review.reports.status_text import Summary, supersession
-from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.summarising import first_goal, summarise
 from impact_review.review.state import Review
-from impact_review.review.text.wording import counted, listed, long_date, on_date
-from impact_review.review.verdicts import NAMES, figures, how_often_by_chance, verdict_name
+from impact_review.review.summary import Summary
+from impact_review.review.wording.figures import describe_target
+from impact_review.review.wording.status import supersession
+from impact_review.review.wording.verdicts import (
+    VERDICTS,
+    figures,
+    how_often_by_chance,
+    verdict_name,
+)
+from impact_review.review.wording.view import row_of
 from impact_review.templates.escaping import for_spreadsheet
-from impact_review.templates.view import row_of
-
-VERDICTS = {verdict: name for (role, verdict), name in NAMES.items() if role == "goal"}
-VERDICTS["no_data"] = "No verdict"
+from impact_review.text.english import counted, listed, long_date, on_date
 
 _OUTCOMES = {
     "keep": "Kept",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 
 # The dev server never migrates its SQLite file, so a new version may not open an old home folder.
 PINNED_VERSION = "1.7.0"

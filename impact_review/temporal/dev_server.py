@@ -15,7 +15,7 @@ from typing import IO
 from pydantic import BaseModel, Field, ValidationError
 from temporalio.runtime import Runtime
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.temporal.binary import find_binary
 from impact_review.temporal.process import (
     DATABASE_NAME,

@@ -1,10 +1,12 @@
 """What Temporal's own record of a review's runs still knows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from temporalio.api.common.v1 import Payloads
 from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus
+
+from impact_review.review.requests.seen import Seen
 
 _ENDINGS = {
     WorkflowExecutionStatus.TERMINATED: "terminated",
@@ -20,9 +22,8 @@ _MOST_RUNS = 5
 class ClosedRun:
     ending: str
     # Those that it received and never recorded, as the `record` activity takes them.
-    signals: list[dict[str, Any]] = field(default_factory=list)
-    # The last answer that an activity gave it.
-    answer: dict[str, Any] = field(default_factory=dict)
+    signals: list[dict[str, Any]]
+    seen: Seen | None
 
 
 def queue_name(client: Client, task_queue: str) -> str:
@@ -46,21 +47,23 @@ async def closed_runs(client: Client, workflow_id: str, besides: str) -> list[Cl
         # The list can lag, and show a run that has just closed as still open.
         now = await client.get_workflow_handle(workflow_id, run_id=run.run_id).describe()
         if now.status in _ENDINGS:
-            found.append(await _read(client, run, _ENDINGS[now.status]))
+            signals, seen = await _untaken_signals(client, run), await last_seen_by(client, run)
+            found.append(ClosedRun(_ENDINGS[now.status], signals, seen))
     return found
 
 
-async def last_answer(client: Client, run: WorkflowExecution) -> dict[str, Any]:
+async def last_seen_by(client: Client, run: WorkflowExecution) -> Seen | None:
     """From its history, as a query would make a worker replay the run."""
     history = await client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history()
     done = (each.activity_task_completed_event_attributes for each in reversed(history.events))
     last = next((each.result for each in done if each.HasField("result")), Payloads())
-    return await _decoded(client, last) or {}
+    answer = await _decoded(client, last) or {}
+    return Seen(**answer["seen"]) if answer.get("seen") else None
 
 
-async def _read(client: Client, run: WorkflowExecution, ending: str) -> ClosedRun:
+async def _untaken_signals(client: Client, run: WorkflowExecution) -> list[dict[str, Any]]:
     """A run takes its signals in order, one activity each."""
-    closed, received, recording = ClosedRun(ending), list[dict[str, Any]](), None
+    received, recording = list[dict[str, Any]](), None
     async for event in client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history_events():
         if event.HasField("workflow_execution_signaled_event_attributes"):
             signal = event.workflow_execution_signaled_event_attributes
@@ -77,11 +80,9 @@ async def _read(client: Client, run: WorkflowExecution, ending: str) -> ClosedRu
                 received[0], recording = call["signal"], event.event_id
         elif event.HasField("activity_task_completed_event_attributes"):
             done = event.activity_task_completed_event_attributes
-            closed.answer = await _decoded(client, done.result) or {}
             if done.scheduled_event_id == recording:
                 del received[0]
-    closed.signals = received
-    return closed
+    return received
 
 
 async def _decoded(client: Client, payloads: Payloads) -> Any:

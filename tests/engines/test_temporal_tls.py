@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from impact_review import Settings
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.temporal.connection import connect
 from impact_review.temporal.process import free_port
 from tests.engines.programs import haproxy

@@ -6,7 +6,7 @@ from benchmarks.calibration.__main__ import main
 from benchmarks.calibration.folder import read_folder
 from benchmarks.calibration.launches import lifted
 from benchmarks.calibration.synthetic import series_of
-from impact_review.review.seal import CURRENT_METHOD
+from impact_review.review.methods import CURRENT_METHOD
 
 
 @pytest.fixture

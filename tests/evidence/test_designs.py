@@ -4,9 +4,9 @@ from datetime import date
 
 import pytest
 
-from impact_review.evidence.segments import holm
+from impact_review.evidence.findings.segments import holm
+from impact_review.review.wording.view import row_of
 from impact_review.templates.documents import as_text
-from impact_review.templates.view import row_of
 from tests.support.plans import day
 from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady
 

@@ -6,8 +6,8 @@ from scipy.optimize import nnls
 
 from impact_review import ImpactReviewError
 from impact_review.review.metric import Metric
-from impact_review.review.text.fields import validated
 from impact_review.templates.documents import as_text
+from impact_review.text.fields import validated
 from tests.support.plans import day
 from tests.support.reading import caveats, read
 

@@ -9,14 +9,13 @@ import pytest
 from benchmarks.calibration.launches import Reading, lifted
 from benchmarks.calibration.rates import product_test
 from benchmarks.calibration.synthetic import SHAPES, START, counts, series_of, wander
-from impact_review.evidence.daily import Arms, Daily
-from impact_review.evidence.estimate import estimate
-from impact_review.evidence.holdout import split_is_off
-from impact_review.evidence.methods import METHODS
-from impact_review.evidence.segments import weigh_segments
-from impact_review.evidence.verdicts import moved
+from impact_review.evidence.findings.segments import weigh_segments
+from impact_review.evidence.findings.verdicts import moved
+from impact_review.evidence.inference.holdout import split_is_off
+from impact_review.evidence.inference.methods import METHODS
+from impact_review.evidence.rows.daily import Arms, Daily
 from impact_review.review.calendar import days
-from impact_review.review.seal import CURRENT_METHOD
+from impact_review.review.methods import CURRENT_METHOD
 from tests.support.plans import a_plan
 
 METHOD = METHODS[CURRENT_METHOD]
@@ -141,7 +140,7 @@ def holdout(kind, lift=1.0):
     def trial(random):
         market = np.exp(wander(random, length, 0.03))
         arms = Arms(arm(random, 270, market * lift), arm(random, 30, market))
-        return moved(estimate(arms, "holdout", windows, METHOD).change)
+        return moved(METHOD.estimate(arms, "holdout", windows).change)
 
     return trial
 

@@ -8,10 +8,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 from benchmarks.calibration.launches import Reading, lifted
 from benchmarks.calibration.synthetic import START, series_of
-from impact_review.evidence.daily import Arms
-from impact_review.evidence.estimate import estimate
-from impact_review.evidence.holdout import pooled
-from impact_review.evidence.methods import METHODS
+from impact_review.evidence.inference.holdout import pooled
+from impact_review.evidence.inference.methods import METHODS
+from impact_review.evidence.rows.daily import Arms
 from impact_review.review.calendar import days
 
 HISTORY = 91
@@ -87,7 +86,7 @@ def test_replay_1_agrees_with_a_plain_calculation(day):
     reach = stats.t.ppf(0.975, 1 + 91 / 28) * math.sqrt(variance + (1 + (day - 7) / 46) * drift)
     odds = [reference / (1 - reference) * math.exp(shift + side) for side in (-reach, reach)]
 
-    found = estimate(Arms(SERIES["share"], None), "before_after", windows(day), METHODS["replay-1"])
+    found = METHODS["replay-1"].estimate(Arms(SERIES["share"], None), "before_after", windows(day))
 
     assert found.reference == pytest.approx(reference)
     expected = [each / (1 + each) - reference for each in odds]
@@ -120,7 +119,7 @@ def frozen_case(version, case, day):
         Arms(SERIES["count"], series_of("count", UNITS)) if compared else Arms(SERIES[case], None)
     )
     design = "comparison" if compared else "before_after"
-    change = estimate(arms, design, windows(day), METHODS[version]).change
+    change = METHODS[version].estimate(arms, design, windows(day)).change
     return change.low, change.high
 
 
@@ -152,7 +151,7 @@ def test_a_method_does_not_look_at_values_after_launch(version):
 def test_a_constant_or_nearly_empty_series_shows_no_change(version, kind, value, every):
     units = np.full(len(DAY), 10.0) if kind in ("share", "mean") else None
     series = series_of(kind, np.full(len(DAY), value), units).only(DAY % every == 2 % every)
-    change = estimate(Arms(series, None), "before_after", windows(30), METHODS[version]).change
+    change = METHODS[version].estimate(Arms(series, None), "before_after", windows(30)).change
     if change is None or change.low is None:
         assert every > 3 or value == 0 or (kind, value) == ("share", 10)
     else:

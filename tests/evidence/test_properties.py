@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from impact_review.review.wording.view import row_of
 from impact_review.templates.documents import as_text
-from impact_review.templates.view import row_of
 from tests.support.plans import day
 from tests.support.reading import read
 

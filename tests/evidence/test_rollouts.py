@@ -8,7 +8,7 @@ from benchmarks.calibration.rollouts import rollouts
 from benchmarks.calibration.synthetic import series_of
 from impact_review import ImpactReviewError
 from impact_review.review.metric import Control
-from impact_review.review.text.fields import validated
+from impact_review.text.fields import validated
 from tests.support.plans import day
 from tests.support.reading import read
 

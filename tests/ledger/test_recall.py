@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from impact_review.ledger.listing import by_ids, unfollowed
 from impact_review.ledger.related import related_to
 from impact_review.ledger.search import recall
-from impact_review.measurement.overlap import overlaps
+from impact_review.measurement.context import overlaps
 from impact_review.review import events
-from impact_review.review.reports.status_text import as_a_hit
+from impact_review.review.wording.status import as_a_hit
 from tests.support.ledgers import close, rehearsing
 from tests.support.plans import INVITES, OUTSIDER, OWNER, a_plan, pinning
 

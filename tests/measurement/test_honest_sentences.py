@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from impact_review.frontends.board.app import build_app
-from impact_review.measurement.overlap import overlaps
+from impact_review.measurement.context import overlaps
 from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.templates.documents import as_markdown, as_text

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from impact_review.evidence.holdout import split_differs, split_is_off
+from impact_review.evidence.inference.holdout import split_differs, split_is_off
 from tests.support.plans import day
 from tests.support.reading import HISTORY, WEEK, caveats, read, steady
 

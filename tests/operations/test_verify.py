@@ -4,11 +4,11 @@ import sqlalchemy as sa
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import backlog, list_reviews
 from impact_review.measurement.fetch import Fetcher
-from impact_review.measurement.jobs.brief import Briefing
+from impact_review.measurement.jobs import Briefing
 from impact_review.operations.verify import verify
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_reading
-from impact_review.review.reports.status_text import troubles
+from impact_review.review.wording.status import troubles
 from impact_review.settings import Settings
 from tests.support.plans import OWNER, pinning, write_warehouse
 

@@ -16,7 +16,7 @@ from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.queries.databases.files import MAX_FILE_BYTES, FilesSession
 from impact_review.queries.errors import QueryError, QueryFailed, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
-from impact_review.queries.session import Request
+from impact_review.queries.session import QueryRequest
 from impact_review.queries.tokens import tokenize
 from impact_review.review.calendar import Span
 from impact_review.review.receipts import Receipt
@@ -219,7 +219,7 @@ def test_no_other_file_can_be_read(folder, sql):
 
 def test_duckdb_itself_would_refuse_a_write(folder):
     with closing(FilesSession(make_url(f"files:///{folder}"), 1, {})) as session:
-        session.fetch(Request(tokenize("SELECT 1", "duckdb"), {}, "UTC", TIMEOUT, 10, 1000))
+        session.fetch(QueryRequest(tokenize("SELECT 1", "duckdb"), {}, "UTC", TIMEOUT, 10, 1000))
         for sql in (f"COPY (SELECT 1) TO '{folder}/new.csv'", "SET enable_external_access = true"):
             with pytest.raises(duckdb.Error):
                 session._connection.execute(sql)

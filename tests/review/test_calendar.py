@@ -4,7 +4,7 @@ import pytest
 
 from impact_review.review.calendar import Occasion, Span, instant
 from impact_review.review.clock import RehearsalClock
-from impact_review.review.text.parsing import parse_moment
+from impact_review.text.parsing import parse_moment
 from tests.support.plans import INVITES, a_plan
 
 

@@ -11,8 +11,8 @@ import duckdb
 import pytest
 
 from impact_review import load_review
+from impact_review.errors import ImpactReviewError
 from impact_review.queries.statement import inspect_sql
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.seal import SealedPlan
 from impact_review.review_files.dbt import Dbt
 from tests.dbt.project import PROJECT, TARGET, figures

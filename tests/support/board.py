@@ -9,8 +9,7 @@ from html import unescape
 import httpx
 import sqlalchemy as sa
 
-from impact_review.frontends.board.app import build_app
-from impact_review.frontends.board.serving import listen, server_for
+from impact_review.frontends.board.app import build_app, listen, server_for
 from impact_review.ledger import caches, tables
 from impact_review.review import events
 from impact_review.review.receipts import Receipt

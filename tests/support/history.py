@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from impact_review.measurement.compose import Reading
-from impact_review.measurement.context import Context
+from impact_review.measurement.context import BriefContext
 from impact_review.review import events
 from impact_review.review.receipts import Receipt
 from impact_review.review.rules.judge import judge
@@ -39,7 +39,7 @@ def briefing(review, occasion, rows=None):
         for each in review.plan.metrics
     ]
     asks = review.asks_for_decision(occasion)
-    context = Context(
+    context = BriefContext(
         pinned="before_launch",
         provenance="Pinned.",
         decision_needed=asks,

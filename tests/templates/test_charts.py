@@ -6,12 +6,12 @@ from itertools import combinations
 import pytest
 from PIL import Image
 
-from impact_review.evidence.points import day_points
+from impact_review.charts.content import ChartContent
+from impact_review.charts.drawing import draw_chart
+from impact_review.charts.layout import lay_out
+from impact_review.evidence.findings.points import day_points
 from impact_review.measurement.preview import read_unpinned, unpinned_brief
 from impact_review.settings import Settings
-from impact_review.templates.chart_content import ChartContent
-from impact_review.templates.chart_layout import lay_out
-from impact_review.templates.charts import draw_chart
 from tests.support.plans import INVITES, LAUNCH, a_plan, day, write_table
 
 SQL = "SELECT * FROM daily WHERE day >= :start AND day < :end"

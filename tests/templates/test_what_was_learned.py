@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from impact_review.review.wording.view import BriefView
 from impact_review.templates.documents import as_text
-from impact_review.templates.view import BriefView
 from tests.support.plans import day
 from tests.support.reading import MONTH, read, steady
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.temporal import binary
 from impact_review.temporal.binary import cached_binary, find_binary
 

@@ -11,7 +11,7 @@ from temporalio.client import Client
 from temporalio.plugin import SimplePlugin
 from temporalio.worker import Worker
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.temporal import connection
 from impact_review.temporal.connection import connect, has_live_worker
 from impact_review.temporal.process import LOOPBACK, free_port

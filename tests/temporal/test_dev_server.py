@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 from temporalio.client import WorkflowExecutionStatus
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
 from impact_review.temporal.process import LOOPBACK, is_free

@@ -17,7 +17,7 @@ from temporalio.client import Client
 from impact_review.ledger.database import FORMAT
 from impact_review.ledger.listing import list_reviews
 from impact_review.review import events
-from impact_review.review.reports.summary import in_full
+from impact_review.review.reports.summarising import in_full
 from tests.support.plans import INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day, run_sql
 from tests.support.slack import FakeSlack
 from tests.support.team import Team

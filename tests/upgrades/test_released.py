@@ -20,7 +20,7 @@ from impact_review.ledger.search import recall
 from impact_review.ledger.store import Ledger
 from impact_review.operations.verify import verify
 from impact_review.review import events
-from impact_review.review.reports.summary import in_full
+from impact_review.review.reports.summarising import in_full
 from tests.upgrades import scenes
 from tests.upgrades.record import HERE, SCENES
 

@@ -6,7 +6,7 @@ import pytest
 
 from impact_review.frontends.board.review_page import chart_png
 from impact_review.operations.verify import verify
-from impact_review.templates.view import BriefView
+from impact_review.review.wording.view import BriefView
 from tests.support.cli import run
 from tests.support.plans import INVITES, OWNER, a_plan
 from tests.support.team import eventually

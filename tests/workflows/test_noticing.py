@@ -8,8 +8,8 @@ import pytest
 from impact_review import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.agenda import tasks
-from impact_review.review.reports.status_text import troubles
-from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.summarising import summarise
+from impact_review.review.wording.status import troubles
 from tests.support.plans import run_sql
 
 EXPOSURES = "SELECT min(at) FROM exposures WHERE flag = 'checkout'"

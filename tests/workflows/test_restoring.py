@@ -8,9 +8,9 @@ from temporalio.client import Client
 
 from impact_review.client import housekeeping
 from impact_review.delivery.slack.posting import Posting
+from impact_review.errors import LedgerError
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
-from impact_review.review.errors import LedgerError
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
 from tests.upgrades.record import history_at_rest

@@ -11,7 +11,7 @@ from temporalio.client import Client, WorkflowFailureError
 
 from impact_review import Reviews
 from impact_review.measurement import analysis
-from impact_review.measurement.jobs.brief import Briefing
+from impact_review.measurement.jobs import Briefing
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.worker import build_worker

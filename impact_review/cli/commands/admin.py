@@ -27,7 +27,7 @@ def board(
     Example: impact-review board --port 8730
     """
     from impact_review.cli.output import say
-    from impact_review.frontends.board.serving import serve
+    from impact_review.frontends.board.app import serve
     from impact_review.settings import Settings
 
     serve(Settings(), host, port, rehearsals=rehearsals, report=say)
@@ -49,7 +49,7 @@ def mcp(
 
     Example: impact-review mcp --config impact-review.toml
     """
-    from impact_review.review.errors import ImpactReviewError
+    from impact_review.errors import ImpactReviewError
     from impact_review.settings import Settings, find_file, settings_in
 
     try:
@@ -133,7 +133,7 @@ def verify(
     from impact_review.cli.output import progress, say_findings
     from impact_review.client.records import Records
     from impact_review.operations.verify import verify
-    from impact_review.review.text.fields import checked_id
+    from impact_review.text.fields import checked_id
 
     with progress("Verifying"):
         findings = verify(Records().ledger, review_id and checked_id(review_id))

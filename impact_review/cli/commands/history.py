@@ -50,7 +50,7 @@ def recall(
     """
     from impact_review.cli.output import say, say_json
     from impact_review.client.records import Records
-    from impact_review.review.reports.status_text import as_a_hit
+    from impact_review.review.wording.status import as_a_hit
 
     hits = Records().recall(" ".join(words), most=limit, rehearsals=rehearsals)
     if as_json:
@@ -133,8 +133,8 @@ def report(
     """
     from impact_review.cli.output import say
     from impact_review.client.records import Records
-    from impact_review.review.text.parsing import parse_date
     from impact_review.templates.engine import Templates
+    from impact_review.text.parsing import parse_date
 
     first = parsed("--from", parse_date, start) if start else None
     last = parsed("--to", parse_date, end) if end else None

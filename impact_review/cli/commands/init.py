@@ -15,7 +15,7 @@ class Example(StrEnum):
     countries = "countries"
 
 
-class Starter(StrEnum):
+class StarterName(StrEnum):
     activation = "activation"
     retention = "retention"
     revenue = "revenue"
@@ -23,7 +23,7 @@ class Starter(StrEnum):
     latency = "latency"
 
 
-class Database(StrEnum):
+class Dialect(StrEnum):
     sqlite = "sqlite"
     postgresql = "postgresql"
 
@@ -52,14 +52,14 @@ def demo(
 def init(
     name: Annotated[str, typer.Argument(help="The review's id, and its file's name.")] = "review",
     starter: Annotated[
-        list[Starter] | None,
+        list[StarterName] | None,
         typer.Option(
             case_sensitive=False,
             help="SQL to start from. May be repeated; the first is the goal. Default: activation.",
         ),
     ] = None,
     database: Annotated[
-        Database | None,
+        Dialect | None,
         typer.Option(case_sensitive=False, help="Whose SQL to write. Default: your source's."),
     ] = None,
     as_json: AsJson = False,
@@ -72,5 +72,5 @@ def init(
     """
     from impact_review.cli.init import scaffold
 
-    starters = [each.value for each in dict.fromkeys(starter or [Starter.activation])]
+    starters = [each.value for each in dict.fromkeys(starter or [StarterName.activation])]
     scaffold(name, starters, database and database.value, as_json)

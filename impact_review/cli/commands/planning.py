@@ -51,7 +51,7 @@ def metrics(
 
     Example: impact-review metrics --check
     """
-    from impact_review.cli.metrics import list_metrics
+    from impact_review.cli.check import list_metrics
 
     if not list_metrics(check, as_json):
         raise typer.Exit(1)
@@ -92,9 +92,9 @@ def preview(
     from impact_review.cli.briefs import say_brief
     from impact_review.cli.output import progress
     from impact_review.measurement.preview import read_unpinned, unpinned_brief
-    from impact_review.review.text.parsing import parse_moment
     from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
+    from impact_review.text.parsing import parse_moment
 
     plan, when = load_review(file), launch and parsed("--launch", parse_moment, launch)
     settings = Settings()
@@ -125,7 +125,7 @@ def start(
     Example: impact-review start onboarding-checklist.yaml --rehearse 0.5
     """
     from impact_review.cli.start import start_files
-    from impact_review.review.text.parsing import parse_number
+    from impact_review.text.parsing import parse_number
 
     pace = None if rehearse is None else float(parsed("--rehearse", parse_number, rehearse))
     start_files(files, launch, pace, by, as_json)
@@ -159,12 +159,10 @@ def amend(
     review = records.review(review_id or plan.id)
     with progress("Reading the old and new baselines"):
         proposal = propose(review, plan, records.settings)
-    for line in (
-        *(f"* {each}" for each in proposal.changes),
-        *proposal.sql_diff,
-        *proposal.comparisons,
-    ):
-        (complain if as_json else say)(line)
+    show = complain if as_json else say
+    changes = [f"* {each}" for each in proposal.changes]
+    for line in (*changes, *proposal.sql_diff, *proposal.comparisons):
+        show(line)
     if proposal.changes and sys.stdin.isatty() and not (yes or as_json):
         typer.confirm("Record this amendment?", abort=True)
     send(review.id, "amend", as_json, reason=reason, by=by, **proposal.fields)

@@ -5,15 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from impact_review.cli.options import (
-    AsJson,
-    By,
-    Day,
-    OptionalDay,
-    Reason,
-    ReviewId,
-    parsed,
-)
+from impact_review.cli.options import AsJson, By, Day, OptionalDay, Reason, ReviewId, parsed
 
 commands = typer.Typer()
 
@@ -231,7 +223,7 @@ def change(
     from impact_review.cli.output import finish
     from impact_review.client.records import Records
     from impact_review.ledger.changes import log_change
-    from impact_review.review.text.parsing import parse_date
+    from impact_review.text.parsing import parse_date
 
     records, day = Records(), parsed("--on", parse_date, on)
     by = by or records.settings.who_is_acting()

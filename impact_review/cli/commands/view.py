@@ -8,6 +8,9 @@ from impact_review.cli.options import AsJson, Format, FormatOption, OptionalDay,
 
 commands = typer.Typer()
 
+_PAGE_SIZE = 50
+_MOST_UNFOLLOWED = 5
+
 
 @commands.command("list")
 def list_(
@@ -25,9 +28,33 @@ def list_(
 
     Example: impact-review list
     """
-    from impact_review.cli.listing import say_reviews
+    from impact_review.cli.output import say, say_columns, say_json
+    from impact_review.client.records import Records
+    from impact_review.ledger.listing import unfollowed
+    from impact_review.review.wording.status import status_line, troubles
+    from impact_review.text.english import shortened
 
-    say_reviews(limit or (None if as_json and page == 1 else 50), page, as_json, decider, tag)
+    if limit is None and not (as_json and page == 1):
+        limit = _PAGE_SIZE
+    records = Records()
+    reviews = records.list(limit, page, decider=decider, tag=tag)
+    if as_json:
+        say_json(reviews)
+        return
+    if not reviews:
+        first = "`impact-review init` writes one, and `start` pins it."
+        say(f"No reviews here. {'Try without --decider and --tag.' if decider or tag else first}")
+        return
+    rows = [[each["id"], status_line(each), shortened(each["title"], 50)] for each in reviews]
+    say_columns([["Review", "Status", "Title"], *rows])
+    for each in reviews:
+        for problem in troubles(each):
+            say(f"! {each['id']}: {problem}")
+    among = [each["id"] for each in reviews] if decider or tag else None
+    if idle := unfollowed(records.database, among, _MOST_UNFOLLOWED):
+        say(f"! Nobody has followed up {', '.join(idle)}. `impact-review next ID` drafts one.")
+    if len(reviews) == limit:
+        say(f"For more, add --page {page + 1}.")
 
 
 @commands.command()
@@ -44,7 +71,8 @@ def show(
     """
     from impact_review.cli.show import say_file, say_review
 
-    (say_file if as_yaml else say_review)(review_id, as_json)
+    say = say_file if as_yaml else say_review
+    say(review_id, as_json)
 
 
 @commands.command()

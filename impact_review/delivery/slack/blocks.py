@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Any
 
 from impact_review.review.events import Image
-from impact_review.review.text.parsing import printable
-from impact_review.review.text.wording import shortened
 from impact_review.templates.escaping import for_slack
+from impact_review.text.english import shortened
+from impact_review.text.parsing import printable
 
 Block = dict[str, Any]
 

@@ -9,16 +9,17 @@ from uuid import uuid4
 
 from slack_sdk.socket_mode import SocketModeClient
 
+from impact_review.delivery.announcement import Announcement
 from impact_review.delivery.slack.manifest import SCOPES
 from impact_review.delivery.slack.messages import SlackMessage
 from impact_review.delivery.slack.socket_mode import NEEDS_A_TOKEN, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review.events import Image
 from impact_review.review.reports.finding import Finding, attempt
-from impact_review.review.text.wording import listed
 from impact_review.settings import Settings
 from impact_review.templates.engine import Templates
+from impact_review.text.english import listed
 
 _READ_BACK_TRIES = 10
 
@@ -83,9 +84,8 @@ def _post_a_sample(slack: Workspace, settings: Settings, channels: list[str]) ->
         )
         for name, each in charts.items()
     }
-    message = SlackMessage(Templates(settings.templates), review, review.briefs[0], {}).message(
-        images
-    )
+    told = Announcement(review, review.briefs[0])
+    message = SlackMessage(Templates(settings.templates), told, {}).message(images)
     # There is no review behind the sample for a button to act on.
     blocks = [block for block in message.blocks if block["type"] != "actions"]
     slack.post_when_scanned(channel, key=key, text=message.text, blocks=blocks)

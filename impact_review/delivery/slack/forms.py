@@ -5,26 +5,19 @@ from typing import Self
 
 from impact_review.delivery.slack.blocks import Block, plain
 from impact_review.review import events
-from impact_review.review.requests.forms import (
-    FORMS,
-    Answers,
-    Question,
-    manual_metrics,
-)
+from impact_review.review.requests.forms import Answers, FormField
+from impact_review.review.rules.menus import under_a_message
 from impact_review.review.state import Review
-from impact_review.review.text.fields import Model
-from impact_review.review.text.wording import shortened
+from impact_review.text.english import shortened
+from impact_review.text.fields import Model
 
 _LONGEST_ANSWER = 3000
 _MOST_OPTIONS = 100
 # A button carries 2,000 characters. With more names than this, the person types one.
 _MOST_MANUAL_METRICS = 8
 
-_ON_AN_EARLIER_BRIEF = ("early_read", "note", "reconsider")
-_ON_THE_LAST_BRIEF = ("keep", "iterate", "reconsider", "snooze", "extend", "reassign")
 
-
-class Subject(Model):
+class ButtonValue(Model):
     """Travels in a button and then in its form, so that opening one needs no look-up."""
 
     review: str
@@ -37,7 +30,7 @@ class Subject(Model):
     @classmethod
     def of(cls, review: Review, shown: events.Briefed | events.Pinned) -> Self:
         label = shown.brief.label if isinstance(shown, events.Briefed) else "Pinned"
-        manual = manual_metrics(review)
+        manual = tuple(each.name for each in review.plan.manual)
         return cls(
             review=review.id,
             brief=shown.sequence,
@@ -46,23 +39,13 @@ class Subject(Model):
         )
 
 
-def buttons(review: Review, shown: events.Briefed | events.Pinned) -> Block:
+def buttons(review: Review, shown: events.Briefed | events.Pinned) -> list[Block]:
     """None is highlighted, since that would recommend it."""
-    actions: tuple[str, ...] = ("launch",)
-    if isinstance(shown, events.Briefed):
-        actions = _ON_THE_LAST_BRIEF if shown.brief.decision_needed else _ON_AN_EARLIER_BRIEF
-    return {
-        "type": "actions",
-        "elements": [
-            {
-                "type": "button",
-                "action_id": action,
-                "text": plain(FORMS[action].label, 75),
-                "value": Subject.of(review, shown).model_dump_json(),
-            }
-            for action in (*actions, *["enter"] * bool(manual_metrics(review)))
-        ],
-    }
+    value = ButtonValue.of(review, shown).model_dump_json()
+    return [
+        {"type": "button", "action_id": action, "text": plain(form.label, 75), "value": value}
+        for action, form in under_a_message(review, shown).items()
+    ]
 
 
 def modal(
@@ -82,7 +65,7 @@ def paragraph(text: str) -> Block:
     return {"type": "section", "text": plain(text, 3000)}
 
 
-def inputs(questions: Sequence[Question]) -> list[Block]:
+def inputs(questions: Sequence[FormField]) -> list[Block]:
     return [
         {
             "type": "input",
@@ -118,7 +101,7 @@ def holding(block: Block, answers: Answers) -> Block:
     return block | {"element": element | ({key: initial} if initial else {})}
 
 
-def _element(question: Question) -> Block:
+def _element(question: FormField) -> Block:
     if question.kind == "person":
         return {"type": "users_select"}
     if 0 < len(question.options) <= _MOST_OPTIONS:

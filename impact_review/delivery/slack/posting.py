@@ -3,39 +3,20 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property, partial
 
+from impact_review.bounded import bounded
+from impact_review.delivery.announcement import Announcement
 from impact_review.delivery.destination import Destination, key_of
 from impact_review.delivery.slack.blocks import Message
 from impact_review.delivery.slack.faults import NOT_IN_A_THREAD, SlackFault
-from impact_review.delivery.slack.messages import SlackMessage, asks_for_a_decision, people_to_ping
+from impact_review.delivery.slack.messages import SlackMessage
 from impact_review.delivery.slack.workspace import PAUSES_FOR_THE_SCAN, Workspace
-from impact_review.ledger.related import related_to
 from impact_review.review import events
-from impact_review.review.bounded import bounded
 from impact_review.review.events import Event, Image
 
 log = logging.getLogger("impact_review")
-
-_CHANGES_THE_PIN = (
-    events.Launched,
-    events.Amended,
-    events.Reassigned,
-    events.HandedOver,
-    events.Extended,
-    events.RolledBack,
-)
-_SHOWN_IN_THE_CHANNEL = (
-    events.Briefed,
-    events.Ask,
-    events.Broke,
-    events.Alerted,
-    events.Decided,
-    events.Postponed,
-    events.Lost,
-    events.Deactivated,
-)
 
 
 @dataclass
@@ -84,7 +65,7 @@ class Posting(Destination):
             message=self.event.sequence,
             channel=channel,
             key=key_of(self.event, self.review),
-            until=datetime.now(UTC) + scan + 2 * self.patience,
+            until=self.now + scan + 2 * self.patience,
             images=self.images,
             follows=len(self.outbox.attempts),
         )
@@ -129,7 +110,7 @@ class Posting(Destination):
     def _thread(self) -> str | None:
         """The channel's copy of a reply has no buttons, so a decision is asked for at the top."""
         opener = self.outbox.thread
-        return opener.ts if opener and not asks_for_a_decision(self.event) else None
+        return opener.ts if opener and not self.announcement.asks_for_a_decision else None
 
     def _post(self, message: Message, thread: str | None) -> str:
         try:
@@ -139,7 +120,7 @@ class Posting(Destination):
                 text=message.text,
                 blocks=message.blocks,
                 thread=thread,
-                broadcast=isinstance(self.event, _SHOWN_IN_THE_CHANNEL),
+                broadcast=self.event.prominent,
             )
         except SlackFault as fault:
             if not (thread and fault.code in NOT_IN_A_THREAD):
@@ -149,17 +130,16 @@ class Posting(Destination):
     def _forms_of(self, event: Event, images: dict[str, Image]) -> Iterator[Message]:
         """Each plainer than the last, for when Slack rejects one."""
         slack, review, context = self._slack, self.review, self.context
+        told = Announcement.of(review, event, context.ledger.database)
         # Somebody who cannot be looked up is named without a ping.
         members = {
-            person: bounded(partial(slack.member_id, person), _note)
-            for person in people_to_ping(event, review)
+            person: bounded(partial(slack.member_id, person), _note) for person in told.addressed_to
         }
-        related = related_to(context.ledger.database, review.plan) if event is review.pin else ()
         pin, link = self.outbox.thread, None
-        if pin and pin.ts and asks_for_a_decision(event):
+        if pin and pin.ts and told.asks_for_a_decision:
             link = bounded(partial(slack.link, pin.to, pin.ts), _note)
         content = SlackMessage(
-            context.templates, review, event, members, related, context.settings.board_url, link
+            context.templates, told, members, told.page_on(context.settings.board_url), link
         )
         if images:
             yield content.message(images)
@@ -198,7 +178,7 @@ class Posting(Destination):
         if self.event is review.ending:
             stale = [*review.briefs, *review.all(events.Reminded)]
             stale += [] if review.confirmed_launch else [review.pin]  # It has a button too.
-        elif isinstance(self.event, _CHANGES_THE_PIN):
+        elif self.event.changes_the_pin:
             stale = [review.pin]
         for event in stale:
             for sent in self.outbox.deliveries_of(event):

@@ -3,15 +3,15 @@
 import random
 from datetime import UTC, date, datetime
 
+from impact_review.charts.drawing import Chart
 from impact_review.measurement.compose import Reading
-from impact_review.measurement.context import Context
+from impact_review.measurement.context import BriefContext
 from impact_review.review import events
 from impact_review.review.calendar import Occasion, instant
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Cell, Receipt
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.templates.charts import Chart
 
 _LAUNCH = date(2026, 3, 5)
 _PLAN = {
@@ -42,7 +42,9 @@ def sample_brief() -> tuple[Review, dict[str, Chart]]:
         rows=rows,
     )
     reading = Reading(sealed, occasion, [receipt])
-    brief = reading.brief(Context(pinned="no", provenance="Sent by `impact-review doctor --post`."))
+    brief = reading.brief(
+        BriefContext(pinned="no", provenance="Sent by `impact-review doctor --post`.")
+    )
     pin = events.Pinned(by="doctor", plan=sealed, pinned_at=now, epoch="")
     briefed = events.Briefed(brief=brief, launch=None, due=now, untouched_until=_LAUNCH)
     return Review(plan.id, (pin, briefed)), reading.charts(brief)

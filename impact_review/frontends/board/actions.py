@@ -14,11 +14,12 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from impact_review.client.reviews import Reviews
+from impact_review.errors import ImpactReviewError
 from impact_review.frontends import new_review
 from impact_review.frontends.board.pages import Pages, root_from
 from impact_review.review import events
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.requests.forms import FORMS, Answers, Form, MistakesError, form_for
+from impact_review.review.requests.forms import Answers, Form, MistakesError
+from impact_review.review.rules.commands import FORMS, RULES
 from impact_review.review.rules.judge import judge, with_admins
 from impact_review.review.state import Review
 from impact_review.temporal.connection import connect
@@ -43,7 +44,10 @@ class _Visit:
     @property
     def shown(self) -> str | None:
         """None if this board did not give this person this form."""
-        signature, nonce, shown, *_ = *self._answer("ticket").split(" ", 2), "", ""
+        parts = self._answer("ticket").split(" ", 2)
+        if len(parts) != 3:
+            return None
+        signature, nonce, shown = parts
         genuine = hmac.compare_digest(signature.encode(), self._signature(nonce, shown).encode())
         return shown if genuine else None
 
@@ -85,8 +89,9 @@ class Actions:
             raise HTTPException(404, "A review has no such form. Its page shows those it has.")
         page = await asyncio.to_thread(self.pages.page_of, request)
         review = page.review
+        form = FORMS[action].offering("metric", {it.name: it.label for it in review.plan.manual})
         # Before the first brief, the pin is what a person has read.
-        form, latest = form_for(review, action), str((review.current_brief or review.pin).sequence)
+        latest = str((review.current_brief or review.pin).sequence)
         if request.method != "POST":
             return await visit.page(form, latest, page=page)
         try:
@@ -94,7 +99,9 @@ class Actions:
         except MistakesError as error:
             status, mistakes = 400, error.mistakes
         except ImpactReviewError as error:
-            status = 409 if form.is_open_to(visit.person, review, page.admins) else 403
+            status = (
+                409 if RULES[form.signal].is_open_to(visit.person, review, page.admins) else 403
+            )
             mistakes = {"": str(error)}
         return await visit.page(form, latest, status, page=page, mistakes=mistakes)
 

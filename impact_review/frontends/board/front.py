@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from impact_review.ledger.browsing import Selection, count, filtered, searched, waiting_by_person
 from impact_review.ledger.database import Database
-from impact_review.review.reports.status_text import Summary
-from impact_review.templates.report import VERDICTS
+from impact_review.review.summary import Summary
+from impact_review.review.wording.verdicts import VERDICTS
 
 MENU = {
     "waiting": "Waiting on a decision",
@@ -52,14 +52,14 @@ class Asked(Selection):
             HEADINGS.get(self.filter, "All reviews"),
             self.person and f"{self.person} may decide",
             self.tag and f"tagged {self.tag}",
-            "as counted in the totals" * self.counted,
+            "as counted in the totals" if self.counted else "",
         )
         return " · ".join(filter(None, parts))
 
     @property
     def kept(self) -> dict[str, str]:
         """What a search from this list keeps, besides the menu's choice."""
-        parts = {"person": self.person, "tag": self.tag, "counted": "1" * self.counted}
+        parts = {"person": self.person, "tag": self.tag, "counted": "1" if self.counted else ""}
         return {name: value for name, value in parts.items() if value}
 
     @property
@@ -69,7 +69,7 @@ class Asked(Selection):
 
 
 @dataclass(frozen=True)
-class Section:
+class ReviewList:
     heading: str
     reviews: list[Summary]
     previous: Asked | None
@@ -82,7 +82,7 @@ def glance(database: Database, rehearsals: bool) -> dict[str, object]:
     return {**found, "people": waiting_by_person(database, rehearsals=rehearsals)}
 
 
-def sections(database: Database, asked: Asked) -> list[Section]:
+def sections(database: Database, asked: Asked) -> list[ReviewList]:
     if asked.is_overview:
         every = (_first_few(database, replace(asked, filter=each, page=1)) for each in _OVERVIEW)
         return [each for each in every if each.reviews]
@@ -95,9 +95,11 @@ def sections(database: Database, asked: Asked) -> list[Section]:
         found = filtered(database, asked, page=page, size=PAGE_SIZE)
     previous = replace(asked, page=page - 1) if page > 1 else None
     more = replace(asked, page=page + 1) if found.has_more else None
-    return [Section(heading, found.reviews, previous, more)]
+    return [ReviewList(heading, found.reviews, previous, more)]
 
 
-def _first_few(database: Database, asked: Asked) -> Section:
+def _first_few(database: Database, asked: Asked) -> ReviewList:
     found = filtered(database, asked, page=1, size=_OVERVIEW_SIZE)
-    return Section(HEADINGS[asked.filter], found.reviews, None, asked if found.has_more else None)
+    return ReviewList(
+        HEADINGS[asked.filter], found.reviews, None, asked if found.has_more else None
+    )

@@ -11,14 +11,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from impact_review.client.records import Records
+from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.frontends.board import front, phrases
 from impact_review.frontends.board.guard import Guard
 from impact_review.frontends.board.review_page import ReviewPage, chart_png
 from impact_review.ledger.totals import totals
-from impact_review.review.errors import ImpactReviewError, LedgerError
-from impact_review.review.text.parsing import parse_date, tidy
 from impact_review.review_files.writing import review_file
 from impact_review.templates.engine import Templates
+from impact_review.text.parsing import parse_date, tidy
 
 _MOST_IN_A_REPORT = 1000
 

@@ -4,24 +4,26 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from impact_review.evidence.points import day_points
+from impact_review.charts.content import ChartContent
+from impact_review.evidence.findings.points import day_points
 from impact_review.ledger.browsing import follow_ups
 from impact_review.ledger.listing import by_ids
 from impact_review.ledger.readings import latest_reading
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.review import events
-from impact_review.review.agenda.outbox import SLACK, Outbox
-from impact_review.review.amendments import as_shown, differences, target_of
+from impact_review.review.agenda.channels import SLACK
+from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.amendments import differences, target_of
 from impact_review.review.metric import Metric
-from impact_review.review.reports.status_text import Summary
+from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.timeline import story
-from impact_review.review.requests.forms import FORMS, actions_on
 from impact_review.review.requests.outcome import outcome_of
+from impact_review.review.rules.menus import on_its_page
 from impact_review.review.state import Review
-from impact_review.review.verdicts import figures_so_far
-from impact_review.templates.chart_content import ChartContent
-from impact_review.templates.view import EARLIER, BriefView, Section
+from impact_review.review.summary import Summary
+from impact_review.review.wording.verdicts import figures_so_far
+from impact_review.review.wording.view import BriefView, Section
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ class ShownBrief:
 
     @property
     def sections(self) -> list[Section]:
-        # "Earlier" quotes decisions as they stood then. The page gives them as they stand now.
-        return [each for each in self.view.sections if each.heading != EARLIER]
+        # A brief quotes related decisions as they stood then. The page gives them as they are now.
+        return BriefView(self.view.brief.model_copy(update={"related": ()})).sections
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,8 @@ class ReviewPage:
 
     def actions(self, person: str) -> dict[str, str]:
         """The label of each form that this person could use now."""
-        return {
-            name: FORMS[name].label
-            for name in actions_on(self.review)
-            if FORMS[name].is_open_to(person, self.review, self.admins)
-        }
+        forms = on_its_page(self.review, person, self.admins)
+        return {action: form.label for action, form in forms.items()}
 
     def news_of(self, request_id: str) -> str:
         """For the person who has just sent a form."""

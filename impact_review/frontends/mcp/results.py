@@ -6,10 +6,11 @@ from pydantic import AfterValidator, BaseModel
 
 from impact_review.review import events
 from impact_review.review.amendments import target_of
-from impact_review.review.reports.status_text import Summary, status_line, supersession
 from impact_review.review.state import Review
-from impact_review.review.text.wording import shortened
+from impact_review.review.summary import Summary
+from impact_review.review.wording.status import status_line, supersession
 from impact_review.templates.report import Launch
+from impact_review.text.english import shortened
 
 MOST_ITEMS = 25
 _LONGEST_TEXT = 2000

@@ -14,9 +14,9 @@ from pydantic import Field
 
 from impact_review.client.checking import check, describe_library
 from impact_review.client.records import Records
+from impact_review.errors import ImpactReviewError
 from impact_review.frontends.mcp.results import MOST_ITEMS, Checked, LibraryMetric, Listed, Shown
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review_files.load import Loader, review_schema
+from impact_review.review_files.load import ReviewLoader, review_schema
 from impact_review.settings import Settings
 from impact_review.text_files import MAX_FILE_BYTES
 
@@ -95,7 +95,9 @@ class _Tools:
         found from there.
         """
         try:
-            loaded = Loader(self.records.settings).load(self.project / path, text, self.project)
+            loaded = ReviewLoader(self.records.settings).load(
+                self.project / path, text, self.project
+            )
             found = check(self.records, loaded.plan, offline=not self.run_queries, rehearsals=False)
         except ImpactReviewError as error:
             return Checked(ok=False, problems=str(error).splitlines()[:MOST_ITEMS])

@@ -13,15 +13,15 @@ from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.blocks import private_reply
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.review.text.parsing import parse_name
 from impact_review.settings import Settings
+from impact_review.text.parsing import parse_name
 
 log = logging.getLogger("impact_review")
 
 _SECONDS_TO_FINISH = 5
 
 
-class Context:
+class SlackServices:
     def __init__(self, settings: Settings, slack: Workspace, reviews: Reviews) -> None:
         self.settings, self.slack, self.reviews = settings, slack, reviews
         self.records = Records(settings)

@@ -9,16 +9,16 @@ from zoneinfo import ZoneInfo
 from slack_bolt import Ack, Respond
 
 from impact_review.delivery.slack.blocks import Message, file_reply, private_reply
-from impact_review.frontends.slack.context import Context
+from impact_review.errors import ImpactReviewError
+from impact_review.frontends.slack.context import SlackServices
 from impact_review.frontends.slack.starting import Starting
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import waiting_on
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.reports.status_text import as_a_hit, status_line, supersession, troubles
 from impact_review.review.reports.timeline import describe, schedule
-from impact_review.review.text.wording import counted
-from impact_review.review.verdicts import figures_so_far
+from impact_review.review.wording.status import as_a_hit, status_line, supersession, troubles
+from impact_review.review.wording.verdicts import figures_so_far
 from impact_review.review_files.writing import review_file
+from impact_review.text.english import counted
 
 _HELP = (
     "/impact lists what waits on you.\n"
@@ -32,7 +32,7 @@ _HELP = (
 
 
 class SlashCommand:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SlackServices) -> None:
         self._context = context
 
     def run(self, ack: Ack, command: dict[str, Any], respond: Respond) -> None:

@@ -15,11 +15,11 @@ from temporalio.client import Client
 from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.socket_mode import WEBSOCKET_REFUSED, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
-from impact_review.frontends.slack.context import Context
+from impact_review.frontends.slack.context import SlackServices
 from impact_review.frontends.slack.slash import SlashCommand
 from impact_review.frontends.slack.starting import NEW_REVIEW, Starting
 from impact_review.frontends.slack.submissions import Submissions
-from impact_review.review.requests.forms import FORMS
+from impact_review.review.rules.commands import FORMS
 from impact_review.settings import Settings
 
 log = logging.getLogger("impact_review")
@@ -36,7 +36,7 @@ async def listening(client: Client, settings: Settings) -> AsyncIterator["Connec
     if not (slack and settings.slack_app_token):
         yield Connection()
         return
-    context = Context(settings, slack, Reviews(client, settings, via="slack"))
+    context = SlackServices(settings, slack, Reviews(client, settings, via="slack"))
     token = settings.slack_app_token.get_secret_value().strip()
     handler = SocketModeHandler(_app(context), token, web_client=slack.client, concurrency=_THREADS)
     connection = Connection()
@@ -49,7 +49,7 @@ async def listening(client: Client, settings: Settings) -> AsyncIterator["Connec
         await context.finish()
 
 
-def _app(context: Context) -> App:
+def _app(context: SlackServices) -> App:
     # Bolt's own authorization calls Slack, inside the three seconds allowed for an answer.
     known = AuthorizeResult(enterprise_id=None, team_id=None, bot_token=context.slack.client.token)
     app = App(

@@ -8,11 +8,11 @@ from slack_sdk.errors import SlackClientError
 
 from impact_review.delivery.slack.blocks import Block
 from impact_review.delivery.slack.forms import answers_in, holding, inputs, modal, paragraph
+from impact_review.errors import ImpactReviewError
 from impact_review.frontends import new_review
-from impact_review.frontends.slack.context import Context, log
-from impact_review.review.errors import ImpactReviewError
+from impact_review.frontends.slack.context import SlackServices, log
 from impact_review.review.requests.forms import Answers, MistakesError
-from impact_review.review.text.fields import Model
+from impact_review.text.fields import Model
 
 NEW_REVIEW = "new_review"
 
@@ -28,7 +28,7 @@ class _Carried(Model):
 
 
 class Starting:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SlackServices) -> None:
         self._context = context
 
     def open_form(self, command: dict[str, Any]) -> None:

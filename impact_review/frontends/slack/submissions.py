@@ -7,10 +7,11 @@ from typing import Any
 from slack_bolt import Ack
 from slack_sdk.errors import SlackClientError
 
-from impact_review.delivery.slack.forms import Subject, answers_in, inputs, modal, paragraph
-from impact_review.frontends.slack.context import Context, log
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.requests.forms import FORMS, Form, MistakesError
+from impact_review.delivery.slack.forms import ButtonValue, answers_in, inputs, modal, paragraph
+from impact_review.errors import ImpactReviewError
+from impact_review.frontends.slack.context import SlackServices, log
+from impact_review.review.requests.forms import Form, MistakesError
+from impact_review.review.rules.commands import FORMS
 
 _SECONDS_FOR_TEMPORAL = 45
 # The form stays open this long, so that a crash just after submitting cannot lose what was typed.
@@ -18,7 +19,7 @@ _SECONDS_BEFORE_ACKNOWLEDGING = 1
 
 
 class Submissions:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SlackServices) -> None:
         self._context = context
 
     def open_form(self, ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
@@ -27,7 +28,7 @@ class Submissions:
         # A reply shown in the channel is read there, so the answer goes there too.
         thread = None if message.get("subtype") == "thread_broadcast" else message.get("thread_ts")
         where = {"channel": body["channel"]["id"], "thread": thread}
-        subject = Subject.model_validate_json(action["value"]).model_copy(update=where)
+        subject = ButtonValue.model_validate_json(action["value"]).model_copy(update=where)
         form = FORMS[action["action_id"]].offering("metric", {it: it for it in subject.manual})
         blocks = [paragraph(subject.heading), *inputs(form.questions)]
         view = modal(action["action_id"], form.label, blocks, "Record", subject.model_dump_json())
@@ -44,7 +45,7 @@ class Submissions:
         except MistakesError as error:
             ack(response_action="errors", errors=error.mistakes)
             return
-        subject, done = Subject.model_validate_json(view["private_metadata"]), Event()
+        subject, done = ButtonValue.model_validate_json(view["private_metadata"]), Event()
         # Slack may deliver a submission twice, but the form's id stays the same.
         self._context.later(
             self._record(form, subject, member, answers, f"slack-{view['id']}", done)
@@ -55,7 +56,7 @@ class Submissions:
     async def _record(
         self,
         form: Form,
-        subject: Subject,
+        subject: ButtonValue,
         member: str,
         answers: dict[str, str],
         request_id: str,
@@ -79,7 +80,12 @@ class Submissions:
         )
 
     async def _send(
-        self, form: Form, subject: Subject, member: str, answers: dict[str, str], request_id: str
+        self,
+        form: Form,
+        subject: ButtonValue,
+        member: str,
+        answers: dict[str, str],
+        request_id: str,
     ) -> tuple[str, str]:
         context, fields = self._context, form.fixed | answers
         by, trouble = await asyncio.to_thread(context.name_of, member)

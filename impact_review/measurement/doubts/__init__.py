@@ -1,11 +1,12 @@
 """The one place that doubts a query's rows, before any statistics see them.
 
-To add a check, write one function, list it here, and give its code a row in docs/brief.md.
+To add a check, write one function, list it here, and give its code a section in the guide to
+query traps.
 """
 
 from collections.abc import Callable
 
-from impact_review.evidence.daily import Daily
+from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.doubts import arms, days, segments
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.review.brief import Doubt

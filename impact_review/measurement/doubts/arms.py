@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from impact_review.evidence import holdout
+from impact_review.evidence.inference import holdout
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.queries.numbers import quoted
 from impact_review.review.brief import Doubt
-from impact_review.review.figures import percent
 from impact_review.review.receipts import NO_LABEL
-from impact_review.review.text.wording import counted, listed
+from impact_review.review.wording.figures import percent
+from impact_review.text.english import counted, listed
 
 
 def unknown_variant(subject: Subject) -> Doubt | None:

@@ -7,14 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from impact_review.evidence.gaps import implausible_zeros_at_the_end
-from impact_review.evidence.series import MIN_EVENTS, Flags, Floats
+from impact_review.evidence.rows.gaps import implausible_zeros_at_the_end
+from impact_review.evidence.rows.series import MIN_EVENTS, Flags, Floats
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.queries.numbers import quoted
 from impact_review.queries.run import MAX_ROWS
 from impact_review.review.brief import Doubt
 from impact_review.review.calendar import Span
-from impact_review.review.text.wording import date_ranges, long_date
+from impact_review.text.english import date_ranges, long_date
 
 # `max(day)` may give today, which is read as loaded until midnight, in some other zone.
 _FRESHNESS_MAY_LEAD_BY = timedelta(days=2)
@@ -68,7 +68,9 @@ def _period(amounts: Floats) -> str | None:
     if 28 <= min(gaps) <= 31 and all(abs(math.remainder(gap, 30.5)) <= 2.5 for gap in gaps):
         return "month"
     step = math.gcd(*gaps)
-    return None if step == 1 or gaps.count(step) < 3 else "week" if step == 7 else f"{step} days"
+    if step == 1 or gaps.count(step) < 3:
+        return None
+    return "week" if step == 7 else f"{step} days"
 
 
 def running_total(subject: Subject) -> Doubt | None:

@@ -8,7 +8,7 @@ from impact_review.measurement.doubts.subject import Subject
 from impact_review.queries.numbers import quoted
 from impact_review.review.brief import Doubt
 from impact_review.review.receipts import NO_LABEL
-from impact_review.review.text.wording import listed
+from impact_review.text.english import listed
 
 _SOUNDS_LIKE_A_TOTAL = re.compile(r"(?i)[\W_]*(grand.)?(all|total|overall|everyone)([\W_].*)?|\*")
 _SOUNDS_UNADDABLE = re.compile(

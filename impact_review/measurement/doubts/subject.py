@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from impact_review.evidence.daily import Daily
-from impact_review.evidence.series import Floats, day_offsets
+from impact_review.evidence.rows.daily import Daily
+from impact_review.evidence.rows.series import Floats, day_offsets
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.shape import Shape
 from impact_review.queries.statement import inspect_sql

@@ -8,7 +8,7 @@ from sqlalchemy import URL
 
 from impact_review.queries.databases.general import causes
 from impact_review.queries.databases.warehouse import WarehouseSession, whole_seconds
-from impact_review.queries.session import Options, Request, Table
+from impact_review.queries.session import Options, QueryRequest, Table
 from impact_review.queries.tokens import Parameter
 
 _OUTAGE_STATUSES = {401, 429, 500, 502, 503, 504}
@@ -35,7 +35,7 @@ class BigquerySession(WarehouseSession):
             timeout=self._connect_timeout,
         )
 
-    def _read(self, request: Request) -> Table:
+    def _read(self, request: QueryRequest) -> Table:
         config = self._job_config(job_timeout_ms=whole_seconds(request) * 1000)
         # A retry would be a second job, which `_cancel` would not know of.
         self._job = self._client.query(self._text(request), config, job_retry=None)

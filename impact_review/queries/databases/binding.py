@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from impact_review.queries.session import Request
+from impact_review.queries.session import QueryRequest
 from impact_review.queries.tokens import Parameter
 
 
 def number_parameters(
-    request: Request, marker: str = "${}", quote: Callable[[str], str] | None = None
+    request: QueryRequest, marker: str = "${}", quote: Callable[[str], str] | None = None
 ) -> tuple[str, list[object]]:
     """One number a name, so that GROUP BY can repeat an expression. `quote` writes text inline."""
     numbers: dict[str, int] = {}

@@ -7,7 +7,7 @@ from uuid import uuid4
 from sqlalchemy import URL
 
 from impact_review.queries.databases.warehouse import WarehouseSession, whole_seconds
-from impact_review.queries.session import Options, Request, ResultTooLarge, Table
+from impact_review.queries.session import Options, QueryRequest, ResultTooLarge, Table
 
 # Too many queries at once, a socket's time-out, a network fault, and no replica in reach.
 _OUTAGE_CODES = {202, 209, 210, 279}
@@ -28,7 +28,7 @@ class ClickhouseSession(WarehouseSession):
         # A comment, by which the query is found again to be killed.
         self._mark = f"/* impact-review {uuid4().hex} */"
 
-    def _read(self, request: Request) -> Table:
+    def _read(self, request: QueryRequest) -> Table:
         client = self._driver_connection.client
         wanted = {
             "session_timezone": request.timezone,

@@ -7,7 +7,7 @@ from sqlalchemy import URL
 from sqlglot import TokenType
 
 from impact_review.queries.databases.binding import number_parameters
-from impact_review.queries.session import NotASelect, Options, Request, Table
+from impact_review.queries.session import NotASelect, Options, QueryRequest, Table
 
 
 class DuckdbSession:
@@ -27,7 +27,7 @@ class DuckdbSession:
             },
         )
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         self._connection.execute("SET SESSION TimeZone = ?", [request.timezone])
         # PIVOT expands into several statements, which can take variables but no parameters.
         pivots = any(each.token_type is TokenType.PIVOT for each in request.sql.tokens)

@@ -13,11 +13,11 @@ from sqlalchemy import URL
 from impact_review.queries.databases.duckdb import DuckdbSession
 from impact_review.queries.errors import QueryFailed, SourceUnreachable
 from impact_review.queries.files.cells import Notation, Unreadable
-from impact_review.queries.files.loading import Loader
-from impact_review.queries.session import Options, Request, Table
+from impact_review.queries.files.loading import TableLoader
+from impact_review.queries.session import Options, QueryRequest, Table
 from impact_review.queries.statement import inspect_sql
 from impact_review.review.receipts import FileRead
-from impact_review.review.text.wording import listed
+from impact_review.text.english import listed
 
 MAX_FILE_BYTES = 250_000_000
 
@@ -43,9 +43,9 @@ class FilesSession(DuckdbSession):
         # In an interactive Python, a slow load would draw it on standard output.
         self._connection.execute("SET enable_progress_bar = false")
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         statement = inspect_sql(request.sql.text, "duckdb", request.values)
-        loader = Loader(self._connection, Notation.of(self._url), statement.columns)
+        loader = TableLoader(self._connection, Notation.of(self._url), statement.columns)
         paths = self._paths(sorted(statement.tables))
         loaded = {path: self._load(loader, path) for path in paths}
         # Nothing can turn this on again. `allowed_directories` would save the copy, but permits
@@ -81,7 +81,7 @@ class FilesSession(DuckdbSession):
             )
         return paths
 
-    def _load(self, loader: Loader, path: Path) -> tuple[FileRead, list[str]]:
+    def _load(self, loader: TableLoader, path: Path) -> tuple[FileRead, list[str]]:
         try:
             before = path.stat()
             # Hashing takes a fifth as long as loading, which leaves a core idle at first.

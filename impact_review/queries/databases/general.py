@@ -20,7 +20,7 @@ from sqlalchemy import (
     text,
 )
 
-from impact_review.queries.session import NotASelect, Options, Request, Table
+from impact_review.queries.session import NotASelect, Options, QueryRequest, Table
 
 _CLOSE_SECONDS = 1.0
 # The DB-API has no way to cancel, but most drivers add one under one of these names.
@@ -51,7 +51,7 @@ class GeneralSession:
             self.close()
             raise
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         reading = self._submit(partial(self._read, request))
         wait([reading, self._abandoned], return_when=FIRST_COMPLETED)
         return reading.result(timeout=0)
@@ -106,10 +106,10 @@ class GeneralSession:
     def _remember_cursor(self, _connection: Connection, cursor: object, *_details: object) -> None:
         self._cursor = cursor
 
-    def _execute(self, connection: Connection, request: Request) -> CursorResult[Any]:
+    def _execute(self, connection: Connection, request: QueryRequest) -> CursorResult[Any]:
         return connection.execution_options(stream_results=True).execute(_bind(request))
 
-    def _read(self, request: Request) -> Table:
+    def _read(self, request: QueryRequest) -> Table:
         assert self._connection is not None
         result = self._execute(self._connection, request)
         if not result.returns_rows:
@@ -154,7 +154,7 @@ def _briefly(action: Callable[[], object]) -> None:
     thread.join(_CLOSE_SECONDS)
 
 
-def _bind(request: Request) -> TextClause:
+def _bind(request: QueryRequest) -> TextClause:
     """text() takes any `:word` for a parameter, even in a string, and misses `:start::date`."""
     # NUL can mark the real parameters, since SQL that holds one is refused.
     marked = request.sql.substitute(lambda parameter: f"\0{parameter.name} ")

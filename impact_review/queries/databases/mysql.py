@@ -13,7 +13,7 @@ from sqlalchemy import URL
 from sqlalchemy.dialects.mysql.pymysql import dialect
 
 from impact_review.queries.databases.mysql_zone import enter_zone
-from impact_review.queries.session import NotASelect, Options, Request, ResultTooLarge, Table
+from impact_review.queries.session import NotASelect, Options, QueryRequest, ResultTooLarge, Table
 
 # Untyped on purpose: bounding the handshake and hanging up need attributes that no stub lists.
 pymysql: Any = import_module("pymysql")
@@ -35,7 +35,7 @@ class MysqlSession:
         self._connection._read_timeout = None
         self._cursor = self._connection.cursor(pymysql.cursors.SSCursor)
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         with self._connection.cursor() as setup:
             # START TRANSACTION READ ONLY would let CREATE and DROP through.
             setup.execute("SET SESSION TRANSACTION READ ONLY")
@@ -60,7 +60,7 @@ class MysqlSession:
         with suppress(pymysql.Error):
             self.interrupt()
 
-    def _limits(self, request: Request) -> str:
+    def _limits(self, request: QueryRequest) -> str:
         milliseconds = min(max(math.ceil(request.timeout.total_seconds() * 1000), 1), _UINT32_MAX)
         rows = f"sql_select_limit = {request.row_limit}"
         if "mariadb" not in self._connection.get_server_info().lower():

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.queries.moments import start_of_day
-from impact_review.queries.session import Request
+from impact_review.queries.session import QueryRequest
 
 # A query may look far outside its own days, say for each user's first order, so an offset stands
 # in for a zone only if it has been right for as long as data is likely to go back.
@@ -25,7 +25,7 @@ _COLUMN_TYPE = """
 """
 
 
-def enter_zone(cursor: Any, request: Request) -> str:
+def enter_zone(cursor: Any, request: QueryRequest) -> str:
     """Set the session's zone, and return what the server calls it: a name or an offset."""
     start, end = (cast("date", request.values[name]) for name in ("start", "end"))
     zone = _steady_offset(request.timezone, end.year)
@@ -72,7 +72,7 @@ def _require_current_rules(cursor: Any, zone: str, start: date, end: date) -> No
         )
 
 
-def _refuse_unknown_zones(cursor: Any, query: exp.Expr, request: Request) -> None:
+def _refuse_unknown_zones(cursor: Any, query: exp.Expr, request: QueryRequest) -> None:
     """CONVERT_TZ gives NULL for a zone it does not know, and a filter then drops every row."""
     params = {f"_{name}": value for name, value in request.values.items() if name != "timezone"}
     for call in query.find_all(exp.ConvertTimezone):

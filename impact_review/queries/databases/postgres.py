@@ -14,7 +14,7 @@ from psycopg.types.numeric import Int4
 from sqlalchemy import URL, Engine, NullPool, create_engine
 
 from impact_review.queries.databases.binding import number_parameters
-from impact_review.queries.session import Options, Request, Table
+from impact_review.queries.session import Options, QueryRequest, Table
 
 _CANCEL_SECONDS = 2.0
 _INT4_MAX = 2**31 - 1
@@ -38,7 +38,7 @@ class PostgresSession:
         self._handle = _engine(url, math.ceil(connect_timeout)).raw_connection()
         self._connection = cast("psycopg.Connection[Any]", self._handle.driver_connection)
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         self._connection.read_only = True
         milliseconds = min(math.ceil(request.timeout.total_seconds() * 1000), _INT4_MAX)
         self._connection.execute(_SETTINGS, (request.timezone, str(max(milliseconds, 1))))

@@ -5,7 +5,7 @@ import math
 from sqlalchemy import URL
 
 from impact_review.queries.databases.warehouse import WarehouseSession
-from impact_review.queries.session import Options, Request, Table
+from impact_review.queries.session import Options, QueryRequest, Table
 
 # The driver's classes for a request that failed, as opposed to a statement.
 _OUTAGES = {
@@ -31,7 +31,7 @@ class SnowflakeSession(WarehouseSession):
         # Or the driver would go on trying for two minutes after it was given up.
         super()._connect(url, {"login_timeout": math.ceil(self._connect_timeout), **options})
 
-    def _read(self, request: Request) -> Table:
+    def _read(self, request: QueryRequest) -> Table:
         self._set_up(request)
         with self._driver_connection.cursor() as cursor:
             # `execute` would tell the query's id, which a cancel needs, only once it had ended.

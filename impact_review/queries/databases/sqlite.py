@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import URL
 
 from impact_review.queries.moments import assume_utc, read_moment
-from impact_review.queries.session import Options, Request, Table
+from impact_review.queries.session import Options, QueryRequest, Table
 
 # An interrupt does not end a wait for a lock, so this also bounds how late a cancel can be.
 _LOCK_WAIT_SECONDS = 5.0
@@ -25,7 +25,7 @@ class SqliteSession:
             _read_only_uri(url), uri=True, isolation_level=None, **options
         )
 
-    def fetch(self, request: Request) -> Table:
+    def fetch(self, request: QueryRequest) -> Table:
         self._connection.execute("PRAGMA query_only = ON")
         self._connection.set_authorizer(_authorize)
         self._register_local_day(ZoneInfo(request.timezone))

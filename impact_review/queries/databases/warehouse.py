@@ -8,7 +8,7 @@ from sqlalchemy import Connection, CursorResult
 from sqlglot import exp
 
 from impact_review.queries.databases.general import GeneralSession
-from impact_review.queries.session import Request
+from impact_review.queries.session import QueryRequest
 from impact_review.queries.tokens import Parameter
 
 
@@ -26,13 +26,13 @@ class WarehouseSession(GeneralSession):
     # Run before the query. `seconds` is its time-out, which the server then holds too.
     setup: ClassVar[tuple[str, ...]] = ()
 
-    def _execute(self, connection: Connection, request: Request) -> CursorResult[Any]:
+    def _execute(self, connection: Connection, request: QueryRequest) -> CursorResult[Any]:
         self._set_up(request)
         # With no parameters, the drivers leave % and colons alone.
         options = {"no_parameters": True, "stream_results": True}
         return connection.exec_driver_sql(self._text(request), execution_options=options)
 
-    def _set_up(self, request: Request) -> None:
+    def _set_up(self, request: QueryRequest) -> None:
         assert self._connection is not None
         for statement in self.setup:
             self._connection.exec_driver_sql(statement.format(seconds=whole_seconds(request)))
@@ -40,7 +40,7 @@ class WarehouseSession(GeneralSession):
             # Nobody is left to cancel the query, so it must not start.
             raise TimeoutError
 
-    def _text(self, request: Request) -> str:
+    def _text(self, request: QueryRequest) -> str:
         return request.sql.substitute(lambda each: self._literal(request.values[each.name], each))
 
     def _literal(self, value: object, parameter: Parameter) -> str:
@@ -58,6 +58,6 @@ class WarehouseSession(GeneralSession):
         return f"({text})" if text.startswith("-") else text
 
 
-def whole_seconds(request: Request) -> int:
+def whole_seconds(request: QueryRequest) -> int:
     """Rounded up, and at most two days, above which Databricks refuses a time-out."""
     return min(math.ceil(request.timeout.total_seconds()), 2 * 24 * 3600)

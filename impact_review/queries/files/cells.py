@@ -16,53 +16,53 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Form:
+class Spelling:
     """One way to write a value. `sql` converts the text that stands for its `{0}`."""
 
     noun: str
     pattern: str
     sql: str
-    # The option in the source's URL that chooses this form over its rival.
+    # The option in the source's URL that chooses this spelling over its rival.
     option: str = ""
     # A WHEN clause that converts the commonest spelling, at far less cost than the pattern.
     shortcut: str = ""
 
     def read(self, cell: str) -> str:
-        """SQL for the cell's value, which is NULL if it is not written in this form."""
+        """SQL for the cell's value, which is NULL if it is spelt another way."""
         value = self.sql.format(cell)
         return f"CASE WHEN regexp_full_match({cell}, '{self.pattern}') THEN {value} END"
 
     def require(self, cell: str) -> str:
-        """As `read`, but a cell in another form stops the load."""
+        """As `read`, but a cell in another spelling stops the load."""
         trimmed = f"trim({cell})"
         stop = f"CASE WHEN {_is_filled(trimmed)} THEN error('another form') END"
         value = f"coalesce({self.read(trimmed)}, {stop})"
         return f"CASE {self.shortcut.format(cell)} ELSE {value} END" if self.shortcut else value
 
 
-def _cast(noun: str, pattern: str, sql_type: str, commonly: str = "false") -> Form:
-    """A form that DuckDB reads as it is. Its cast alone would accept too much, and round."""
+def _cast(noun: str, pattern: str, sql_type: str, commonly: str = "false") -> Spelling:
+    """A spelling that DuckDB reads as it is. Its cast alone would accept too much, and round."""
     shortcut = f"WHEN {commonly} THEN {{0}}::{sql_type}"
-    return Form(noun, pattern, f"try_cast({{0}} AS {sql_type})", shortcut=shortcut)
+    return Spelling(noun, pattern, f"try_cast({{0}} AS {sql_type})", shortcut=shortcut)
 
 
-def _decimal(point: str, thousands: str, option: str, shortcut: str = "") -> Form:
+def _decimal(point: str, thousands: str, option: str, shortcut: str = "") -> Spelling:
     grouping = f"[{thousands} \xa0\u202f\u2019]"
     whole = rf"(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
     plain = f"translate({{0}}, '\u2212{point}{thousands} \xa0\u202f\u2019', '-.')"
     pattern = rf"[-+\x{{2212}}]?{whole}([{point}]\d+)?([eE][-+]?\d+)?"
-    return Form("a number", pattern, f"try_cast({plain} AS DOUBLE)", option, shortcut)
+    return Spelling("a number", pattern, f"try_cast({plain} AS DOUBLE)", option, shortcut)
 
 
-def _calendar(pattern: str, days: list[str], option: str = "") -> tuple[Form, Form]:
-    """The forms of a date, without and with a time of day."""
+def _calendar(pattern: str, days: list[str], option: str = "") -> tuple[Spelling, Spelling]:
+    """The spellings of a date, without and with a time of day."""
     clocks = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
     moments = [day + clock for day in days for clock in clocks]
     text = "translate({0}, '.-,', '//')"
     with_time = rf"({pattern})(,? \d\d?:\d\d(:\d\d)?( [AP]M)?)?"
     return (
-        Form("a date", pattern, f"try_strptime({text}, {days})::DATE", option),
-        Form("a date", with_time, f"try_strptime({text}, {moments})", option),
+        Spelling("a date", pattern, f"try_strptime({text}, {days})::DATE", option),
+        Spelling("a date", with_time, f"try_strptime({text}, {moments})", option),
     )
 
 
@@ -72,11 +72,11 @@ _LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 _NAMED_DAY = r"(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -](\d\d|\d{4})"
 _NAMED_DAYS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d/%b/%y", "%d/%b/%Y"]
 _PLAIN_DECIMAL = "WHEN isfinite(try_cast({0} AS DOUBLE)) THEN {0}::DOUBLE"
-# The first form that fits a whole column is the one that it is read in.
-_FORMS = (
+# The first spelling that fits a whole column is the one that it is read in.
+_SPELLINGS = (
     _cast("a number", r"[-+]?(0|[1-9]\d*)", "BIGINT", "try_cast({0} AS BIGINT)::VARCHAR = {0}"),
     # Digits that a number would lose, as in a postcode or a very long id.
-    Form("a number", r"\d+", "{0}"),
+    Spelling("a number", r"\d+", "{0}"),
     _decimal(".", ",", "decimal=point", _PLAIN_DECIMAL),
     _decimal(",", ".", "decimal=comma"),
     _cast("true or false", "(?i)true|false", "BOOLEAN", "{0} IN ('true', 'false')"),
@@ -87,7 +87,7 @@ _FORMS = (
     *_calendar(_LOCAL_DAY, ["%m/%d/%y", "%m/%d/%Y"], "dates=month-first"),
     *_calendar(_NAMED_DAY, _NAMED_DAYS),
 )
-_OPTIONS = list(dict.fromkeys(form.option for form in _FORMS if form.option))
+_OPTIONS = list(dict.fromkeys(spelling.option for spelling in _SPELLINGS if spelling.option))
 _PLAINLY = {
     "a number": "Save it with no thousands separator",
     "a date": "Save its dates as YYYY-MM-DD",
@@ -98,7 +98,7 @@ _PLAINLY = {
 class Notation:
     """What the source's URL says about how its files are written."""
 
-    forms: tuple[Form, ...]
+    spellings: tuple[Spelling, ...]
     text_columns: Collection[str]
 
     @classmethod
@@ -112,7 +112,9 @@ class Notation:
                 "text=COLUMN. Fix it in the settings."
             )
         rivals = {each for each in _OPTIONS if each.partition("=")[0] in query} - chosen
-        return cls(tuple(form for form in _FORMS if form.option not in rivals), text)
+        return cls(
+            tuple(spelling for spelling in _SPELLINGS if spelling.option not in rivals), text
+        )
 
 
 def as_text(cell: str) -> str:
@@ -141,33 +143,34 @@ def conversion(
         found = connection.execute(f"SELECT v FROM {values} WHERE {condition} LIMIT 1").fetchone()
         return quoted(found[0]) if found else None
 
-    counts = ", ".join(f"count({form.read('v')})" for form in notation.forms)
+    counts = ", ".join(f"count({spelling.read('v')})" for spelling in notation.spellings)
     [(filled, *fits)] = connection.execute(f"SELECT count(*), {counts} FROM {values}").fetchall()
     if not filled:
         return None
     if max(fits) * 2 <= filled:
         return as_text(cell)
-    form, *others = (
-        each for each, fit in zip(notation.forms, fits, strict=True) if fit == max(fits)
+    spelling, *others = (
+        each for each, fit in zip(notation.spellings, fits, strict=True) if fit == max(fits)
     )
     if max(fits) < filled:
-        stray = first(f"{form.read('v')} IS NULL")
+        stray = first(f"{spelling.read('v')} IS NULL")
         raise Unreadable(
             f"column {quoted(name)} holds {stray}, which is not "
-            f"{form.noun} like the rest. Fix the cell, or delete its row if it is a total or a "
+            f"{spelling.noun} like the rest. Fix the cell, or delete its row if it is a total or a "
             f"note. For a column of labels, add ?text={name} to the source's URL."
         )
-    for rival in (each for each in others if form.option and each.option not in ("", form.option)):
-        differs = f"{form.read('v')} <> {rival.read('v')}"
-        if usual_point and form.option == "decimal=point":
+    rivals = [each for each in others if each.option not in ("", spelling.option)]
+    for rival in rivals if spelling.option else ():
+        differs = f"{spelling.read('v')} <> {rival.read('v')}"
+        if usual_point and spelling.option == "decimal=point":
             differs += " AND contains(v, ',')"
         if value := first(differs):
             raise Unreadable(
-                f"column {quoted(name)} holds {value}, which can be read as {form.noun} in two "
-                f"ways. {_PLAINLY[form.noun]}, or add ?{form.option} or ?{rival.option} to the "
-                "source's URL."
+                f"column {quoted(name)} holds {value}, which can be read as {spelling.noun} in two "
+                f"ways. {_PLAINLY[spelling.noun]}, or add ?{spelling.option} or ?{rival.option} "
+                "to the source's URL."
             )
-    return form.require(cell)
+    return spelling.require(cell)
 
 
 def _is_filled(text: str) -> str:

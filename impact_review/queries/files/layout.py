@@ -27,7 +27,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     separator: str
     names: list[str]
     # The header's last line, counted from 1.

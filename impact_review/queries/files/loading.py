@@ -12,9 +12,9 @@ import duckdb
 from sqlglot import exp
 
 from impact_review.queries.files.cells import Notation, Unreadable, as_text, conversion
-from impact_review.queries.files.layout import Layout
+from impact_review.queries.files.layout import FileLayout
 from impact_review.queries.numbers import quoted
-from impact_review.review.text.spacing import with_unix_line_ends
+from impact_review.text.spacing import with_unix_line_ends
 from impact_review.text_files import decode
 
 # Under the csv module's limit for one field.
@@ -25,7 +25,7 @@ _BAD_FILE = (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IO
 
 
 @dataclass(frozen=True)
-class Loader:
+class TableLoader:
     connection: duckdb.DuckDBPyConnection
     notation: Notation
     # The lower-cased names of the columns to load, or None for all.
@@ -55,7 +55,7 @@ class Loader:
         text = decode(head)
         if not text or not head.endswith(text.encode()):
             raise Unreadable
-        layout = Layout.of(text)
+        layout = FileLayout.of(text)
         if layout.header_line > 1:
             raise Unreadable
         rows = _csv_rows(path, layout, header=True)
@@ -88,7 +88,7 @@ class Loader:
         self._create(path, cells, "_cells")
         return layout.names
 
-    def _conversions(self, layout: Layout) -> dict[str, str | None]:
+    def _conversions(self, layout: FileLayout) -> dict[str, str | None]:
         found: dict[str, str | None] = {}
         for place, name in enumerate(layout.names):
             if not self._wants(name):
@@ -115,18 +115,18 @@ class Loader:
         self.connection.execute("DROP TABLE IF EXISTS temp._cells")
 
 
-def _copy_rows(path: Path, copy: Path) -> Layout:
+def _copy_rows(path: Path, copy: Path) -> FileLayout:
     text = decode(path.read_bytes())
     if text is None or "\0" in text:
         raise Unreadable("the content is not text in a usual encoding. Save it as CSV UTF-8.")
     text = _SPACES_ONLY.sub("\n", with_unix_line_ends(text))
-    layout = Layout.of(text[:_HEAD_BYTES])
+    layout = FileLayout.of(text[:_HEAD_BYTES])
     text = "".join(text.split("\n", layout.header_line)[layout.header_line :])
     copy.write_text(text, encoding="utf-8", newline="")
     return layout
 
 
-def _csv_rows(path: Path, layout: Layout, *, header: bool) -> str:
+def _csv_rows(path: Path, layout: FileLayout, *, header: bool) -> str:
     """SQL for the rows that are not empty, as text in the columns c0, c1 and so on."""
     columns = {f"c{place}": "VARCHAR" for place in range(len(layout.names))}
     filled = " OR ".join(f"{cell} > ' '" for cell in columns)
@@ -136,7 +136,7 @@ def _csv_rows(path: Path, layout: Layout, *, header: bool) -> str:
     ) WHERE {filled})"""
 
 
-def _bad_row(error: Exception, layout: Layout) -> Unreadable:
+def _bad_row(error: Exception, layout: FileLayout) -> Unreadable:
     line = re.search(r"Original Line: (.*)", str(error))
     row = f"the row {quoted(line[1])}" if line else "a row"
     return Unreadable(

@@ -6,33 +6,21 @@ from functools import cached_property
 
 from impact_review.review import events
 from impact_review.review.agenda.backoff import pause_after
+from impact_review.review.agenda.channels import CHANNELS, FILES, SLACK, Channel, named_by
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 
-SLACK, FILES, MAIL_TO = "slack", "files", "mailto:"
 # A closed review's run stays only to deliver; it does not stay for ever.
 KEEP_TRYING_AFTER_CLOSING = timedelta(days=7)
 _FAILURES_BEFORE_PASSING_IT = 3
-# The rest is talk, which belongs in a channel and would crowd an inbox.
-_MAILED = (
-    *(events.Pinned, events.Briefed, events.Alerted, events.Decided, events.Cancelled),
-    *(events.Broke, events.Postponed, events.Lost),
-)
 
 
 def destinations(review: Review) -> list[str]:
-    """Each person's mail is a destination, so that one bad address holds up nobody else's."""
-    if named := _named_by(review):
+    if named := named_by(review):
         return named
     # Once a review has used Slack, a file is no substitute.
     in_slack = any(_went_to(each) == SLACK for each in review.all(events.Delivery))
     return [SLACK if in_slack else FILES]
-
-
-def _named_by(review: Review) -> list[str]:
-    notify = review.plan.notify or ()
-    people = [each for each in review.deciders if "@" in each] if "email" in notify else []
-    return [SLACK] * (SLACK in notify) + [MAIL_TO + each for each in people]
 
 
 def outboxes(review: Review) -> list["Outbox"]:
@@ -69,11 +57,8 @@ class Outbox:
     def undelivered(self) -> list[Event]:
         review = self.review
         # What went to files before Slack was set up is not posted now.
-        done = {
-            each.message
-            for each in review.all(events.Delivered)
-            if _went_to(each) == self.destination or (_went_to(each) == FILES and not self.person)
-        }
+        places = (SLACK, FILES) if self.destination == SLACK else (self.destination,)
+        done = {each.message for each in review.all(events.Delivered) if _went_to(each) in places}
         # What is added to a closed review is for the record alone.
         last = review.ending.sequence if review.ending else None
         news = (it for it in review.events[:last] if it.is_announced and it.sequence not in done)
@@ -82,39 +67,38 @@ class Outbox:
         moved = self.destination == SLACK and not self.thread and (owed or not review.ending)
         return [review.pin, *owed] if moved and review.pin.sequence in done else owed
 
+    @cached_property
+    def channel(self) -> Channel:
+        return next(each for each in CHANNELS.values() if self.destination.startswith(each.prefix))
+
     @property
-    def person(self) -> str | None:
-        """Whose mail this is."""
-        name = self.destination
-        return name.removeprefix(MAIL_TO) if name.startswith(MAIL_TO) else None
+    def address(self) -> str:
+        return self.destination.removeprefix(self.channel.prefix)
 
     def _is_for_here(self, event: Event) -> bool:
-        review, person, joined = self.review, self.person, self._joined
+        review, joined = self.review, self._joined
         # A newcomer gets the pin and the brief to act on, and not all that went before.
         if event.sequence < joined and event not in (
             review.pin,
             review.up_to(joined).current_brief,
         ):
             return False
-        if person is None:
-            return True
-        if isinstance(event, events.Ask):
-            return person in event.to
-        if person == review.owner or person in map(review.successor, review.plan.reviewers):
-            return isinstance(event, _MAILED)
-        # `escalate_to` hears nothing until they have been asked.
-        return event is review.ending and any(person in it.to for it in review.all(events.Ask))
+        return self.channel.hears(review, self.address, event)
 
     @cached_property
     def _joined(self) -> int:
-        """The sequence number of the change that made this a destination, or 0."""
+        """The sequence number of the change since which this has had all the news, or 0."""
         review = self.review
         for change in reversed(review.all(events.Command) if review.plan.notify else []):
             if isinstance(change, events.Amended | events.Reassigned | events.HandedOver):
-                before = _named_by(review.up_to(change.sequence - 1)) or [SLACK]
-                if self.destination not in before:
+                before = review.up_to(change.sequence - 1)
+                if not self._has_all_the_news(before) and self._has_all_the_news(review):
                     return change.sequence
         return 0
+
+    def _has_all_the_news(self, review: Review) -> bool:
+        is_named = self.destination in (named_by(review) or [SLACK])
+        return is_named and self.channel.follows(review, self.address)
 
     @cached_property
     def next(self) -> Event | None:

@@ -81,19 +81,9 @@ class Reminders:
         review, people = self.review, []
         # A snooze does not pass to the next owner.
         changes = (events.Reassigned, events.HandedOver)
-        handed = next(
-            (
-                it
-                for it in reversed(review.events)
-                if isinstance(it, changes) and it.to == review.owner
-            ),
-            None,
-        )
-        snoozes = [
-            each
-            for each in review.all(events.Snoozed)
-            if not handed or each.sequence > handed.sequence
-        ]
+        handed = (it for it in review.events if isinstance(it, changes) and it.to == review.owner)
+        since = max((each.sequence for each in handed), default=0)
+        snoozes = [each for each in review.all(events.Snoozed) if each.sequence > since]
         if not any(each.until and when < each.until for each in snoozes):
             people.append(review.owner)
         overdue = review.launch and self._days_between(self._asked, when) >= ESCALATE_AFTER_DAYS

@@ -114,9 +114,8 @@ def _tasks(review: Review) -> Iterator[Task]:
             what = message.brief.label if isinstance(message, events.Briefed) else message.type
             summary, when = f"Deliver: {what.replace('_', ' ')}", outbox.not_before or AT_ONCE
             yield Task("deliver", summary, when, destination=outbox.destination)
-    for task in filter(
-        None, (_reminding(review), _freezing(review), next_trial(review), next_reading(review))
-    ):
+    others = (_reminding(review), _freezing(review), next_trial(review), next_reading(review))
+    for task in filter(None, others):
         delays = postponements(review, task)
         yield replace(task, due=max(task.due, delays[-1].until)) if delays else task
 
@@ -132,13 +131,8 @@ def _reminding(review: Review) -> Task | None:
 
 
 def _freezing(review: Review) -> Task | None:
-    if (
-        review.ending
-        or review.launch is None
-        or review.frozen
-        or not review.unread
-        or review.debrief
-    ):
+    is_measuring = review.unread and not (review.ending or review.debrief)
+    if review.launch is None or review.frozen or not is_measuring:
         return None
     plan, launch = review.plan, review.launch
     # Not before the usual hour, by when the last baseline day should have been loaded.

@@ -1,23 +1,33 @@
 """What every event has, and the register of their stored names."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, Field
 
-from impact_review.review.text.fields import Line, Model, Name
+from impact_review.review.clock import real_clock
+from impact_review.text.fields import Line, Model, Name
+
+# The ledger writes this on each event. It rises when recording an event comes to have new effects,
+# which those already stored must not have.
+EDITION = 2
 
 BY_STORED_NAME: dict[str, type["Event"]] = {}
 
 
 class Event(Model):
     type: ClassVar[str]
-    # Whether people are told of it, in Slack or a file.
+    # Whether people are told of it.
     announced: ClassVar[bool] = False
+    # In Slack: it shows outside the thread too; it pings the owner; it edits the pin.
+    prominent: ClassVar[bool] = False
+    for_the_owner: ClassVar[bool] = False
+    changes_the_pin: ClassVar[bool] = False
 
     sequence: int = 0
-    at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    edition: int = 1
+    at: AwareDatetime = Field(default_factory=real_clock)
     request_id: Annotated[Line, Field(max_length=200)] = Field(default_factory=lambda: uuid4().hex)
 
     @property
@@ -52,3 +62,11 @@ class Command(Event):
     brief: int | None = None
     # Set by the worker, from its own list, when an admin who is not a decider acts.
     as_admin: bool = False
+
+    def in_words(self, zone: ZoneInfo) -> str | None:
+        """For `show` and for messages. One that needs the plan is worded in the timeline."""
+        return None
+
+    @property
+    def sender(self) -> str:
+        return f"{self.by}, as an admin," if self.as_admin else self.by

@@ -11,7 +11,8 @@ from impact_review.review.calendar import instant
 from impact_review.review.events.base import Command, Event
 from impact_review.review.plan import DayNumber
 from impact_review.review.seal import SealedPlan
-from impact_review.review.text.fields import (
+from impact_review.text.english import at_time, counted, long_date, on_date, sentence
+from impact_review.text.fields import (
     AnyCase,
     Day,
     Line,
@@ -41,6 +42,7 @@ class Launched(Timed):
     type = "launched"
     signal_name = "launch"
     open_to_anyone = True
+    changes_the_pin = True
 
     reason: Text | None = None
     # Set by the rules. The first release told nobody, and its launches must not be announced now.
@@ -50,6 +52,9 @@ class Launched(Timed):
     def is_announced(self) -> bool:
         return self.announced or self.announce
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} recorded the launch: {at_time(self.instant(zone), zone)}."
+
 
 class LaunchMoved(Launched):
     type = "launch_moved"
@@ -57,25 +62,36 @@ class LaunchMoved(Launched):
 
     was: AwareDatetime
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} moved the launch to {at_time(self.instant(zone), zone)}: {self.reason}"
+
 
 class LaunchNoticed(Launched):
     """Found by the plan's `launch_when`."""
 
     type = "launch_noticed"
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"The data shows that it launched: {at_time(self.instant(zone), zone)}."
+
 
 class RolledBack(Timed):
     type = "rolled_back"
     signal_name = "rollback"
     announced = True
+    changes_the_pin = True
 
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} recorded a rollback {on_date(self.instant(zone), zone)}: {self.reason}"
 
 
 class Amended(Command):
     type = "amended"
     signal_name = "amend"
     announced = True
+    changes_the_pin = True
 
     plan: SealedPlan
     reason: Text
@@ -91,6 +107,9 @@ class RereadAsked(Command):
     day: Annotated[int, Field(ge=0), WholeNumber] | None = None
     occasion: OccasionKind | None = None
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} asked for day {self.day} to be read again: {self.reason}"
 
 
 class Entered(Command):
@@ -120,6 +139,9 @@ class EarlyRead(Command):
 
     text: Text
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"Early read from {self.by}: {self.text}"
+
 
 class Noted(Command):
     type = "noted"
@@ -129,17 +151,24 @@ class Noted(Command):
 
     text: Text
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"Note from {self.by}: {self.text}"
+
 
 class Decided(Command):
     type = "decided"
     signal_name = "decide"
     announced = True
+    prominent = True
 
     decision: Annotated[Choice, AnyCase]
     reason: Text
     consulted: Annotated[tuple[Line, ...], OneOrMore, Field(max_length=50)] = ()
     surprise: Text | None = None
     next: Text | None = None
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} decided to {self.decision}: {self.reason}"
 
 
 class Cancelled(Command):
@@ -149,6 +178,9 @@ class Cancelled(Command):
     announced = True
 
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.sender} cancelled the review: {self.reason}"
 
 
 class Snoozed(Command):
@@ -161,14 +193,21 @@ class Snoozed(Command):
     # Set by the rules, on the review's own clock.
     until: AwareDatetime | None = None
 
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} snoozed the reminders for {counted(self.days, 'day')}: {self.reason}"
+
 
 class Extended(Command):
     type = "extended"
     signal_name = "extend"
     announced = True
+    changes_the_pin = True
 
     day: DayNumber
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} booked another reading, of day {self.day}: {self.reason}"
 
 
 class Reassigned(Command):
@@ -176,9 +215,14 @@ class Reassigned(Command):
     signal_name = "reassign"
     open_to_admins = True
     announced = True
+    for_the_owner = True
+    changes_the_pin = True
 
     to: Person
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.sender} handed the review to {self.to}: {self.reason}"
 
 
 class HandedOver(Command):
@@ -188,10 +232,15 @@ class HandedOver(Command):
     signal_name = "handover"
     open_to_admins = True
     announced = True
+    for_the_owner = True
+    changes_the_pin = True
 
     old: Person
     to: Person
     reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.sender} put {self.to} in the place of {self.old}: {self.reason}"
 
 
 class Superseded(Command):
@@ -200,6 +249,10 @@ class Superseded(Command):
 
     reason: Text
     mistaken: bool = False
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        how = "mistaken" if self.mistaken else "replaced"
+        return f"{self.by} marked the decision as {how}: {self.reason}"
 
 
 class Debriefed(Command):
@@ -213,6 +266,14 @@ class Debriefed(Command):
     review_on: Day
     # Set by the ledger: the id under which it comes back.
     debrief_id: str | None = None
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return (
+            f"Debrief from {self.by}. Surprise: {sentence(self.surprise)} Assumption: "
+            f"{sentence(self.assumption)} Change: {sentence(self.change)} Signal: "
+            f"{sentence(self.signal)} It comes back on {long_date(self.review_on)} as "
+            f"{self.debrief_id}."
+        )
 
 
 class ChangeLogged(Event):

@@ -3,7 +3,7 @@
 from pydantic import AwareDatetime, Field
 
 from impact_review.review.events.base import Event
-from impact_review.review.text.fields import Model
+from impact_review.text.fields import Model
 
 
 class Image(Model):

@@ -10,7 +10,7 @@ from impact_review.review.calendar import Occasion, Span, days
 from impact_review.review.clock import RehearsalClock
 from impact_review.review.events.base import Event
 from impact_review.review.seal import SealedPlan
-from impact_review.review.text.fields import Name
+from impact_review.text.fields import Name
 
 
 class Pinned(Event):
@@ -44,6 +44,7 @@ class Ask(Event):
     """The review asking people for something. Only the latest is worth delivering."""
 
     announced = True
+    prominent = True
 
     # On the review's own clock.
     due: AwareDatetime
@@ -99,6 +100,8 @@ class BaselineFrozen(Event):
 class Briefed(Event):
     type = "briefed"
     announced = True
+    prominent = True
+    for_the_owner = True
 
     brief: Brief
     launch: AwareDatetime | None
@@ -132,6 +135,8 @@ class Broke(Tried):
 
     type = "query_broke"
     announced = True
+    prominent = True
+    for_the_owner = True
 
 
 class Looked(Event):
@@ -154,6 +159,8 @@ class Alerted(Event):
 
     type = "alerted"
     announced = True
+    prominent = True
+    for_the_owner = True
 
     seal: str
     launch: AwareDatetime
@@ -164,6 +171,7 @@ class Postponed(Event):
     """A task could not be finished, and is tried again at `until`."""
 
     type = "postponed"
+    prominent = True
 
     task: str
     cause: Literal["late_data", "outage", "seal", "fault"]
@@ -181,6 +189,8 @@ class Lost(Event):
     """A run had seen events that the ledger no longer holds, as after restoring a backup."""
 
     type = "lost"
+    prominent = True
+    for_the_owner = True
 
     # Their types, as far as the run remembers them.
     kinds: tuple[str, ...]
@@ -201,6 +211,7 @@ class Deactivated(Event):
 
     type = "deactivated"
     announced = True
+    prominent = True
 
     person: str
     admins: tuple[str, ...]

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import Model
+from impact_review.errors import ImpactReviewError
+from impact_review.text.fields import Model
 
 
 class Finding(Model):

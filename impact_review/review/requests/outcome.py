@@ -7,8 +7,8 @@ from impact_review.review.brief import Related
 from impact_review.review.events import Event
 from impact_review.review.reports.timeline import advice_after, describe, schedule
 from impact_review.review.state import Review
-from impact_review.review.text.fields import Model
-from impact_review.review.text.wording import sentence
+from impact_review.text.english import sentence
+from impact_review.text.fields import Model
 
 
 class Outcome(Model):

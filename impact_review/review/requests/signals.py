@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from impact_review.review.events import Command, Refused, commands_by_signal
-from impact_review.review.text.fields import MAX_TEXT, explain
-from impact_review.review.text.parsing import tidy
+from impact_review.text.fields import MAX_TEXT, explain
+from impact_review.text.parsing import tidy
 
 # Not a command. It has a sleeping run work out its next step again.
 WAKE = "_wake"
-_SET_BY_THE_LEDGER = ("sequence", "at", "as_admin")
+_SET_BY_THE_LEDGER = ("sequence", "at", "edition", "as_admin")
 
 
 def read_signal(name: str, payload: object, request_id: str) -> Command | Refused:
@@ -25,9 +25,7 @@ def read_signal(name: str, payload: object, request_id: str) -> Command | Refuse
         why = f"The signal must carry one JSON object of under 1.5 MB, with {', '.join(needed)}."
     else:
         try:
-            return command.model_validate(
-                _as_fields(payload) | {"request_id": request_id}, extra="forbid"
-            )
+            return command_from(command, payload | {"request_id": request_id})
         except ValidationError as invalid:
             why = " ".join(explain(error, command.model_fields) for error in invalid.errors())
     return refused(name, payload, request_id, why)
@@ -42,9 +40,10 @@ def refused(name: str, payload: object, request_id: str, why: str) -> Refused:
     )
 
 
-def _as_fields(payload: dict[str, Any]) -> dict[str, Any]:
+def command_from(kind: type[Command], payload: dict[str, Any]) -> Command:
     given = {key: value for key, value in payload.items() if value is not None}
     # In a signal `at` is when a launch happened; in the ledger it is when that was recorded.
     if str(when := given.get("at", "now")).strip().lower() != "now":
         given["when"] = when
-    return {key: value for key, value in given.items() if key not in _SET_BY_THE_LEDGER}
+    fields = {key: value for key, value in given.items() if key not in _SET_BY_THE_LEDGER}
+    return kind.model_validate(fields, extra="forbid")

@@ -5,14 +5,14 @@ from typing import Any, Self
 
 from pydantic import AwareDatetime, Field
 
+from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.clock import RehearsalClock
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.plan import MAX_METRICS
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.review.text.fields import Model, Name, ReviewId, Text
-from impact_review.review.text.wording import shortened
+from impact_review.text.english import shortened
+from impact_review.text.fields import Model, Name, ReviewId, Text
 
 
 def workflow_id(review_id: str) -> str:

@@ -1,70 +1,46 @@
-"""When a person's command is taken, and why not."""
+"""When a person's command is taken, and the forms and menus that offer it."""
 
 from datetime import datetime, timedelta
-from functools import singledispatch
 
+from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.agenda.reminders import MOST_SNOOZES
 from impact_review.review.amendments import differences, next_version
 from impact_review.review.calendar import days, instant
 from impact_review.review.debrief import today_in
-from impact_review.review.errors import ImpactReviewError
 from impact_review.review.events import Command, Event
 from impact_review.review.plan import LAST_POSSIBLE_DAY
+from impact_review.review.requests.forms import Form, FormField
+from impact_review.review.rules.rule import RefusalError, Rule
 from impact_review.review.state import Review
 from impact_review.review.targets import parse_share
-from impact_review.review.text.parsing import parse_number
-from impact_review.review.text.wording import listed, on_date
+from impact_review.text.english import listed, on_date
+from impact_review.text.parsing import parse_number
 
 _CLOCKS_MAY_DIFFER = timedelta(minutes=5)
 
 
-class RefusalError(Exception):
-    """Its message tells the sender why, and what to do instead."""
-
-
-@singledispatch
-def accept(command: Command, review: Review) -> Event | None:
-    """The event to record, or None when the command changes nothing. Raises RefusalError."""
-    return command
-
-
-@accept.register
-def _while_open(
-    command: events.EarlyRead | events.Cancelled | events.Reassigned, review: Review
-) -> Event:
-    _require_open(review)
-    return command
-
-
-@accept.register
 def _hand_over(command: events.HandedOver, review: Review) -> Event | None:
-    _require_open(review)
     return command if command.old in review.deciders and command.old != command.to else None
 
 
-@accept.register
 def _launch(command: events.Launched, review: Review) -> Event | None:
     when, was = _moment(command, review), review.launch
     # A time that a person gives wins over one that a query found.
-    noticed = [
-        isinstance(it, events.LaunchNoticed) for it in (review.last(events.Launched), command)
-    ]
-    corrects = noticed == [True, False] and command.when is not None
+    was_noticed = isinstance(review.last(events.Launched), events.LaunchNoticed)
+    from_a_person = command.when is not None and not isinstance(command, events.LaunchNoticed)
+    corrects = was_noticed and from_a_person
     if not review.launch_is_fixed and (corrects or not review.confirmed_launch):
         return command.model_copy(update={"when": when, "announce": True})
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
         return None
-    _require_metrics(review)
-    _require_live(review)
+    if why := _is_a_debrief(review) or _closed(review) or _rolled_back(review):
+        raise RefusalError(why)
     return events.LaunchMoved(**dict(command) | {"when": when, "was": was or when})
 
 
-@accept.register
 def _roll_back(command: events.RolledBack, review: Review) -> Event:
-    _require_metrics(review)
-    _require_live(review)
     when = _moment(command, review)
     if review.launch is None or when < review.launch:
         raise RefusalError(f"{review.id} had not launched by then. Check the time, or cancel it.")
@@ -73,10 +49,7 @@ def _roll_back(command: events.RolledBack, review: Review) -> Event:
     return command.model_copy(update={"when": when})
 
 
-@accept.register
 def _amend(command: events.Amended, review: Review) -> Event | None:
-    _require_metrics(review)
-    _require_open(review)
     try:
         command.plan.require_readable()
         if not command.plan.plan.metrics:
@@ -88,26 +61,22 @@ def _amend(command: events.Amended, review: Review) -> Event | None:
     return command.model_copy(update={"plan": version}) if changed else None
 
 
-@accept.register
 def _reread(command: events.RereadAsked, review: Review) -> Event:
-    _require_open(review)
     read = [each for each in review.occasions if review.briefs_on(each)]
     if not (chosen := [each for each in read if command.day in (None, each.day)]):
         known = listed((str(each.day) for each in read), "or")
-        hint = f"Ask for day {known}." if known else "Wait for its first."
-        raise RefusalError(f"{review.id} has no such brief to read again. {hint}")
+        raise RefusalError(f"{review.id} has no such brief to read again. Ask for day {known}.")
     return command.model_copy(update={"occasion": chosen[-1].kind, "day": chosen[-1].day})
 
 
-@accept.register
 def _enter(command: events.Entered, review: Review) -> Event | None:
-    _require_open(review)
-    manual = {each.name.casefold(): each for each in review.plan.metrics if each.manual}
+    manual = {each.name.casefold(): each for each in review.plan.manual}
     if (metric := manual.get(command.metric.casefold())) is None:
         fix = f"Use {listed(manual, 'or')}." if manual else "To add one, `amend` it."
         raise RefusalError(f"{review.id} has no manual metric named {command.metric}. {fix}")
+    parse = parse_share if metric.kind == "share" else parse_number
     try:
-        value = float((parse_share if metric.kind == "share" else parse_number)(command.value))
+        value = float(parse(command.value))
     except ValueError as error:
         raise RefusalError(f"{metric.name}: {error}") from None
     due = [each for each in review.occasions if each.due <= _sent(command, review)]
@@ -120,9 +89,7 @@ def _enter(command: events.Entered, review: Review) -> Event | None:
     return command.model_copy(update={"metric": metric.name, "value": value, **where})
 
 
-@accept.register
 def _decide(command: events.Decided, review: Review) -> Event:
-    _require_open(review)
     asked = review.decision_asked or review.lost_its_asking_brief
     if command.decision != "reconsider" and not asked:
         last = review.occasions[-1] if review.launch else None
@@ -134,40 +101,16 @@ def _decide(command: events.Decided, review: Review) -> Event:
     return command
 
 
-@accept.register
 def _snooze(command: events.Snoozed, review: Review) -> Event:
-    _require_open(review)
-    if review.unread or not review.decision_asked:
-        raise RefusalError(
-            f"{review.id} is not waiting for a decision, so it sends no reminders. Snooze it once "
-            "its last brief has come."
-        )
-    if len(review.all(events.Snoozed)) >= MOST_SNOOZES:
-        raise RefusalError(
-            f"{review.id} has had its {MOST_SNOOZES} snoozes. Decide, hand it over, or book a "
-            "later reading."
-        )
     return command.model_copy(update={"until": _sent(command, review) + days(command.days)})
 
 
-@accept.register
 def _extend(command: events.Extended, review: Review) -> Event:
-    _require_live(review)
     if command.day <= (last := review.checkpoints[-1]):
         raise RefusalError(f"{review.id} already reads day {last}. Give a later day.")
     return command
 
 
-@accept.register
-def _supersede(command: events.Superseded, review: Review) -> Event:
-    if review.decision is None:
-        raise RefusalError(
-            f"{review.id} has no decision to supersede. Decide or cancel it instead."
-        )
-    return command
-
-
-@accept.register
 def _debrief(command: events.Debriefed, review: Review) -> Event:
     today = today_in(review, command)
     if not today <= command.review_on <= today + days(LAST_POSSIBLE_DAY):
@@ -177,28 +120,56 @@ def _debrief(command: events.Debriefed, review: Review) -> Event:
     return command
 
 
-def _require_open(review: Review) -> None:
-    if ending := review.ending:
-        how = ending.decision if isinstance(ending, events.Decided) else "to cancel it"
-        raise RefusalError(
-            f"{review.id} is closed: {ending.by} decided {how} "
-            f"{on_date(ending.at, review.plan.zone)}, and that stands. You can still add a note."
-        )
+def _closed(review: Review) -> str | None:
+    if not (ending := review.ending):
+        return None
+    how = ending.decision if isinstance(ending, events.Decided) else "to cancel it"
+    return (
+        f"{review.id} is closed: {ending.by} decided {how} "
+        f"{on_date(ending.at, review.plan.zone)}, and that stands. You can still add a note."
+    )
 
 
-def _require_live(review: Review) -> None:
-    _require_open(review)
-    if rollback := review.last(events.RolledBack):
-        when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
-        raise RefusalError(
-            f"{review.id} was rolled back {when}, which ended its window. Decide on it, and start "
-            "a new review for another launch."
-        )
+def _rolled_back(review: Review) -> str | None:
+    if not (rollback := review.last(events.RolledBack)):
+        return None
+    when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
+    return (
+        f"{review.id} was rolled back {when}, which ended its window. Decide on it, and start "
+        "a new review for another launch."
+    )
 
 
-def _require_metrics(review: Review) -> None:
+def _is_a_debrief(review: Review) -> str | None:
     if review.debrief:
-        raise RefusalError(f"{review.id} is a debrief. Decide it, or cancel it and write another.")
+        return f"{review.id} is a debrief. Decide it, or cancel it and write another."
+    return None
+
+
+def _never_read(review: Review) -> str | None:
+    if any(review.briefs_on(each) for each in review.occasions):
+        return None
+    return f"{review.id} has no such brief to read again. Wait for its first."
+
+
+def _cannot_be_snoozed(review: Review) -> str | None:
+    if review.unread or not review.decision_asked:
+        return (
+            f"{review.id} is not waiting for a decision, so it sends no reminders. Snooze it once "
+            "its last brief has come."
+        )
+    if len(review.all(events.Snoozed)) >= MOST_SNOOZES:
+        return (
+            f"{review.id} has had its {MOST_SNOOZES} snoozes. Decide, hand it over, or book a "
+            "later reading."
+        )
+    return None
+
+
+def _undecided(review: Review) -> str | None:
+    if review.decision:
+        return None
+    return f"{review.id} has no decision to supersede. Decide or cancel it instead."
 
 
 def _moment(command: events.Timed, review: Review) -> datetime:
@@ -210,3 +181,97 @@ def _sent(command: Command, review: Review) -> datetime:
     return review.review_time(
         min(max(command.sent_at or command.at, review.pin.pinned_at), command.at)
     )
+
+
+RULES = {
+    rule.command.signal_name: rule
+    for rule in (
+        Rule(events.Launched, (), _launch),
+        Rule(events.RolledBack, (_is_a_debrief, _closed, _rolled_back), _roll_back),
+        Rule(events.Amended, (_is_a_debrief, _closed), _amend),
+        Rule(events.RereadAsked, (_closed, _never_read), _reread),
+        Rule(events.Entered, (_closed,), _enter),
+        Rule(events.EarlyRead, (_closed,)),
+        Rule(events.Noted),
+        Rule(events.Decided, (_closed,), _decide),
+        Rule(events.Cancelled, (_closed,)),
+        Rule(events.Snoozed, (_closed, _cannot_be_snoozed), _snooze),
+        Rule(events.Extended, (_closed, _rolled_back), _extend),
+        Rule(events.Reassigned, (_closed,)),
+        Rule(events.HandedOver, (_closed,), _hand_over),
+        Rule(events.Superseded, (_undecided,)),
+        Rule(events.Debriefed, (), _debrief),
+    )
+}
+
+_WHY = FormField("reason", "Why?")
+_DECISION = (
+    _WHY,
+    FormField("consulted", "Who was consulted?", "line", optional=True),
+    FormField("surprise", "What surprised you?", optional=True),
+    FormField("next", "What comes next?", optional=True),
+)
+_CHOICES = {
+    "keep": "Keep: it stays as it is",
+    "iterate": "Iterate: it stays, and gets more work",
+    "reconsider": "Reconsider: it is pulled back or thought through again",
+}
+_WHEN = FormField(
+    "at", "When?", "line", True, "Leave it empty for now, or give a date such as 2027-03-05."
+)
+_FIGURE = (
+    FormField("metric", "Which metric?", "choice"),
+    FormField("value", "What is the figure?", "line"),
+    FormField(
+        "before",
+        "When is it from?",
+        "choice",
+        options={"false": "Since the launch", "true": "Before the launch"},
+    ),
+)
+
+# By action id. Messages already in Slack carry these ids, so none may be renamed.
+FORMS = {
+    "launch": Form(
+        "Mark the launch",
+        "launch",
+        (_WHEN,),
+        about_a_brief=False,
+        useful=lambda it: it.awaits_its_launch,
+    ),
+    "enter": Form(
+        "Enter a figure", "enter", _FIGURE, about_a_brief=False, useful=lambda it: it.plan.manual
+    ),
+    "early_read": Form(
+        "Record early read",
+        "early-read",
+        (FormField("text", "What do you make of it?"),),
+        useful=lambda it: it.briefs,
+    ),
+    "note": Form("Add note", "note", (FormField("text", "What should a later reader know?"),)),
+    "decide": Form(
+        "Decide",
+        "decide",
+        (FormField("decision", "What do you decide?", "choice", options=_CHOICES), *_DECISION),
+    ),
+    **{each: Form(each.capitalize(), "decide", _DECISION, {"decision": each}) for each in _CHOICES},
+    "snooze": Form(
+        "Snooze", "snooze", (FormField("days", "For how many days? (1 to 7)", "line"), _WHY)
+    ),
+    "extend": Form(
+        "Read again later",
+        "extend",
+        (FormField("day", "On which day since launch? (such as 60)", "line"), _WHY),
+    ),
+    "reassign": Form("Hand over", "reassign", (FormField("to", "To whom?", "person"), _WHY)),
+}
+
+# The forms that each menu may hold, in order. `menus.py` leaves out what would be refused.
+MENUS = {
+    "pin": ("launch", "enter"),
+    "earlier brief": ("early_read", "note", "reconsider", "enter"),
+    "last brief": ("keep", "iterate", "reconsider", "snooze", "extend", "reassign", "enter"),
+    "page, unlaunched": ("launch", "enter", "early_read", "note", "reassign"),
+    "page, measuring": ("launch", "enter", "early_read", "reconsider", "note", "reassign"),
+    "page, asking": ("decide", "enter", "extend", "snooze", "note", "reassign"),
+}

@@ -6,11 +6,12 @@ from pydantic import ValidationError
 
 from impact_review.review import events
 from impact_review.review.events import Command, Event
-from impact_review.review.rules import commands, progress
-from impact_review.review.rules.commands import RefusalError
+from impact_review.review.rules import progress
+from impact_review.review.rules.commands import RULES
+from impact_review.review.rules.rule import RefusalError, Rule
 from impact_review.review.state import Review
-from impact_review.review.text.fields import explain
-from impact_review.review.text.wording import listed, on_date
+from impact_review.text.english import listed, on_date
+from impact_review.text.fields import explain
 
 
 def judge(review: Review, proposed: Event) -> Event | None:
@@ -18,8 +19,10 @@ def judge(review: Review, proposed: Event) -> Event | None:
     if not isinstance(proposed, Command):
         return progress.accept(proposed, review)
     try:
-        _require_decider(proposed, review)
-        return _readable(commands.accept(proposed, review))
+        rule = RULES[proposed.signal_name]
+        if why := _objection_to_the_sender(proposed, rule, review) or rule.objection(review):
+            raise RefusalError(why)
+        return _readable(rule.accept(proposed, review))
     except RefusalError as refusal:
         return events.Refused(
             at=proposed.at,
@@ -50,26 +53,22 @@ def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | N
     return events.FollowedUp(by=decided.by, review=follow_up.id, reason=decided.reason)
 
 
-def _require_decider(command: Command, review: Review) -> None:
-    if command.as_admin and getattr(command, "to", None) in (
-        command.by,
-        command.slack_member or "",
-    ):
-        raise RefusalError(
-            "An admin may not decide, and so may not take a review. Name another person."
-        )
-    if not (command.open_to_anyone or command.as_admin or _is_from(command, review.deciders)):
+def _objection_to_the_sender(command: Command, rule: Rule, review: Review) -> str | None:
+    names = [name for name in (command.by, command.slack_member) if name]
+    if command.as_admin and getattr(command, "to", None) in names:
+        return "An admin may not decide, and so may not take a review. Name another person."
+    if not (command.as_admin or any(rule.is_open_to(name, review) for name in names)):
         hint = " If that is you, say so with --by." if command.via == "cli" else ""
-        raise RefusalError(
+        return (
             f"{command.by} may not {command.signal_name.replace('-', ' ')} on {review.id}. "
             f"Ask {listed(review.deciders, 'or')}.{hint}"
         )
-    latest = review.current_brief
-    if command.brief and latest and command.brief != latest.sequence and not review.ending:
-        raise RefusalError(
+    if command.brief and review.is_replaced(command.brief) and (latest := review.current_brief):
+        return (
             f"That brief has been replaced. Use the newest: {latest.brief.label}, "
             f"recorded {on_date(latest.at, review.plan.zone)}."
         )
+    return None
 
 
 def _readable(event: Event | None) -> Event | None:

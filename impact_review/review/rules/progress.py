@@ -7,8 +7,8 @@ from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.agenda.tasks import next_reading, next_trial, postponements
 from impact_review.review.events import Event
-from impact_review.review.reports.status_text import GRACE
 from impact_review.review.state import Review
+from impact_review.review.summary import GRACE
 
 
 @singledispatch
@@ -37,26 +37,23 @@ def _freeze(event: events.BaselineFrozen, review: Review) -> Event | None:
 @accept.register
 def _trial(event: events.Tried, review: Review) -> Event | None:
     trial = next_trial(review)
+    if not (trial and trial.occasion and event.seal == review.sealed.seal):
+        return None
+    if not review.is_watched:
+        return event if trial.occasion.due == event.due else None
     # The watch may have read further than it was due to, or a day may have passed since it began.
-    since = review.frozen[0].sequence if review.frozen else 0
-    is_new = trial and all(
-        it.due < event.due for it in review.all(events.Tried) if it.sequence > since
-    )
-    current = (
-        is_new
-        if review.is_watched
-        else trial and trial.occasion and trial.occasion.due == event.due
-    )
-    return event if current and event.seal == review.sealed.seal else None
+    earlier = (it for it in review.all(events.Tried) if it.sequence > review.frozen[0].sequence)
+    return event if all(each.due < event.due for each in earlier) else None
 
 
 @accept.register
 def _look(event: events.Looked, review: Review) -> Event | None:
     last = review.last_look
     # A fault's words may differ each time, as with a query's id, and so may an instant to come.
-    same = last and (bool(last.fault), bool(last.expected)) == (
-        bool(event.fault),
-        bool(event.expected),
+    same = (
+        last
+        and bool(last.fault) == bool(event.fault)
+        and bool(last.expected) == bool(event.expected)
     )
     return event if review.looks_for_its_launch and not same else None
 
@@ -64,11 +61,8 @@ def _look(event: events.Looked, review: Review) -> Event | None:
 @accept.register
 def _alert(event: events.Alerted, review: Review) -> Event | None:
     current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
-    return (
-        event
-        if current and not review.ending and event.alert.metric not in review.alerted
-        else None
-    )
+    is_new = event.alert.metric not in review.alerted
+    return event if current and is_new and not review.ending else None
 
 
 @accept.register
@@ -81,11 +75,8 @@ def _brief(event: events.Briefed, review: Review) -> Event | None:
         (each.kind, each.day, review.next_revision(each), review.asks_for_decision(each))
         for each in review.unread[:1]
     ]
-    return (
-        event
-        if (brief.occasion, brief.day, brief.revision, brief.decision_needed) in wanted
-        else None
-    )
+    made = (brief.occasion, brief.day, brief.revision, brief.decision_needed)
+    return event if made in wanted else None
 
 
 @accept.register

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from impact_review.review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.dbt.jinja import find_references
 from impact_review.review_files.dbt.manifest import Manifest
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.wording import shortened
+from impact_review.errors import ImpactReviewError
+from impact_review.text.english import shortened
 
 _NAME = r"""['"]([^'"\n]+)['"]"""
 _VERSION = r"""(?:v|version) \s*=\s* ['"]?([\w.-]+)['"]?"""

@@ -7,10 +7,10 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import nearest
-from impact_review.review.text.wording import listed
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.dbt.jinja import Reference
+from impact_review.text.english import listed
+from impact_review.text.fields import nearest
 
 _HAVE_TABLES = ("model", "seed", "snapshot", "source")
 

@@ -23,10 +23,10 @@ from metricflow_semantics.model.dbt_manifest_parser import (
 )
 from metricflow_semantics.model.semantic_manifest_lookup import SemanticManifestLookup
 
-from impact_review.review.errors import ImpactReviewError
-from impact_review.review.text.fields import nearest
-from impact_review.review.text.wording import listed, shortened
+from impact_review.errors import ImpactReviewError
 from impact_review.review_files.dbt.manifest import Manifest
+from impact_review.text.english import listed, shortened
+from impact_review.text.fields import nearest
 
 # By the name of dbt's adapter.
 _RENDERERS = {

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from impact_review.charts import layout as chart_layout
 from impact_review.delivery.mail import server
 from impact_review.review.agenda.outbox import Outbox, outboxes
-from impact_review.templates import chart_layout
 from tests.support.mail import part
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, write_table
 from tests.support.team import eventually

@@ -15,9 +15,9 @@ from impact_review import ImpactReviewError, Settings, load_review
 from impact_review.client.records import Records
 from impact_review.frontends.board.guard import Guard
 from impact_review.review import events
-from impact_review.review.reports.status_text import troubles
-from impact_review.review.reports.summary import summarise
+from impact_review.review.reports.summarising import summarise
 from impact_review.review.seal import SealedPlan
+from impact_review.review.wording.status import troubles
 from tests.frontends.board.conftest import HEADER, TOKEN
 from tests.support.board import served, words
 from tests.support.library import answers_for

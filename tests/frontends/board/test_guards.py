@@ -1,9 +1,9 @@
 import pytest
 
 from impact_review import Settings
+from impact_review.errors import ImpactReviewError
+from impact_review.frontends.board.app import listen
 from impact_review.frontends.board.guard import Guard
-from impact_review.frontends.board.serving import listen
-from impact_review.review.errors import ImpactReviewError
 from tests.support.board import served
 from tests.support.cli import run
 

@@ -1,0 +1,1 @@
+"""A chart of each metric in a brief."""

@@ -1,0 +1,1 @@
+"""What a brief says of one metric: its verdict, its alerts and its caveats."""

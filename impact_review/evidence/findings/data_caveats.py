@@ -1,0 +1,143 @@
+"""What the brief cannot tell because of the data it was given."""
+
+from collections.abc import Iterator
+
+from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.inference.methods.replays import MIN_HISTORY_DAYS
+from impact_review.evidence.rows.series import MIN_EVENTS
+from impact_review.review.brief import CaveatCode
+from impact_review.review.calendar import Span, days, first_day_with
+from impact_review.review.wording.figures import Scale
+from impact_review.text.english import counted, date_ranges, short_date
+
+Findings = Iterator[tuple[CaveatCode, str]]
+
+
+def about_the_data(evidence: Evidence) -> Findings:
+    if failure := evidence.daily.receipt.failure:
+        yield "query_failed", f"there is no figure. {failure}"
+        return
+    for look in (_doubts, _bad_rows, _gaps, _restatement, _thin_baseline, _thin_window, _maturing):
+        yield from look(evidence)
+
+
+def _doubts(evidence: Evidence) -> Findings:
+    for doubt in evidence.doubts:
+        when = f"at {doubt.since.lower()}, " if doubt.since else ""
+        yield doubt.code, f"{when}{doubt.text} {doubt.fix}"
+
+
+def _bad_rows(evidence: Evidence) -> Findings:
+    if bad := evidence.daily.receipt.bad_rows:
+        where = f"on {short_date(bad[0].day)}" if bad[0].day else "in one row"
+        dates = {row.day for row in bad if row.day}
+        left_out = f"{date_ranges(dates)} {'is' if len(dates) == 1 else 'are'} left out"
+        outcome = left_out if dates else f"{counted(len(bad), 'row')} could not be used"
+        yield "bad_rows", f"{where} {bad[0].problem}, so {outcome}."
+
+
+def _gaps(evidence: Evidence) -> Findings:
+    daily, result = evidence.daily, evidence.result
+    used = (
+        f"the figure uses {result.observed.days} of {counted(len(daily.windows.observed), 'day')}"
+    )
+    missing = daily.missing(daily.windows.observed)
+    if missing and daily.stated_until < daily.span.end:
+        last = short_date(daily.stated_until - days(1))
+        yield "stale", f"the data is complete only up to {last}, so {used}."
+    bad = {row.day for row in daily.receipt.bad_rows}
+    stale_from = daily.stated_until - days(daily.metric.matures_after)
+    if unexplained := [day for day in missing if day not in bad and day < stale_from]:
+        yield "missing_days", f"data is missing for {date_ranges(unexplained)}, so {used}."
+    before = [day for day in daily.missing(daily.windows.baseline) if day not in bad]
+    if before and result.baseline.days and result.design != "holdout":
+        yield (
+            "missing_days",
+            f"data is missing for {date_ranges(before)}, so the baseline uses "
+            f"{result.baseline.days} of {counted(len(daily.windows.baseline), 'day')}.",
+        )
+    control = daily.metric.control
+    if control and result.observed.value is not None and not evidence.units_by_arm[1]:
+        yield "missing_days", f'there are no "{control.variant}" rows to compare with.'
+
+
+def _restatement(evidence: Evidence) -> Findings:
+    first, now = evidence.first_baseline, evidence.result.baseline.value
+    scale = Scale.of(evidence.result)
+    if first is not None and scale.level(first) != scale.level(now):
+        yield (
+            "baseline_restated",
+            f"the baseline was {scale.level(first)} when first read and the same query now gives "
+            f"{'no data' if now is None else scale.level(now)}, so the data under it has changed.",
+        )
+
+
+def _thin_baseline(evidence: Evidence) -> Findings:
+    daily, result = evidence.daily, evidence.result
+    if result.design == "holdout" or result.observed.value is None:
+        return
+    history = daily.arms.treated.days_in(daily.windows.history)
+    control = daily.arms.control if result.design == "comparison" else None
+    arms = [arm for arm in (daily.arms.treated, control) if arm and arm.usable.any()]
+    events = min(arm.events(daily.windows.baseline) for arm in arms)
+    if result.baseline.value is None:
+        yield "short_history", "there is no baseline, so only its level can be judged."
+    elif history < MIN_HISTORY_DAYS:
+        yield (
+            "short_history",
+            f"there is no range, as that takes {MIN_HISTORY_DAYS} days of history and it has "
+            f"{history}.",
+        )
+    elif events < MIN_EVENTS:
+        yield (
+            "small_sample",
+            f"there is no range, as that takes {MIN_EVENTS} events in the baseline and it has "
+            f"{events:.0f}.",
+        )
+
+
+def _thin_window(evidence: Evidence) -> Findings:
+    treated, result = evidence.daily.arms.treated, evidence.result
+    window = evidence.daily.windows.observed
+    if result.observed.value is None or treated.events(window) >= MIN_EVENTS:
+        return
+    numerator, denominator = treated.totals(window)
+    # A collapse from hundreds to none is not a small sample.
+    usual = (result.reference or 0) * denominator
+    if result.kind == "share" and min(usual, denominator - usual) < MIN_EVENTS:
+        yield "small_sample", f"the figure rests on only {numerator:,.0f} of {denominator:,.0f}."
+    elif result.kind == "mean":
+        yield "small_sample", f"the figure rests on only {counted(denominator, 'case')}."
+    elif result.kind == "count" and numerator and usual < MIN_EVENTS:
+        yield "small_sample", f"the figure rests on only {counted(numerator, 'event')}."
+
+
+def _maturing(evidence: Evidence) -> Findings:
+    daily, metric = evidence.daily, evidence.daily.metric
+    live, observed = daily.windows.live, daily.windows.observed
+
+    def with_units(count: int, units: float) -> str:
+        in_units = f" ({counted(units, 'case')})" if units and metric.is_ratio else ""
+        return counted(count, "day") + in_units
+
+    treated, young = daily.arms.treated, Span(observed.end, live.end)
+    used = with_units(treated.days_in(observed), treated.totals(observed)[1])
+
+    if not len(observed) and daily.windows.cut_short:
+        yield "immature", "it was not live for long enough to have a day that counts."
+    elif not len(observed):
+        first = first_day_with(1, daily.plan, metric, live.start)
+        date = short_date(live.start + days(first))
+        yield "immature", f"it is too early; it can first be read on {date}, after day {first}."
+    elif metric.matures_after and daily.windows.cut_short:
+        yield (
+            "immature",
+            f"the figure covers {used}; later days matured after the rollback.",
+        )
+    elif metric.matures_after:
+        yield (
+            "immature",
+            f"the figure covers {used}; the last "
+            f"{with_units(len(young), daily.loaded.totals(young)[1])} "
+            f"{'is' if metric.matures_after == 1 else 'are'} still maturing.",
+        )

@@ -1,0 +1,1 @@
+"""A receipt's rows as daily series, and what a day with no row means."""

@@ -1,0 +1,146 @@
+"""A review as `list`, `show`, the `status` query, the search and the totals have it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from impact_review.review import events
+from impact_review.review.agenda.outbox import outboxes
+from impact_review.review.agenda.tasks import held_up, next_reading
+from impact_review.review.brief import MetricResult, SoFar
+from impact_review.review.calendar import local_date
+from impact_review.review.plan import Debrief
+from impact_review.review.reports.timeline import describe
+from impact_review.review.state import Review
+from impact_review.review.summary import Summary, as_of
+
+_ENDING_FIELDS = {"reason", "by", "at"}
+_DECISION_FIELDS = {*_ENDING_FIELDS, "decision", "via", "consulted", "surprise", "next"}
+_WRITTEN_FIELDS = {"text", "reason", "surprise", "next", "assumption", "change", "signal"}
+_FIELDS_NOT_SHOWN = {"plan", "brief", "images", "edition"}
+
+
+def summarise(review: Review, now: datetime) -> Summary:
+    reading, owed, zone = next_reading(review), outboxes(review), review.plan.zone
+    delays, asked = held_up(review), review.last(events.Command)
+    summary: Summary = {
+        "id": review.id,
+        "title": review.plan.title,
+        "status": review.status(now),
+        "seal": review.sealed.seal,
+        "owner": review.owner,
+        "deciders": review.deciders,
+        "channel": review.plan.channel,
+        "launch": review.launch.astimezone(zone).isoformat() if review.launch else None,
+        "timezone": review.plan.zone.key,
+        "follows": review.plan.follows,
+        "rehearsal": review.rehearsal,
+        "next_due": reading.due.astimezone(UTC).isoformat() if reading else None,
+        "overdue": False,
+        "changed_at": (asked.at if asked else review.pin.pinned_at).astimezone(UTC).isoformat(),
+        "waiting_since": _waiting_since(review, now),
+        "headline": current.brief.headline if (current := review.current_brief) else None,
+        "decision": _as_json(review.decision, _DECISION_FIELDS),
+        "cancelled": _as_json(review.last(events.Cancelled), _ENDING_FIELDS),
+        "superseded": _superseded(review),
+        "date": local_date(
+            review.ending.at if review.ending else review.pin.pinned_at, zone
+        ).isoformat(),
+        "tags": list(review.plan.tags),
+        "debrief_of": review.debrief.about if review.debrief else None,
+        "waiting_for": delays[-1].why if delays else None,
+        "broken_queries": review.broken_queries if reading or review.last_look else {},
+        "alerts": [each.model_dump(mode="json") for each in review.alerts],
+        "undelivered": sum(len(each.pending) for each in owed),
+        "delivery_fault": next(filter(None, (each.fault for each in owed)), None),
+        "deactivated": [] if review.ending else review.deactivated,
+        "queue": review.queue,
+    }
+    return as_of(summary, now)
+
+
+def in_full(review: Review, now: datetime, so_far: SoFar | None = None) -> dict[str, Any]:
+    return {
+        **summarise(review, now),
+        "hypothesis": review.plan.hypothesis,
+        "so_far": so_far and so_far.model_dump(mode="json"),
+        "briefs": [briefed.brief.model_dump(mode="json") for briefed in review.briefs],
+        "events": [_event(event, review) for event in review.events],
+    }
+
+
+def _as_json(event: events.Event | None, fields: set[str]) -> dict[str, Any] | None:
+    return event.model_dump(mode="json", include=fields) if event else None
+
+
+def _event(event: events.Event, review: Review) -> dict[str, Any]:
+    fields = event.model_dump(mode="json", exclude=_FIELDS_NOT_SHOWN, exclude_none=True)
+    return {"type": event.type, **fields, "description": describe(event, review)}
+
+
+def _waiting_since(review: Review, now: datetime) -> str | None:
+    """A later checkpoint starts the wait again. A revision of the same one does not."""
+    if review.status(now) != "awaiting_decision" or not (asks := review.asking_briefs):
+        return None
+    first = next(each for each in asks if each.brief.day == asks[-1].brief.day)
+    return first.at.astimezone(UTC).isoformat()
+
+
+def _superseded(review: Review) -> dict[str, Any] | None:
+    if (event := review.superseded) is None:
+        return None
+    return event.model_dump(mode="json", include=_ENDING_FIELDS) | {
+        "mistaken": isinstance(event, events.Superseded) and event.mistaken,
+        "follow_up": followed.review if (followed := review.last(events.FollowedUp)) else None,
+    }
+
+
+def written_words(review: Review) -> list[str]:
+    """What people wrote, for searching. The plan and the ending come first, as it may be cut."""
+    plan = review.plan
+    said: list[events.Event | Debrief | None] = [
+        review.debrief,
+        review.ending,
+        *review.all(events.Command),
+    ]
+    texts = [
+        text
+        for each in said
+        if each
+        for text in each.model_dump(include=_WRITTEN_FIELDS, exclude_none=True).values()
+    ]
+    if review.decision and review.decision.consulted:
+        texts.append(f"Consulted: {', '.join(review.decision.consulted)}")
+    names = (name for metric in plan.metrics for name in (metric.label, metric.use) if name)
+    labels = " ".join((review.id, *plan.tags, *names))
+    return list(
+        dict.fromkeys([plan.hypothesis, *texts, *(each.text for each in plan.questions), labels])
+    )
+
+
+def score_of(review: Review) -> dict[str, object]:
+    """Only a decided review has figures. One that was pulled early counts, on its latest brief."""
+    decision = None if review.debrief else review.decision
+    asks = [each.at for each in review.asking_briefs]
+    goal = first_goal(review) if decision else None
+    return {
+        "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
+        "verdict": goal.verdict if goal else decision and "no_data",
+        "share_of_expected": goal and _share_of_expected(goal),
+        "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
+    }
+
+
+def first_goal(review: Review) -> MetricResult | None:
+    """As first pinned where the brief has that, so that lowering a target flatters no total."""
+    if review.current_brief is None:
+        return None
+    brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
+    return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)
+
+
+def _share_of_expected(goal: MetricResult) -> float | None:
+    expected = goal.expected_change
+    # A target that the reference had already reached asks for no change to take a share of.
+    if not expected or goal.change is None or (expected > 0) != (goal.good_direction == "up"):
+        return None
+    return goal.change.estimate / expected

@@ -1,1 +1,0 @@
-"""Values as people type them, and English as the briefs write it."""

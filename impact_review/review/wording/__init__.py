@@ -1,0 +1,1 @@
+"""A brief and a review in words. Nothing reads these words back as data."""

@@ -1,0 +1,155 @@
+"""The lines below a headline. Facts come first and certainty second; nothing is recommended."""
+
+from collections.abc import Collection, Sequence
+
+from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.wording.figures import Scale, percent
+from impact_review.review.wording.verdicts import figure, verdict_name
+from impact_review.text.english import MOVEMENTS, capitalised, listed, shortened
+
+_MOST_DONORS = 3
+_WORTH_WAITING = 0.9
+_FRACTIONS = {
+    0.1: "a tenth",
+    0.2: "a fifth",
+    0.25: "a quarter",
+    1 / 3: "a third",
+    0.5: "half",
+    2 / 3: "two thirds",
+    0.8: "four fifths",
+}
+
+
+def ruled_out(result: MetricResult) -> str:
+    scale, change = Scale.of(result), result.change
+    if change is None or change.low is None or change.high is None:
+        return ""
+    if result.moved == "unclear":
+        fall, rise = scale.size(change.low), scale.size(change.high)
+        return f"A fall of more than {fall}, or a rise of more than {rise}."
+    least, most = map(scale.size, sorted((change.low, change.high), key=abs))
+    way, other = ("rise", "fall") if result.moved == "up" else ("fall", "rise")
+    return f"Any {other}. The {way} is very likely between {least} and {most}."
+
+
+def waiting(result: MetricResult, brief: Brief) -> str:
+    if not brief.headline_lines or brief.occasion != "checkpoint":
+        return ""  # Recorded before this was worked out, or with no later day to wait for.
+    if result.verdict in ("met", "missed"):
+        return (
+            "It is clear so far. The last checkpoint will show if it lasts."
+            if brief.early
+            else "Not needed: the result is clear."
+        )
+    codes = {each.code for each in brief.caveats if each.metric == result.name}
+    if later := result.waiting:
+        if later.settles:
+            return f"Would help: day {later.day} should settle it, if the figure holds."
+        if later.width > _WORTH_WAITING:
+            why = (
+                "nobody new is entering the holdout"
+                if result.design == "holdout"
+                else "this metric varies too much by itself"
+            )
+            still = " A later brief can still show a larger change." if brief.early else ""
+            return f"Will not narrow the range, as {why}.{still}"
+        by = _FRACTIONS[min(_FRACTIONS, key=lambda part: abs(1 - later.width - part))]
+        narrows = f"day {later.day} would narrow the range by about {by}"
+        return f"Would help, but may not settle it: {narrows}."
+    if result.manual and result.observed.value is not None:
+        return "Will not help: a figure that a person types has no range to narrow."
+    if codes & {"zero_tail", "stale", "missing_days"} and "short_history" not in codes:
+        return "Would help if the missing data arrives. Then ask for it to be read again."
+    if result.observed.value is None and not (result.doubts or "query_failed" in codes):
+        return "Would help: it has no days to go on yet."
+    if result.design == "holdout" and "small_sample" in codes:
+        return "Would help: too few cases have entered so far."
+    if result.doubts or "query_failed" in codes:
+        return "Will not help until an analyst has fixed the fault below."
+    if "shared_move" in codes:
+        return "Will not help: something other than the launch seems to have moved it."
+    return "Will not help: there is too little from before the launch to compare with."
+
+
+def compared_with(brief: Brief) -> list[str]:
+    """One line where every metric has the same."""
+    bases = {
+        each.title: _basis(each)
+        for each in brief.metrics
+        if each.reference is not None or each.observed_range
+    }
+    if len(bases) == len(brief.metrics) and len(set(bases.values())) == 1:
+        text, opens_with_a_name = bases.popitem()[1], len(brief.metrics[0].donors) == 1
+        return [text if opens_with_a_name else capitalised(text)]
+    return [f"{title}: {text}" for title, text in bases.items()]
+
+
+def _basis(result: MetricResult) -> str:
+    if result.reference is None and result.observed_range:
+        low, high = map(Scale.of(result).level, result.observed_range)
+        return f"nothing. Counting alone puts it between {low} and {high}."
+    if result.design == "holdout":
+        return "a random holdout that did not get the launch, on the same days."
+    if donors := result.donors:
+        whole = sum(each.weight for each in donors)
+        names = [f"{shortened(it.segment, 40)} ({percent(it.weight / whole)})" for it in donors]
+        mix = f"a mix of {listed(names, most=_MOST_DONORS + 1)}" if len(names) > 1 else names[0]
+        return f"{mix}, which did not get the launch."
+    others = "the other segments" if result.launched_in else "the comparison series"
+    if result.design == "comparison":
+        return f"its level before launch, moved as {others} moved."
+    length = (result.baseline.end - result.baseline.start).days
+    unhelpful = f", as {others} did not track it in the past" if result.fell_back else ""
+    return f"the same weekdays in the {length} days before launch{unhelpful}."
+
+
+def _compared(result: MetricResult) -> str:
+    without = Scale.of(result).level(result.reference)
+    return "" if result.reference is None else f" (about {without} without the launch)"
+
+
+def as_first_pinned(result: MetricResult) -> str:
+    """Beside an amended metric: what the original query and target give."""
+    if result.observed.value is None:
+        return f"{result.title}, as first pinned, has no figure: {result.no_data_reason}."
+    text = f"{result.title}, as first pinned, is {figure(result)}{_compared(result)}"
+    if result.verdict in (None, "no_data"):
+        return f"{text}."
+    target = Scale.of(result).target(result.expected)
+    return f"{text} against {target}: {verdict_name(result).lower()}."
+
+
+def answer(result: MetricResult) -> str:
+    """To an open question that names this metric."""
+    scale = Scale.of(result)
+    if result.observed.value is None or result.change is None:
+        return f"Cannot tell: {result.no_data_reason or 'nothing to compare with'}."
+    figures = f"{figure(result)}, against {scale.level(result.reference)}"
+    if result.moved == "unclear":
+        return f"No clear change: {figures}."
+    if result.design == "holdout":
+        return f"The launch caused a {'rise' if result.moved == 'up' else 'fall'}: {figures}."
+    return f"{result.title} {MOVEMENTS[result.moved]}: {figures}."
+
+
+def changes_since(
+    earlier: Brief, results: Sequence[MetricResult], redefined: Collection[str]
+) -> tuple[str, ...]:
+    before = {each.name: each for each in earlier.metrics}
+    lines = []
+    for result in results:
+        if result.name not in before or result.observed.value is None:
+            continue
+        was = before[result.name].observed.value
+        then = Scale.of(result).level(was)
+        if was is None:
+            lines.append(f"{result.title} had no figure then.")
+        elif result.name in redefined:
+            lines.append(
+                f"{result.title} was {figure(before[result.name])}, before it was amended."
+            )
+        elif then == Scale.of(result).level(result.observed.value):
+            lines.append(f"{result.title} stayed at {figure(result)}.")
+        else:
+            lines.append(f"{result.title} went from {then} to {figure(result)}.")
+    return tuple(lines)
