@@ -10,7 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 from impact_review.activities.services import Services
-from impact_review.client import housekeeping
+from impact_review.client import healing
 from impact_review.delivery.slack.posting import Posting
 from impact_review.measurement.fetch import Fetcher
 from impact_review.measurement.jobs import Briefing
@@ -45,7 +45,7 @@ if __name__ == "__main__":
     # Unlike an assignment, a patch fails if its target is ever renamed.
     with ExitStack() as patches:
         use = patches.enter_context
-        use(patch.object(housekeeping, "SECONDS_BETWEEN_ROUNDS", _SECONDS_BETWEEN_HEALING))
+        use(patch.object(healing, "SECONDS_BETWEEN_ROUNDS", _SECONDS_BETWEEN_HEALING))
         for name, owner in STEPS.items():
             use(patch.object(owner, name, _failing_on_request(getattr(owner, name))))
         if os.environ.get(WITHOUT_GUARD):

@@ -20,8 +20,6 @@ _OCCASIONS: dict[type[Event], str] = {
     events.Alerted: "Guardrail alert",
     events.Reminded: "Reminder",
     events.Nudged: "Not launched",
-    events.Decided: "Decided",
-    events.Cancelled: "Cancelled",
 }
 
 
@@ -69,8 +67,9 @@ class Announcement:
     def occasion(self) -> str:
         if isinstance(self.event, events.Briefed):
             return self.event.brief.label
-        usual = "Update" if isinstance(self.event, events.Command) else "Needs attention"
-        return _OCCASIONS.get(type(self.event), usual)
+        if isinstance(self.event, events.Command):
+            return self.event.type.replace("_", " ").capitalize()
+        return _OCCASIONS.get(type(self.event), "Needs attention")
 
     @property
     def opening(self) -> tuple[str, ...]:

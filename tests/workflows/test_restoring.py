@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from temporalio.client import Client
 
-from impact_review.client import housekeeping
+from impact_review.client import healing
 from impact_review.delivery.slack.posting import Posting
 from impact_review.errors import LedgerError
 from impact_review.review import events
@@ -126,7 +126,7 @@ async def test_a_run_that_waits_for_a_person_says_what_was_lost_unprompted(in_sl
 
 
 async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, monkeypatch):
-    monkeypatch.setattr(housekeeping, "SECONDS_BETWEEN_ROUNDS", 1)
+    monkeypatch.setattr(healing, "SECONDS_BETWEEN_ROUNDS", 1)
     ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
     async with in_slack.working():
         await in_slack.start(launch=None)

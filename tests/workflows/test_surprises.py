@@ -10,7 +10,7 @@ import pytest
 from temporalio.client import Client, WorkflowFailureError
 
 from impact_review import Reviews
-from impact_review.measurement import analysis
+from impact_review.measurement import compose
 from impact_review.measurement.jobs import Briefing
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
@@ -40,12 +40,12 @@ async def test_an_absurd_number_in_one_metric_costs_no_other(working):
 
 
 async def test_a_metric_whose_analysis_raises_costs_only_its_row(working, monkeypatch):
-    real = analysis.doubts_about
+    real = compose.doubts_about
 
     def doubts_about(daily):
         return 1 / 0 if daily.metric.name == TICKETS["name"] and daily.receipt.rows else real(daily)
 
-    monkeypatch.setattr(analysis, "doubts_about", doubts_about)
+    monkeypatch.setattr(compose, "doubts_about", doubts_about)
     await working.start(metrics=[INVITES, TICKETS])
     await working.until_asked()
     invites, tickets = working.briefs[-1].metrics

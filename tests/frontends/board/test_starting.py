@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from impact_review.cli import demo
-from impact_review.frontends.board import serving
+from impact_review.frontends.board import app
 
 
 def test_the_command_serves_until_interrupted_and_prints_no_token(monkeypatch):
@@ -32,7 +32,7 @@ def test_the_demo_offers_its_own_ledger_with_rehearsals(monkeypatch, tmp_path, t
     def serve(settings, host, port, *, rehearsals, report):
         served.append((settings.home, host, rehearsals))
 
-    monkeypatch.setattr(serving, "serve", serve)
+    monkeypatch.setattr(app, "serve", serve)
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     demo._offer_the_board(tmp_path / "demo")
     assert served == [(tmp_path / "demo/.impact-review", "127.0.0.1", True)] * times
