@@ -11,7 +11,7 @@ from impact_review.activities.step import Call, Json, TaskActivity
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.jobs import JOBS, Job
 from impact_review.measurement.launch import launch_source, look_for_launch
-from impact_review.measurement.postponing import outage, seal_mismatch
+from impact_review.measurement.postponing import seal_mismatch
 from impact_review.review import events
 from impact_review.review.agenda.tasks import Task, next_reading, postponements
 from impact_review.review.receipts import Receipt
@@ -44,21 +44,32 @@ class Measure(TaskActivity):
         if call.seal not in (*review.seals, *(each.seal for each in review.all(events.Lost))):
             refusal = seal_mismatch(review, task, call.seal, services.now())
             return await services.record(review.id, refusal)
-        if task.kind == "look":
+        # Before a brief too, which says whether the data shows a launch.
+        if task.kind == "look" or (task.kind == "read" and review.looks_for_its_launch):
             look = partial(look_for_launch, review.plan, review.sealed.seal)
             found = await self._on_sources([launch_source(review.plan)], look)
-            return await services.record(review.id, found)
-        job = JOBS[task.kind](review, task, services.ledger)
-        receipts = await self._fetch(job.queries())
+            planned, review = review.launch, await services.record(review.id, found)
+            if task.kind == "look" or review.launch != planned:
+                return review
+        job = JOBS[task.kind](review, task, services.ledger, services.settings.outage_wait)
+        if awaited := job.awaited():
+            probes = await self._fetch(job.fetch_recent, awaited)
+            if wait := await services.in_thread(job.wait, job.reading(probes)):
+                return await services.record(review.id, wait)
+        receipts = await self._fetch(job.fetch, job.queries())
         faults = [each for each in postponements(review, task) if each.cause == "fault"]
         # A brief with no figures still asks for the decision, and lets later checkpoints come.
         if len(faults) >= _FAULTS_BEFORE_GOING_WITHOUT:
             receipts = [each.failed(faults[-1].why) for each in receipts]
         return await services.in_thread(self._record, job, receipts)
 
-    async def _fetch(self, queries: list[Query]) -> list[Receipt]:
+    async def _fetch(
+        self, fetch: Callable[[Fetcher, Query], Receipt], queries: list[Query]
+    ) -> list[Receipt]:
         sources = [each.source for each in queries]
-        return await self._on_sources(sources, lambda fetcher: [*map(fetcher.fetch, queries)])
+        return await self._on_sources(
+            sources, lambda fetcher: [fetch(fetcher, each) for each in queries]
+        )
 
     async def _on_sources(self, sources: list[str], read: Callable[[Fetcher], T]) -> T:
         services, cancel = self._services, threading.Event()
@@ -71,8 +82,7 @@ class Measure(TaskActivity):
 
     def _record(self, job: Job, receipts: Sequence[Receipt]) -> Review:
         services, review = self._services, job.review
-        wait = outage(review, job.task, receipts, services.settings.outage_wait, services.now())
-        for event in [wait] if wait else job.conclude(receipts):
+        for event in job.conclude(receipts):
             has_figures = isinstance(event, events.Briefed | events.BaselineFrozen)
             review = services.apply(review.id, event, receipts if has_figures else ()).review
         return review

@@ -18,6 +18,10 @@ from impact_review.text.english import counted
 _OCCASIONS: dict[type[Event], str] = {
     events.Pinned: "Pinned",
     events.Alerted: "Guardrail alert",
+    events.AlertEnded: "Alert ended",
+    events.Unseen: "Guardrail not watched",
+    events.SeenAgain: "Guardrail watched again",
+    events.Mended: "Running again",
     events.Reminded: "Reminder",
     events.Nudged: "Not launched",
 }
@@ -69,6 +73,8 @@ class Announcement:
             return self.event.brief.label
         if isinstance(self.event, events.Command):
             return self.event.type.replace("_", " ").capitalize()
+        if isinstance(self.event, events.Looked) and not self.event.fault:
+            return _OCCASIONS[events.Mended]
         return _OCCASIONS.get(type(self.event), "Needs attention")
 
     @property

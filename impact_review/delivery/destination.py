@@ -149,8 +149,19 @@ def key_of(event: Event, review: Review) -> str:
             what = f"{event.brief.label}/{event.brief.day_one}/{event.brief.seal[:8]}"
         case events.Ask():
             what = f"ask/{event.due:%Y%m%d%H%M}"
-        case events.Alerted():
+        case events.Alerted() if event.alert.rules == "alerts-1":
             what = f"alert/{event.alert.metric}/{event.launch:%Y%m%d%H%M}"
+        case events.GuardrailNews():
+            earlier = review.up_to(event.sequence - 1).guardrail_news
+            repeats = [_about(each) for each in earlier].count(_about(event))
+            what = f"{_about(event)}/{event.launch:%Y%m%d%H%M}/{repeats}"
         case _:
             what = event.request_id
     return f"{review.id}/{review.pin.pinned_at:%Y%m%d%H%M%S%f}/{what}"
+
+
+def _about(news: events.GuardrailNews) -> str:
+    if isinstance(news, events.Sight):
+        return f"{news.type}/{news.metric}/{news.segment or ''}/{news.since}"
+    assert isinstance(news, events.Alerted | events.AlertEnded)
+    return f"{news.type}/{news.alert.metric}/{news.alert.date}"

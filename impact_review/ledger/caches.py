@@ -40,6 +40,8 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
         _store_deciders(connection, review, row["waiting_since"])
     if wholly or latest is review.ending or isinstance(latest, events.Pinned | events.Amended):
         _store_links(connection, review)
+    if latest is review.ending:
+        connection.execute(sa.delete(tables.rows).filter_by(review=review.id))
 
 
 def rebuild(connection: sa.Connection) -> None:

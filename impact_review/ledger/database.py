@@ -15,7 +15,7 @@ from impact_review.errors import LedgerError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0003"
+FORMAT = "0004"
 VERSION_TABLE = "impact_review_version"
 
 

@@ -81,6 +81,16 @@ readings = Table(
     Column("body", Text, nullable=False),
 )
 
+# Each open review's rows as last read, so that the next reading needs only the recent days.
+rows = Table(
+    "impact_review_rows",
+    metadata,
+    Column("review", String(200), primary_key=True),
+    Column("metric", String(200), primary_key=True),
+    Column("subject", String(200), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
 # One random id, which a backup shares and any other ledger does not.
 identity = Table("impact_review_identity", metadata, Column("id", String(32), primary_key=True))
 

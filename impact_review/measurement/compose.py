@@ -7,7 +7,7 @@ from typing import get_args
 
 from impact_review.bounded import bounded
 from impact_review.charts.drawing import Chart, draw_chart
-from impact_review.evidence.findings.alerts import CURRENT_RULES, alert_for
+from impact_review.evidence.findings.alerts import CURRENT_RULES, RULES
 from impact_review.evidence.findings.confounders import confounders, touches_year_end
 from impact_review.evidence.findings.data_caveats import about_the_data
 from impact_review.evidence.findings.manual import manual_caveat, manual_result
@@ -58,7 +58,7 @@ class Analysis:
 
     evidence: Evidence
     caveats: tuple[Caveat, ...]
-    alert: Alert | None
+    alerts: tuple[Alert, ...]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Reading:
 
     @property
     def alerts(self) -> tuple[Alert, ...]:
-        return tuple(each.alert for each in self._analyses if each.alert)
+        return tuple(alert for each in self._analyses for alert in each.alerts)
 
     @cached_property
     def _analyses(self) -> list[Analysis]:
@@ -119,6 +119,8 @@ class Reading:
     def brief(self, context: BriefContext) -> Brief:
         plan, metrics, originals = self.sealed.plan, self._results, self._original_results
         lines = headline(metrics, originals, self.occasion.day, early=context.early)
+        if context.launch_in_doubt:
+            lines = (f"{context.launch_in_doubt} {lines[0]}", *lines[1:])
         caveats = [*context.caveats, *self._caveats()]
         return Brief(
             review=plan.id,
@@ -248,4 +250,4 @@ def _analyse(bare: Evidence, earlier: Sequence[Earlier]) -> Analysis:
         Caveat(code=code, metric=metric.name, text=f"{metric.label}: {text}")
         for code, text in found
     )
-    return Analysis(evidence, tuple(caveats), alert_for(evidence))
+    return Analysis(evidence, tuple(caveats), tuple(RULES[CURRENT_RULES](evidence)))

@@ -41,6 +41,8 @@ class BriefContext:
     unrelated_launches: int = 0
     early_reads: tuple[Remark, ...] = ()
     notes: tuple[Remark, ...] = ()
+    # A sentence to go before the headline.
+    launch_in_doubt: str = ""
     made_at: datetime = field(default_factory=real_clock)
 
 
@@ -51,6 +53,13 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> BriefConte
     if late and not review.rehearsal:
         text = f"The plan was pinned {when}, when some results could already be seen."
         caveats.append(Caveat(code="pinned_late", metric=None, text=text))
+    doubt = "" if occasion.kind == "pilot" else _launch_in_doubt(review)
+    if doubt:
+        text = (
+            "These days are counted from the planned date. The launch is still being looked for, "
+            "and if it was on another day, the briefs will come again."
+        )
+        caveats.append(Caveat(code="not_launched", metric=None, text=text))
     earlier = review.occasions[: review.occasions.index(occasion)]
     briefed = [brief for each in earlier for brief in review.briefs_on(each)]
     return BriefContext(
@@ -67,8 +76,16 @@ def context_of(review: Review, occasion: Occasion, ledger: Ledger) -> BriefConte
         unrelated_launches=unrelated,
         early_reads=_remarks(review.all(events.EarlyRead)),
         notes=_remarks(review.all(events.Noted)),
+        launch_in_doubt=doubt,
         made_at=ledger.now(),
     )
+
+
+def _launch_in_doubt(review: Review) -> str:
+    if (look := review.last_look) is None:
+        return ""
+    found = "The launch could not be checked" if look.fault else "The data shows no launch yet"
+    return f"{found}, so these figures may not be its doing."
 
 
 def _unsearched(cause: str) -> tuple[list[Caveat], int]:

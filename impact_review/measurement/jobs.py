@@ -6,25 +6,39 @@ When each is due is a rule, and so is in `review/agenda/tasks.py`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
+from impact_review.bounded import bounded
+from impact_review.evidence.findings.blind_spots import BlindSpot
+from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.findings.verdicts import moved
-from impact_review.ledger.readings import keep_reading
+from impact_review.ledger.readings import keep_reading, keep_rows, kept_rows
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import context_of
 from impact_review.measurement.earlier import Earlier
-from impact_review.measurement.fetch import Query
-from impact_review.measurement.postponing import late_data
+from impact_review.measurement.fetch import Fetcher, Query
+from impact_review.measurement.guardrails import (
+    GuardrailReading,
+    alerts_of_removed_guardrails,
+    sight_news,
+    unseen_for_a_failure,
+)
+from impact_review.measurement.postponing import late_data, outage
+from impact_review.measurement.recent import noting_late_rows, read_recent
 from impact_review.review import events
-from impact_review.review.agenda.tasks import Task
+from impact_review.review.agenda.tasks import Task, last_day_to_watch, postponements
 from impact_review.review.amendments import altered_metrics
-from impact_review.review.brief import Change, MetricResult, SoFar
+from impact_review.review.brief import Brief, Change, MetricResult, SoFar
 from impact_review.review.calendar import Occasion, Span, days, days_over
 from impact_review.review.debrief import brief_of
 from impact_review.review.events import Event
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
+
+_LONGEST_WAIT_IN_A_WATCH = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,7 @@ class Job(ABC):
     review: Review
     task: Task
     ledger: Ledger
+    outage_wait: timedelta
 
     @property
     def occasion(self) -> Occasion:
@@ -41,6 +56,33 @@ class Job(ABC):
     def queries(self) -> list[Query]:
         plan = self.review.plan
         return [Query.on(self.occasion, plan, metric) for metric in plan.queried]
+
+    def awaited(self) -> list[Query]:
+        """Those for which it was last put off."""
+        names = [it for each in postponements(self.review, self.task)[-1:] for it in each.metrics]
+        return [each for each in self.queries() if each.metric.name in names and not each.original]
+
+    def fetch(self, fetcher: Fetcher, query: Query) -> Receipt:
+        return noting_late_rows(query, fetcher.fetch(query), self._kept.get(query.metric.name))
+
+    def fetch_recent(self, fetcher: Fetcher, query: Query) -> Receipt:
+        kept = self._kept.get(query.metric.name)
+        return noting_late_rows(query, read_recent(fetcher, query, kept), kept)
+
+    @cached_property
+    def _kept(self) -> dict[str, Receipt]:
+        return kept_rows(self.ledger.database, self.review)
+
+    def keep(self, receipts: Sequence[Receipt]) -> None:
+        read = (each for each in receipts if not (each.failure or each.original))
+        newest = [it for it in read if it.end >= self._kept.get(it.metric, it).end]
+        keep_rows(self.ledger.database, self.review, newest)
+
+    def wait(self, reading: Reading) -> events.Postponed | None:
+        """If it should be put off, as a source is down or data is late."""
+        review, task, now = self.review, self.task, self.ledger.now()
+        down = outage(review, task, reading.receipts, self.outage_wait, now)
+        return down or late_data(review, task, reading, now)
 
     @abstractmethod
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[Event]:
@@ -62,13 +104,15 @@ class Job(ABC):
 class Freeze(Job):
     """Records the baselines at launch."""
 
-    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
+    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[Event]:
         review, reading = self.review, self.reading(receipts)
         assert review.launch
+        wait = self.wait(reading)
+        if wait or review.is_watched:
+            self.keep(receipts)
         # A baseline that is still loading would later seem to have been restated.
         loaded = [each.daily for each in reading.evidence if not each.is_late]
         baselines = {it.metric.name: it.baseline for it in loaded if it.baseline is not None}
-        wait = late_data(review, self.task, reading, self.ledger.now())
         yield wait or events.BaselineFrozen(
             seal=review.sealed.seal, launch=review.launch, baselines=baselines
         )
@@ -81,35 +125,79 @@ class Trial(Job):
         plan, end = self.review.plan, self.occasion.live.end
         return [Query(plan, metric, Span(end - days(1), end)) for metric in plan.queried]
 
-    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
-        yield _tried(self, receipts)
+    def wait(self, reading: Reading) -> events.Postponed | None:
+        return outage(self.review, self.task, reading.receipts, self.outage_wait, self.ledger.now())
+
+    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[Event]:
+        yield self.wait(self.reading(receipts)) or _tried(self, receipts)
 
 
 class Watch(Job):
+    """Each day between checkpoints. It goes on with what it can read, whatever else fails."""
+
     @cached_property
     def occasion(self) -> Occasion:
         """Up to the latest day that is over, however long ago this fell due."""
         review = self.review
         assert review.launch
         latest = days_over(review.plan, review.launch, review.review_time(self.ledger.now()))
-        day = max(super().occasion.day, min(latest, review.unread[0].day - 1))
+        day = max(super().occasion.day, min(latest, last_day_to_watch(review)))
         return Occasion.checkpoint(review.plan, review.launch, day)
 
-    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
-        review, reading = self.review, self.reading(receipts)
-        assert review.launch
+    def awaited(self) -> list[Query]:
+        return []  # It goes through them all, as those already read today cost nothing.
+
+    def fetch(self, fetcher: Fetcher, query: Query) -> Receipt:
+        kept = self._kept.get(query.metric.name)
+        return kept if kept and kept.end == query.span.end else self.fetch_recent(fetcher, query)
+
+    def wait(self, reading: Reading) -> events.Postponed | None:
+        """Only for a source that has just gone down, and never into the next day's watch."""
+        news = [each for each in reading.receipts if each.metric not in self.review.failing_metrics]
+        patience = min(self.outage_wait, _LONGEST_WAIT_IN_A_WATCH)
+        return outage(self.review, self.task, news, patience, self.ledger.now())
+
+    def conclude(self, receipts: Sequence[Receipt]) -> Iterator[Event]:
+        review, occasion, reading = self.review, self.occasion, self.reading(receipts)
+        self.keep(receipts)
         metrics = tuple(_without_a_verdict(each.result) for each in reading.evidence)
-        keep_reading(self.ledger.database, review, SoFar(day=self.occasion.day, metrics=metrics))
-        for alert in reading.alerts:
-            yield events.Alerted(seal=review.sealed.seal, launch=review.launch, alert=alert)
-        yield _tried(self, receipts)
+        keep_reading(self.ledger.database, review, SoFar(day=occasion.day, metrics=metrics))
+        yield from alerts_of_removed_guardrails(review)
+        wait, failed, behind = self.wait(reading), {it.metric for it in receipts if it.failure}, []
+        for evidence in (each for each in reading.evidence if each.daily.metric.guardrail):
+            name = evidence.daily.metric.name
+            if name not in failed:
+                news, spots = _examined(review, evidence)
+                yield from sight_news(review, occasion, evidence, spots)
+                yield from news
+                behind += [(name, each.segment, each.since) for each in spots]
+            elif not wait:
+                yield unseen_for_a_failure(review, occasion, evidence)
+        yield wait or _tried(self, receipts).model_copy(update={"behind": tuple(behind)})
+
+
+def _examined(
+    review: Review, evidence: Evidence
+) -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
+    """A guardrail that cannot be examined is unseen, and costs the others nothing."""
+    reading, first = GuardrailReading(review, evidence), evidence.daily.windows.live.start
+    return bounded(
+        lambda: (list(reading.alert_news()), reading.blind_spots),
+        lambda cause: ([], [BlindSpot(first, cause)]),
+    )
 
 
 def _tried(job: Job, receipts: Sequence[Receipt]) -> events.Tried:
-    faults = {each.metric: each.failure for each in receipts if each.failure}
-    # The owner is told once, and again only if something else breaks.
-    kind = events.Broke if faults.keys() - job.review.broken_queries.keys() else events.Tried
-    return kind(due=job.occasion.due, seal=job.review.sealed.seal, faults=faults)
+    review, faults = job.review, {each.metric: each.failure for each in receipts if each.failure}
+    found: dict[str, Any] = {"due": job.occasion.due, "seal": review.sealed.seal, "faults": faults}
+    # People are told once, and again only if something else breaks.
+    if faults.keys() - review.failing_metrics.keys():
+        return events.Broke(**found)
+    # A guardrail that was unseen gets an all-clear of its own.
+    mended = review.failing_metrics.keys() - faults.keys() - {name for name, _ in review.unseen}
+    return (
+        events.Mended(**found, metrics=tuple(sorted(mended))) if mended else events.Tried(**found)
+    )
 
 
 def _without_a_verdict(result: MetricResult) -> MetricResult:
@@ -136,19 +224,38 @@ class Briefing(Job):
 
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
         review, occasion, reading = self.review, self.occasion, self.reading(receipts)
-        if review.debrief:
-            brief = brief_of(review, occasion)
-        elif wait := late_data(review, self.task, reading, self.ledger.now()):
+        wait = self.wait(reading)
+        if wait or (review.is_watched and not review.asks_for_decision(occasion)):
+            self.keep(receipts)
+        if wait:
             yield wait
             return
+        if review.debrief:
+            brief = brief_of(review, occasion)
         else:
             brief = reading.brief(context_of(review, occasion, self.ledger))
+        if occasion.kind != "pilot":
+            yield from _alert_news(review, reading, brief)
         yield events.Briefed(
             brief=brief,
             launch=review.launch,
             due=occasion.due,
             untouched_until=occasion.untouched_until,
         )
+
+
+def _alert_news(review: Review, reading: Reading, brief: Brief) -> Iterator[Event]:
+    """What the brief itself says needs no message of its own."""
+    yield from alerts_of_removed_guardrails(review)
+    shown = {(each.metric, each.date) for each in brief.alerts}
+    recovered = {(each.metric, each.recovered_on) for each in brief.alerts if each.recovered_on}
+    for evidence in (each for each in reading.evidence if each.daily.metric.guardrail):
+        for news in _examined(review, evidence)[0]:
+            if isinstance(news, events.Alerted):
+                is_shown = (news.alert.metric, news.alert.date) in shown
+            else:
+                is_shown = (news.alert.metric, news.alert.recovered_on) in recovered
+            yield news.model_copy(update={"quiet": news.quiet or is_shown})
 
 
 JOBS: dict[str, type[Job]] = {"freeze": Freeze, "trial": Trial, "watch": Watch, "read": Briefing}

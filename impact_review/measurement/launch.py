@@ -4,7 +4,7 @@ from datetime import datetime
 
 from impact_review.bounded import bounded
 from impact_review.measurement.fetch import Fetcher
-from impact_review.queries.errors import QueryRefused
+from impact_review.queries.errors import QueryError, QueryRefused
 from impact_review.queries.moments import assume_utc, read_moment
 from impact_review.queries.numbers import quoted
 from impact_review.queries.run import Bindings, run_query
@@ -41,10 +41,16 @@ def launch_in_the_data(plan: Plan, fetcher: Fetcher) -> datetime | None:
 
 
 def look_for_launch(plan: Plan, seal: str, fetcher: Fetcher) -> events.Event:
+    def failed(cause: str) -> events.Event:
+        return events.Looked(seal=seal, fault=printable(cause))
+
     def look() -> events.Event:
-        found = launch_in_the_data(plan, fetcher)
+        try:
+            found = launch_in_the_data(plan, fetcher)
+        except QueryError as error:  # It would only fail again, perhaps after another time-out.
+            return failed(str(error))
         if found and found <= fetcher.now():
             return events.LaunchNoticed(by="launch_when", via="query", when=found)
         return events.Looked(seal=seal, expected=found)
 
-    return bounded(look, lambda cause: events.Looked(seal=seal, fault=printable(cause)))
+    return bounded(look, failed)

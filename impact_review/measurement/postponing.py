@@ -12,19 +12,19 @@ from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.text.english import short_date
 
-_BETWEEN_LOOKS_FOR_DATA = timedelta(hours=1)
-
 
 def outage(
     review: Review, task: Task, receipts: Sequence[Receipt], patience: timedelta, now: datetime
 ) -> Postponed | None:
-    failures = [each.failure for each in receipts if each.unreachable and not each.original]
+    failed = [each for each in receipts if each.unreachable and not each.original]
     earlier = [each for each in postponements(review, task) if each.cause == "outage"]
     deadline = (earlier[0].at if earlier else now) + patience
-    if not failures or now >= deadline:
+    if not failed or now >= deadline:
         return None
-    until = min(now + pause_after(len(earlier)), deadline)
-    return Postponed(task=task.key, cause="outage", why=str(failures[0]), until=until)
+    until, names = min(now + pause_after(len(earlier)), deadline), tuple(it.metric for it in failed)
+    return Postponed(
+        task=task.key, cause="outage", why=str(failed[0].failure), until=until, metrics=names
+    )
 
 
 def late_data(review: Review, task: Task, reading: Reading, now: datetime) -> Postponed | None:
@@ -33,10 +33,12 @@ def late_data(review: Review, task: Task, reading: Reading, now: datetime) -> Po
     late = [each.daily for each in reading.evidence if each.is_late]
     if not late or now >= deadline or reading.occasion.kind == "rollback":
         return None
-    pause = review.real_time(due + _BETWEEN_LOOKS_FOR_DATA) - review.real_time(due)
+    on_its_first_day = now < review.real_time(due + timedelta(days=1))
+    between = timedelta(hours=1 if on_its_first_day else 6)
+    pause = review.real_time(due + between) - review.real_time(due)
     until = min(now + max(pause, SHORTEST_PAUSE), deadline)
-    why = f"{late[0].metric.label} {_gap_in(late[0])}."
-    return Postponed(task=task.key, cause="late_data", why=why, until=until)
+    why, names = f"{late[0].metric.label} {_gap_in(late[0])}.", tuple(it.metric.name for it in late)
+    return Postponed(task=task.key, cause="late_data", why=why, until=until, metrics=names)
 
 
 def _gap_in(daily: Daily) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from impact_review.errors import ImpactReviewError
-from impact_review.evidence.findings.alerts import alert_for
+from impact_review.evidence.findings.alerts import RULES
 from impact_review.ledger.audit import streams, tampering
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.measurement.compose import Reading
@@ -68,7 +68,7 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
                 return f"the {name} of {result.name} is not what its stored rows give"
     # The first release had no alerts.
     if "alerts" in brief.model_fields_set:
-        found = filter(None, (alert_for(each, brief.alert_rules) for each in reading.evidence))
+        found = (alert for each in reading.evidence for alert in RULES[brief.alert_rules](each))
         if not _agree(_figures_of(brief.alerts), _figures_of(found)):
             return "its alerts are not what its stored rows give"
     return None

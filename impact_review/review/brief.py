@@ -8,6 +8,9 @@ from impact_review.review.plan import Debrief
 from impact_review.review.targets import Direction, equal
 from impact_review.text.fields import Model
 
+# For a class that has a field named `date`.
+Date = date
+
 OccasionKind = Literal["pilot", "checkpoint", "rollback"]
 Moved = Literal["up", "down", "unclear", "no_data"]
 Verdict = Literal["met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data"]
@@ -27,6 +30,7 @@ DoubtCode = Literal[
 ]
 # In order of importance, which is the order a brief gives them in.
 CaveatCode = Literal[
+    "not_launched",
     "query_failed",
     DoubtCode,
     "rolled_back",
@@ -100,6 +104,8 @@ class Doubt(Model):
     first_day: date | None = None
     # The earlier checkpoint whose days show it, where the whole window does not.
     since: str | None = None
+    # Where only one segment's days are in doubt.
+    segment: str | None = None
 
     @property
     def voids_the_verdict(self) -> bool:
@@ -141,6 +147,10 @@ class Alert(Model):
     limit: float
     text: str
     rules: str = "alerts-1"
+    # The day by which it was clearly back within its limit.
+    recovered_on: Date | None = None
+    # Segments whose data had stopped, and which the figure leaves out.
+    without: tuple[str, ...] = ()
 
 
 class Entry(Model):

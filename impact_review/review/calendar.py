@@ -54,7 +54,7 @@ class Span:
     end: date
 
     def __len__(self) -> int:
-        return (self.end - self.start).days
+        return max((self.end - self.start).days, 0)
 
     def __contains__(self, day: date) -> bool:
         return self.start <= day < self.end

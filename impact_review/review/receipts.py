@@ -47,6 +47,12 @@ class Receipt(Model):
     # Whether this is the query as first pinned, run beside its amended form.
     original: bool = False
     files: tuple[FileRead, ...] = ()
+    # How many of the last reading's newest days have changed since. As many of these may yet.
+    days_still_loading: int = 0
+
+    @property
+    def end(self) -> date:
+        return date.fromisoformat(str(self.bound["end"]))
 
     def failed(self, cause: str) -> "Receipt":
         return self.model_copy(update={"failure": cause, "rows": [], "bad_rows": ()})

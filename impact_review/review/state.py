@@ -10,6 +10,7 @@ from impact_review.review.brief import Alert, Entry
 from impact_review.review.calendar import Occasion, local_date, planned_launch
 from impact_review.review.events import (
     Alerted,
+    AlertEnded,
     Amended,
     BaselineFrozen,
     Briefed,
@@ -21,6 +22,7 @@ from impact_review.review.events import (
     Event,
     Extended,
     FollowedUp,
+    GuardrailNews,
     HandedOver,
     Launched,
     Looked,
@@ -30,8 +32,10 @@ from impact_review.review.events import (
     RereadAsked,
     Resumed,
     RolledBack,
+    Sight,
     Superseded,
     Tried,
+    Unseen,
 )
 from impact_review.review.methods import supported_by
 from impact_review.review.plan import Debrief, DebriefPlan, Plan
@@ -174,7 +178,9 @@ class Review:
 
     @property
     def looks_for_its_launch(self) -> bool:
-        return bool(self.plan.launch_when) and self.awaits_its_launch and not self.rehearsal
+        """Even after briefs on a planned date, since the date may not have been kept."""
+        is_settled = self.confirmed_launch or self.ending or self.last(RolledBack)
+        return bool(self.plan.launch_when) and not (is_settled or self.rehearsal)
 
     @property
     def last_look(self) -> Looked | None:
@@ -301,25 +307,57 @@ class Review:
     def is_watched(self) -> bool:
         return self.plan.watch and supported_by(self.sealed.method).daily_watch
 
+    @cached_property
+    def guardrail_news(self) -> list[GuardrailNews]:
+        """For the launch as it now stands."""
+        return [each for each in self.all(GuardrailNews) if each.launch == self.launch]
+
     @property
-    def alerted(self) -> dict[str, Alert]:
-        """By metric, for the launch as it now stands."""
-        sent = (each.alert for each in self.all(Alerted) if each.launch == self.launch)
-        return {alert.metric: alert for alert in sent}
+    def standing_alerts(self) -> dict[str, tuple[Alert, Event]]:
+        """By metric, each with the event that raised it."""
+        standing: dict[str, tuple[Alert, Event]] = {}
+        # These briefs' alerts have no events of their own.
+        for briefed in (each for occasion in self.occasions for each in self.briefs_on(occasion)):
+            brief = briefed.brief
+            is_the_pilot = brief.occasion == "pilot" and briefed is self.current_brief
+            if brief.alert_rules == "alerts-1" or is_the_pilot:
+                standing = {it.metric: (it, briefed) for it in brief.alerts if not it.recovered_on}
+        for news in self.guardrail_news:
+            if isinstance(news, Alerted):
+                standing[news.alert.metric] = (news.alert, news)
+            elif isinstance(news, AlertEnded):
+                standing.pop(news.alert.metric, None)
+        return standing
 
     @property
     def alerts(self) -> list[Alert]:
-        """With those of the current brief, as a launch in the past is never watched."""
-        briefed = self.current_brief
-        found = {each.metric: each for each in briefed.brief.alerts} if briefed else {}
-        return list((found | self.alerted).values())
+        return [it for it, _ in self.standing_alerts.values() if it.metric in self._guardrails]
+
+    @property
+    def unseen(self) -> dict[tuple[str, str | None], Unseen]:
+        """By metric and segment."""
+        latest = {
+            (it.metric, it.segment): it for it in self.guardrail_news if isinstance(it, Sight)
+        }
+        return {
+            key: it
+            for key, it in latest.items()
+            if isinstance(it, Unseen) and it.metric in self._guardrails
+        }
+
+    @property
+    def _guardrails(self) -> list[str]:
+        return [each.name for each in self.plan.queried if each.guardrail]
+
+    @property
+    def failing_metrics(self) -> dict[str, str]:
+        trial = self.last(Tried)
+        return trial.faults if trial and trial.seal == self.sealed.seal else {}
 
     @property
     def broken_queries(self) -> dict[str, str]:
-        if (look := self.last_look) and look.fault:
-            return {"launch_when": look.fault}
-        trial = self.last(Tried)
-        return trial.faults if trial and trial.seal == self.sealed.seal else {}
+        look = self.last_look
+        return self.failing_metrics | ({"launch_when": look.fault} if look and look.fault else {})
 
     def asks_for_decision(self, occasion: Occasion) -> bool:
         return (

@@ -36,6 +36,7 @@ class Summary(TypedDict):
     waiting_for: str | None
     broken_queries: dict[str, str]
     alerts: list[dict[str, Any]]
+    unseen: list[dict[str, Any]]
     undelivered: int
     delivery_fault: str | None
     deactivated: list[str]

@@ -20,6 +20,7 @@ from impact_review.review.wording.verdicts import (
     figures,
     how_often_by_chance,
     verdict_name,
+    with_its_end,
 )
 from impact_review.review.wording.view import row_of
 from impact_review.templates.escaping import for_spreadsheet
@@ -106,7 +107,8 @@ class Launch:
         results = [it for it in briefed.brief.metrics if it.role == "guardrail"] if briefed else []
         early = bool(briefed and briefed.brief.early)
         said = [f"{each.title}: {verdict_name(each, early=early)}." for each in results]
-        return " ".join([*said, *(each.text for each in self.review.alerts)])
+        ended = [it for it in briefed.brief.alerts if it.recovered_on] if briefed else []
+        return " ".join([*said, *map(with_its_end, (*ended, *self.review.alerts))])
 
     @property
     def _remarks(self) -> str:

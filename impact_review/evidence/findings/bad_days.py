@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 from scipy.special import gammaincinv, ndtri
@@ -18,7 +19,7 @@ from impact_review.review.calendar import Span, days
 _MOST_EXAMINED = 5
 
 
-def worst_day(daily: Daily, fit: Fit | None) -> BadDay | None:
+def worst_day(daily: Daily, fit: Fit | None, first: date = date.min) -> BadDay | None:
     guardrail, treated, windows = daily.metric.guardrail, daily.arms.treated, daily.windows
     if guardrail is None:
         return None
@@ -27,7 +28,8 @@ def worst_day(daily: Daily, fit: Fit | None) -> BadDay | None:
     past = [
         BadDay(date=daily.span.start + days(at), value=values[at], limit=limit, clear=False)
         for at in np.flatnonzero(treated.within(windows.observed)).tolist()
-        if (limit := guardrail.expected(references[at])) is not None
+        if at >= treated.index(first)
+        and (limit := guardrail.expected(references[at])) is not None
         and math.isfinite(limit + values[at])
         and not reaches(values[at], limit, good)
     ]

@@ -61,7 +61,8 @@ def _period(amounts: Floats) -> str | None:
     days = np.flatnonzero(amounts).tolist()
     gaps = [later - earlier for earlier, later in pairwise(days)]
     # The first period may start before the range does, and be dated from the range's first day.
-    gaps = gaps[days[:1] == [0] and len(gaps) > 3 :]
+    if days[:1] == [0] and len(gaps) > 3:
+        del gaps[0]
     is_rare = len(gaps) < _TOO_MANY_FOR_CHANCE and (np.abs(amounts[days]) < MIN_EVENTS).any()
     if len(gaps) < 2 or is_rare:
         return None
@@ -106,7 +107,7 @@ def zero_tail(subject: Subject) -> Doubt | None:
     vouched = sql and not subject.shape_of(sql).reads_no_data and not false_freshness(subject)
     if vouched or daily.one_cohort:
         return None
-    loaded, what = daily.loaded, "it reads"
+    loaded, segment = daily.loaded, None
     # A day that is still maturing has every right to be zero so far.
     mature = loaded.within(
         Span(daily.span.start, daily.span.end - timedelta(daily.metric.matures_after))
@@ -120,11 +121,13 @@ def zero_tail(subject: Subject) -> Doubt | None:
     ):
         return None
     if not tail.any() and (stopped := _stopped_segment(subject, mature)):
-        what, tail = f"the segment {quoted(stopped[0])} reads", stopped[1]
+        segment, tail = stopped
     if not tail.any():
         return None
+    what = "it reads" if segment is None else f"the segment {quoted(segment)} reads"
     return Doubt(
         code="zero_tail",
+        segment=segment,
         first_day=loaded.dates(tail)[0],
         text=f"{what} zero for {date_ranges(loaded.dates(tail))}. Those days are either not loaded "
         "or truly zero, so nothing is confirmed.",

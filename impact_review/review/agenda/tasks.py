@@ -64,10 +64,12 @@ def next_reading(review: Review) -> Task | None:
 
 def next_trial(review: Review) -> Task | None:
     """Each day, or each week, between readings, so that a renamed table is noticed early."""
-    if review.ending or review.launch is None or not review.frozen or not review.unread:
+    if review.ending or review.launch is None or not review.unread:
         return None
     if review.is_watched:
-        return _next_watch(review, review.launch)
+        return _next_watch(review, review.launch) if watched_since(review) else None
+    if not review.frozen:
+        return None
     readings: list[events.Briefed | events.Tried] = [*review.briefs, *review.all(events.Tried)]
     last = max(
         review.caught_up(review.launch, review.frozen[0].at),
@@ -83,16 +85,37 @@ def next_trial(review: Review) -> Task | None:
 
 def _next_watch(review: Review, launch: datetime) -> Task | None:
     """After a gap, one reading stands for all the days that were missed."""
-    plan, frozen = review.plan, review.frozen[0]
+    plan, since = review.plan, watched_since(review)
     readings: list[events.Briefed | events.Tried] = [*review.briefs, *review.all(events.Tried)]
     # Those from before the plan or the launch changed say nothing about it now.
-    dues = [each.due for each in readings if each.sequence > frozen.sequence]
+    dues = [each.due for each in readings if each.sequence > since]
     last = max([0, *(days_over(plan, launch, due) for due in dues)])
     day = max(last + 1, days_over(plan, launch, review.review_time(review.events[-1].at)))
     occasion = Occasion.checkpoint(plan, launch, day)
-    if occasion.due >= review.unread[0].due:
+    if day > last_day_to_watch(review):
         return None
     return Task("watch", "Watch the guardrails", review.real_time(occasion.due), occasion)
+
+
+def watched_since(review: Review) -> int:
+    """The sequence number of the first reading of the baseline under this plan and launch, or 0."""
+    first = review.frozen or _waits_for_data(review, _freezing(review))
+    return first[0].sequence if first else 0
+
+
+def last_day_to_watch(review: Review) -> int:
+    """The day before the next checkpoint, unless that is waiting for data: the watch never does."""
+    assert review.launch
+    last = review.occasions[-1]
+    goes_on = last.kind == "checkpoint" and not review.briefs_on(last)
+    if goes_on and _waits_for_data(review, next_reading(review)):
+        return last.day
+    return days_over(review.plan, review.launch, review.unread[0].due - timedelta(seconds=1))
+
+
+def _waits_for_data(review: Review, task: Task | None) -> list[events.Postponed]:
+    delays = postponements(review, task) if task else []
+    return [each for each in delays if each.cause in ("late_data", "outage")]
 
 
 def postponements(review: Review, task: Task) -> list[events.Postponed]:

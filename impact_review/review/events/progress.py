@@ -128,6 +128,8 @@ class Tried(Event):
     seal: str
     # Each metric whose query failed.
     faults: dict[str, str]
+    # Each guardrail, and segment if it is only one, with the first day that could not be judged.
+    behind: tuple[tuple[str, str | None, date], ...] = ()
 
 
 class Broke(Tried):
@@ -139,6 +141,15 @@ class Broke(Tried):
     for_the_owner = True
 
 
+class Mended(Tried):
+    """A trial in which queries that had failed ran again."""
+
+    type = "query_mended"
+    announced = True
+
+    metrics: tuple[str, ...]
+
+
 class Looked(Event):
     """`launch_when` was tried. Only a change in its answer is recorded, or months would add up."""
 
@@ -148,23 +159,59 @@ class Looked(Event):
     # An instant that is still to come.
     expected: AwareDatetime | None = None
     fault: str | None = None
+    # Set by the rules when it starts or stops failing. At first, any fault was announced.
+    announce: bool | None = None
 
     @property
     def is_announced(self) -> bool:
-        return self.fault is not None
+        return self.fault is not None if self.announce is None else self.announce
 
 
-class Alerted(Event):
-    """The daily watch found a guardrail clearly broken. It decides nothing."""
+class GuardrailNews(Event):
+    """A guardrail is clear, alerting or unseen. This is a change of that, and decides nothing."""
 
-    type = "alerted"
-    announced = True
     prominent = True
     for_the_owner = True
 
     seal: str
     launch: AwareDatetime
+    # Another message already says it, such as the brief that found it.
+    quiet: bool = False
+
+    @property
+    def is_announced(self) -> bool:
+        return not self.quiet
+
+
+class Alerted(GuardrailNews):
+    type = "alerted"
+
     alert: Alert
+
+
+class AlertEnded(GuardrailNews):
+    type = "alert_ended"
+
+    alert: Alert
+    how: Literal["recovered", "withdrawn", "amended"]
+    text: str
+
+
+class Sight(GuardrailNews):
+    metric: str
+    # Set where this is about one segment, and the others are watched without it.
+    segment: str | None = None
+    # The first day that could not be judged.
+    since: date
+    text: str
+
+
+class Unseen(Sight):
+    type = "unseen"
+
+
+class SeenAgain(Sight):
+    type = "seen_again"
 
 
 class Postponed(Event):
@@ -177,6 +224,8 @@ class Postponed(Event):
     cause: Literal["late_data", "outage", "seal", "fault"]
     why: str
     until: AwareDatetime
+    # Those that it waits for. Only their queries are tried until they are there.
+    metrics: tuple[str, ...] = ()
     # Set by the rules, once, when a brief has been held up for long enough to say so.
     announce: bool = False
 

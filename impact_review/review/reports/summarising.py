@@ -15,6 +15,7 @@ from impact_review.review.summary import Summary, as_of
 
 _ENDING_FIELDS = {"reason", "by", "at"}
 _DECISION_FIELDS = {*_ENDING_FIELDS, "decision", "via", "consulted", "surprise", "next"}
+_UNSEEN_FIELDS = {"metric", "segment", "since", "text"}
 _WRITTEN_FIELDS = {"text", "reason", "surprise", "next", "assumption", "change", "signal"}
 _FIELDS_NOT_SHOWN = {"plan", "brief", "images", "edition"}
 
@@ -22,6 +23,7 @@ _FIELDS_NOT_SHOWN = {"plan", "brief", "images", "edition"}
 def summarise(review: Review, now: datetime) -> Summary:
     reading, owed, zone = next_reading(review), outboxes(review), review.plan.zone
     delays, asked = held_up(review), review.last(events.Command)
+    unseen = review.unseen.values() if reading else ()
     summary: Summary = {
         "id": review.id,
         "title": review.plan.title,
@@ -50,6 +52,7 @@ def summarise(review: Review, now: datetime) -> Summary:
         "waiting_for": delays[-1].why if delays else None,
         "broken_queries": review.broken_queries if reading or review.last_look else {},
         "alerts": [each.model_dump(mode="json") for each in review.alerts],
+        "unseen": [it.model_dump(mode="json", include=_UNSEEN_FIELDS) for it in unseen],
         "undelivered": sum(len(each.pending) for each in owed),
         "delivery_fault": next(filter(None, (each.fault for each in owed)), None),
         "deactivated": [] if review.ending else review.deactivated,

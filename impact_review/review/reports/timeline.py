@@ -29,13 +29,22 @@ def describe(event: Event, review: Review) -> str | None:
             return event.in_words(zone)
         case events.Looked(fault=str(fault)):
             return f"The launch cannot be noticed, as `launch_when` fails. {fault}"
+        case events.Looked(announce=True):
+            return "`launch_when` runs again, and the data shows no launch yet."
         case events.Looked(expected=datetime() as expected):
             return f"The data shows a launch still to come: {at_time(expected, zone)}."
         case events.Pinned():
             return f"{event.by} pinned the plan under seal {event.plan.seal[:8]}, its fingerprint."
         case events.Broke():
             faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
-            return f"The pinned SQL no longer runs. {faults} Fix the source, or `amend` the review."
+            return (
+                f"The pinned SQL no longer runs. {faults} What it reads is not being watched. "
+                "Fix the source, or `amend` the review."
+            )
+        case events.Mended():
+            return f"The pinned SQL runs again for {listed(event.metrics)}."
+        case events.AlertEnded() | events.Sight():
+            return event.text
         case events.Alerted():
             return f"Guardrail alert: {event.alert.text} Nothing is decided or rolled back by this."
         case events.BaselineFrozen():
@@ -105,7 +114,13 @@ def schedule(review: Review) -> str:
 
 def story(review: Review, *, people_only: bool = False) -> list[tuple[datetime, str]]:
     """Everything worth reading, with a retry's repeated sentence given once."""
-    for_people = (events.Pinned, events.Command, events.Briefed, events.Alerted, events.FollowedUp)
+    for_people = (
+        events.Pinned,
+        events.Command,
+        events.Briefed,
+        events.GuardrailNews,
+        events.FollowedUp,
+    )
     chosen = [each for each in review.events if isinstance(each, for_people) or not people_only]
     told = [(each.at, text) for each in chosen if (text := describe(each, review))]
     return [next(repeats) for _, repeats in groupby(told, key=lambda line: line[1])]

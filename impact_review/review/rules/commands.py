@@ -32,6 +32,10 @@ def _launch(command: events.Launched, review: Review) -> Event | None:
     corrects = was_noticed and from_a_person
     if not review.launch_is_fixed and (corrects or not review.confirmed_launch):
         return command.model_copy(update={"when": when, "announce": True})
+    if review.looks_for_its_launch and when == was:
+        return command.model_copy(update={"when": when, "announce": True})
+    if review.looks_for_its_launch and isinstance(command, events.LaunchNoticed):
+        command = command.model_copy(update={"reason": "The data shows that it launched then."})
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
         return None

@@ -1,11 +1,12 @@
 """Which of a worker's events still stand. It may have run twice, or been overtaken."""
 
+import re
 from functools import singledispatch
 
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.reminders import Reminders
-from impact_review.review.agenda.tasks import next_reading, next_trial, postponements
+from impact_review.review.agenda.tasks import next_reading, next_trial, postponements, watched_since
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 from impact_review.review.summary import GRACE
@@ -42,27 +43,39 @@ def _trial(event: events.Tried, review: Review) -> Event | None:
     if not review.is_watched:
         return event if trial.occasion.due == event.due else None
     # The watch may have read further than it was due to, or a day may have passed since it began.
-    earlier = (it for it in review.all(events.Tried) if it.sequence > review.frozen[0].sequence)
+    earlier = (it for it in review.all(events.Tried) if it.sequence > watched_since(review))
     return event if all(each.due < event.due for each in earlier) else None
 
 
 @accept.register
 def _look(event: events.Looked, review: Review) -> Event | None:
     last = review.last_look
-    # A fault's words may differ each time, as with a query's id, and so may an instant to come.
-    same = (
-        last
-        and bool(last.fault) == bool(event.fault)
-        and bool(last.expected) == bool(event.expected)
-    )
-    return event if review.looks_for_its_launch and not same else None
+    if not review.looks_for_its_launch or (last and _gist(last) == _gist(event)):
+        return None
+    was_failing = last is not None and last.fault is not None
+    return event.model_copy(update={"announce": (event.fault is not None) != was_failing})
+
+
+def _gist(look: events.Looked) -> tuple[str, bool]:
+    """A fault's ids and times may differ at each look, and so may an instant to come."""
+    return re.sub(r"[\w-]*\d[\w-]*", "", look.fault or ""), look.expected is not None
 
 
 @accept.register
-def _alert(event: events.Alerted, review: Review) -> Event | None:
-    current = (event.seal, event.launch) == (review.sealed.seal, review.launch)
-    is_new = event.alert.metric not in review.alerted
-    return event if current and is_new and not review.ending else None
+def _guardrail_news(event: events.GuardrailNews, review: Review) -> Event | None:
+    if review.ending or (event.seal, event.launch) != (review.sealed.seal, review.launch):
+        return None
+    match event:
+        case events.Alerted():
+            is_news = event.alert.metric not in review.standing_alerts
+        case events.AlertEnded():
+            is_news = event.alert.metric in review.standing_alerts
+        case events.Unseen():
+            known = review.unseen.get((event.metric, event.segment))
+            is_news = known is None or (known.quiet and not event.quiet)
+        case events.SeenAgain():
+            is_news = (event.metric, event.segment) in review.unseen
+    return event if is_news else None
 
 
 @accept.register

@@ -34,6 +34,9 @@ def troubles(summary: Summary) -> list[str]:
         found.append(f"Overdue since {next_due(summary)}. No worker has taken it up.")
     found += [f"{name}: {fault}" for name, fault in summary["broken_queries"].items()]
     found += [
+        it["text"] for it in summary["unseen"] if it["metric"] not in summary["broken_queries"]
+    ]
+    found += [
         f"Slack says that {person} has left. An admin can replace them: "
         "see `impact-review handover --help`."
         for person in summary["deactivated"]

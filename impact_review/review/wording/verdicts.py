@@ -1,8 +1,8 @@
 """A result in words. Each verdict has one name, which is used everywhere."""
 
-from impact_review.review.brief import MetricResult, SoFar
+from impact_review.review.brief import Alert, MetricResult, SoFar
 from impact_review.review.wording.figures import Scale
-from impact_review.text.english import shortened
+from impact_review.text.english import counted, short_date, shortened
 
 NAMES = {
     ("goal", "met"): "Met",
@@ -61,14 +61,24 @@ def figures(result: MetricResult) -> str:
     return f"{said}."
 
 
+def with_its_end(alert: Alert) -> str:
+    if alert.recovered_on is None:
+        return alert.text
+    return f"{alert.text} It was back within its limit by {short_date(alert.recovered_on)}."
+
+
 def figures_so_far(so_far: SoFar | None) -> list[str]:
     if so_far is None:
         return []
-    lines = [
-        figures(each) + "".join(f" In doubt: {doubt.text}" for doubt in each.doubts[:1])
-        for each in so_far.metrics
-    ]
+    lines = [figures(each) + _reservation(each) for each in so_far.metrics]
     return [f"Up to day {so_far.day}. A goal gets its verdict only at a checkpoint.", *lines]
+
+
+def _reservation(result: MetricResult) -> str:
+    if result.doubts:
+        return f" In doubt: {result.doubts[0].text}"
+    used, length = result.observed.days, (result.observed.end - result.observed.start).days
+    return f" That is from only {used} of {counted(length, 'day')}." if 0 < used < length else ""
 
 
 def how_often_by_chance(result: MetricResult, day: int) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 from impact_review.review.brief import Brief, MetricResult, Segment
 from impact_review.review.wording.figures import Scale, bad_day, first_target
 from impact_review.review.wording.learned import compared_with, ruled_out, waiting
-from impact_review.review.wording.verdicts import how_often_by_chance, verdict_name
+from impact_review.review.wording.verdicts import how_often_by_chance, verdict_name, with_its_end
 from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
@@ -74,7 +74,7 @@ class BriefView:
                 if (text := how_often_by_chance(each, brief.day))
             ],
             "Compared with": compared_with(brief),
-            "Alert": [each.text for each in brief.alerts],
+            "Alert": [with_its_end(each) for each in brief.alerts],
             "Worst day": _about_each(brief, _lapses),
             "Holidays": [f"Left out: {date_ranges(brief.holidays)}."] if brief.holidays else [],
             **{name.capitalize(): [text] for name, text in parts.items()},

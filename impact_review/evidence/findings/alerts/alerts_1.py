@@ -1,14 +1,14 @@
 """The first day on which a guardrail was clearly broken.
 
-It is looked at every day, so the bar is far higher than a checkpoint's. The rules have a
-version, which is stored with each brief and alert. A released version never changes.
+It is looked at every day, so the bar is far higher than a checkpoint's.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from scipy.special import ndtr
@@ -19,13 +19,11 @@ from impact_review.evidence.findings.verdicts import reaches, verdict
 from impact_review.evidence.inference.contrast import link_of, shifted
 from impact_review.evidence.inference.methods import AlertBars
 from impact_review.evidence.rows.series import Flags, Floats, Series
-from impact_review.review.brief import Alert
+from impact_review.review.brief import Alert, BadDay
 from impact_review.review.calendar import Span, days
 from impact_review.review.targets import Guardrail
 from impact_review.review.wording.figures import Scale
 from impact_review.text.english import date_range, shortened
-
-CURRENT_RULES = "alerts-1"
 
 _LATEST_DAYS = 3
 # Each of the latest days must show this much of their excess, or one spike would pass for three.
@@ -33,28 +31,39 @@ _EVENLY = 0.7
 _OFF_THE_SCALE = math.log(3)
 
 
-def alert_for(evidence: Evidence, rules: str = CURRENT_RULES) -> Alert | None:
-    guardrail = evidence.daily.metric.guardrail
-    if guardrail is None or evidence.fit is None:
-        return None
-    return next(_RULES[rules](evidence, guardrail).alerts(), None)
+def alerts(evidence: Evidence) -> Iterator[Alert]:
+    if (guardrail := evidence.daily.metric.guardrail) and evidence.fit:
+        looks = Looks(evidence, guardrail, evidence.daily.windows.live.start, evidence.worst_day)
+        yield from islice(looks.alerts(), 1)
+
+
+def settled_until(evidence: Evidence) -> date:
+    """Zeros at the end may only be late."""
+    daily = evidence.daily
+    zeros = (each.first_day for each in evidence.doubts if not each.since)
+    return min(daily.mature_until, daily.windows.live.end, *filter(None, zeros))
 
 
 @dataclass(frozen=True)
-class _Alerts1:
-    version = "alerts-1"
+class Looks:
+    """Each day's looks at a guardrail, from the day `first` on."""
 
     evidence: Evidence
     guardrail: Guardrail
+    first: date
+    worst: BadDay | None
+    # Days that are judged as a holiday is.
+    peaks: Collection[date] = ()
 
     def alerts(self) -> Iterator[Alert]:
         daily, treated = self.evidence.daily, self.evidence.daily.arms.treated
-        first, worst = daily.windows.live.start, self.evidence.worst_day
-        for day in Span(first, self._settled_until).dates():
+        first, worst = self.first, self.worst
+        for day in Span(first, settled_until(self.evidence)).dates():
             today, since_launch = Span(day, day + days(1)), Span(first, day + days(1))
             if self.guardrail.any_day and worst and worst.clear and worst.date == day:
                 yield self._alert(today, worst.value, worst.limit)
-            if daily.plan.is_holiday(day) and day not in daily.plan.exclude_days:
+            is_a_holiday = daily.plan.is_holiday(day) and day not in daily.plan.exclude_days
+            if is_a_holiday or day in self.peaks:
                 yield from self._off_the_scale(daily.loaded, today, daily.baseline)
             if not treated.days_in(today):
                 continue
@@ -67,14 +76,6 @@ class _Alerts1:
     @property
     def _bars(self) -> AlertBars:
         return self.evidence.method.alert_bars
-
-    @property
-    def _settled_until(self) -> date:
-        """Zeros at the end may only be late."""
-        daily = self.evidence.daily
-        zeros = (each.first_day for each in self.evidence.doubts if not each.since)
-        end = min(daily.mature_until, daily.windows.live.end, *filter(None, zeros))
-        return max(end, daily.windows.live.start)
 
     @cached_property
     def _references(self) -> Floats:
@@ -161,14 +162,5 @@ class _Alerts1:
             f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else then}."
         )
         return Alert(
-            metric=metric.name,
-            since=span.start,
-            date=last,
-            value=value,
-            limit=limit,
-            text=text,
-            rules=self.version,
+            metric=metric.name, since=span.start, date=last, value=value, limit=limit, text=text
         )
-
-
-_RULES = {each.version: each for each in (_Alerts1,)}

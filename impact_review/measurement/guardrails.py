@@ -1,0 +1,192 @@
+"""Each guardrail is clear, alerting or unseen. This finds what a reading changes about that."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from impact_review.evidence.findings.alerts import alerts_2
+from impact_review.evidence.findings.blind_spots import (
+    BlindSpot,
+    blind_spot,
+    has_figures_since,
+    stopped_segment,
+)
+from impact_review.evidence.findings.result import Evidence
+from impact_review.measurement.doubts import doubts_about
+from impact_review.review import events
+from impact_review.review.amendments import altered_metrics
+from impact_review.review.brief import Alert
+from impact_review.review.calendar import Occasion, days
+from impact_review.review.state import Review
+from impact_review.review.wording.figures import Scale
+from impact_review.text.english import date_range, listed, short_date, shortened
+
+_MOST_STOPPED_SEGMENTS = 5
+# Two mornings are only 23 hours apart when the clocks go forward.
+_CLOCK_CHANGE = timedelta(hours=1)
+
+
+def alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]:
+    for alert, raised in review.standing_alerts.values():
+        if alert not in review.alerts:
+            then = next(
+                it for it in review.up_to(raised.sequence).plan.metrics if it.name == alert.metric
+            )
+            text = (
+                f"The alert on {shortened(then.label, 100)} is over: it is no longer a guardrail."
+            )
+            yield events.AlertEnded(**_now(review), alert=alert, how="amended", text=text)
+
+
+@dataclass(frozen=True)
+class GuardrailReading:
+    review: Review
+    evidence: Evidence
+
+    def alert_news(self) -> Iterator[events.Alerted | events.AlertEnded]:
+        review, name = self.review, self.evidence.daily.metric.name
+        standing, raised = review.standing_alerts.get(name, (None, None))
+        # It is judged as before until it can be judged afresh.
+        if self.evidence.fit is None or self.evidence.daily.receipt.failure:
+            return
+        ended = self._end_of(standing, raised) if standing and raised else None
+        if standing and not ended:
+            return
+        found = self._alerts_after([*review.guardrail_news, *filter(None, [ended])])
+        # Where one alert only takes another's place, nothing has changed for the reader.
+        carries_on = (
+            ended is not None
+            and ended.how == "amended"
+            and any(not it.recovered_on for it in found)
+        )
+        if ended:
+            yield ended.model_copy(update={"quiet": carries_on})
+        for alert in found[-1:] if carries_on else found:
+            fresh = alert.model_copy(update={"recovered_on": None})
+            yield events.Alerted(**_now(review), alert=fresh, quiet=carries_on)
+            if alert.recovered_on:
+                yield self._recovery(alert)
+
+    @cached_property
+    def blind_spots(self) -> list[BlindSpot]:
+        stopped: list[BlindSpot] = []
+        rest = self.evidence
+        while len(stopped) < _MOST_STOPPED_SEGMENTS and (spot := stopped_segment(rest)):
+            stopped.append(spot)
+            rest = self._without([str(each.segment) for each in stopped])
+        return [*stopped, *filter(None, [blind_spot(rest)])]
+
+    def _end_of(self, alert: Alert, raised: events.Event) -> events.AlertEnded | None:
+        review, metric, evidence = (
+            self.review,
+            self.evidence.daily.metric,
+            self._without(alert.without),
+        )
+        altered = altered_metrics(review.up_to(raised.sequence).plan, review.plan)
+        if any(each.name == metric.name for each in altered):
+            text = f"The alert on {self._label} is over: as amended, it is not clearly broken now."
+            return events.AlertEnded(**_now(review), alert=alert, how="amended", text=text)
+        if (value := alerts_2.restated_as(evidence, alert)) is not None:
+            scale = Scale.fitting(metric, [value, alert.value])
+            text = (
+                f"The alert on {self._label} is withdrawn, as its data has changed. The figure for "
+                f"{date_range(alert.since, alert.date)} is now {scale.short(value)}, and not "
+                f"{scale.short(alert.value)}."
+            )
+            return events.AlertEnded(**_now(review), alert=alert, how="withdrawn", text=text)
+        day = alerts_2.recovered_on(evidence, alert)
+        return self._recovery(alert.model_copy(update={"recovered_on": day})) if day else None
+
+    def _recovery(self, alert: Alert) -> events.AlertEnded:
+        assert alert.recovered_on
+        day = short_date(alert.recovered_on)
+        text = f"The alert on {self._label} is over: it was back within its limit by {day}."
+        return events.AlertEnded(**_now(self.review), alert=alert, how="recovered", text=text)
+
+    def _alerts_after(self, news: Sequence[events.GuardrailNews]) -> list[Alert]:
+        metric = self.evidence.daily.metric
+        ended = (each.alert for each in news if isinstance(each, events.AlertEnded))
+        recoveries = [
+            it.recovered_on for it in ended if it.metric == metric.name and it.recovered_on
+        ]
+        first = max(recoveries) + days(1) if recoveries else None
+        found = list(alerts_2.alerts(self.evidence, first))
+        stopped = tuple(each.segment for each in self.blind_spots if each.segment)
+        if found or not stopped or _is_a_floor_on_a_total(self.evidence):
+            return found
+        note = f"That leaves out {listed(stopped)}, whose data has stopped."
+        return [
+            each.model_copy(update={"without": stopped, "text": f"{each.text} {note}"})
+            for each in alerts_2.alerts(self._without(stopped), first)
+        ]
+
+    def _without(self, segments: Collection[str]) -> Evidence:
+        """As if they had never been in the rows."""
+        daily = self.evidence.daily
+        if not segments or "segment" not in daily.receipt.columns:
+            return self.evidence
+        at = daily.receipt.columns.index("segment")
+        rows = [row for row in daily.receipt.rows if row[at] not in segments]
+        daily = replace(daily, receipt=daily.receipt.model_copy(update={"rows": rows}))
+        return Evidence(daily, self.evidence.method, doubts=doubts_about(daily))
+
+    @property
+    def _label(self) -> str:
+        return shortened(self.evidence.daily.metric.label, 100)
+
+
+def sight_news(
+    review: Review, occasion: Occasion, evidence: Evidence, spots: Sequence[BlindSpot]
+) -> Iterator[events.Sight]:
+    """It is unseen once no new day has come for `wait_for_data`, and seen again when one does."""
+    metric, now = evidence.daily.metric, {each.segment: each for each in spots}
+    was = {segment: it for (name, segment), it in review.unseen.items() if name == metric.name}
+    for segment in dict.fromkeys([*was, *now]):
+        spot, known = now.get(segment), was.get(segment)
+        label = shortened(metric.label, 100) + (f" in {shortened(segment, 40)}" if segment else "")
+        about = _now(review) | {"metric": metric.name, "segment": segment}
+        if spot and _has_lasted(review, occasion, metric.name, spot):
+            if known is None or known.quiet:
+                rest = " The other segments are still watched." if segment else ""
+                text = f"The guardrail {label} cannot be watched. {spot.why}{rest}"
+                yield events.Unseen(**about, since=spot.since, text=text)
+        elif known and _is_back(evidence, known, spot):
+            yield events.SeenAgain(
+                **about, since=known.since, text=f"The guardrail {label} is being watched again."
+            )
+
+
+def unseen_for_a_failure(review: Review, occasion: Occasion, evidence: Evidence) -> events.Unseen:
+    """People hear of it with the failure, and so this only makes sure of an all-clear."""
+    metric, failure = evidence.daily.metric, evidence.daily.receipt.failure
+    since = occasion.live.end - days(1 + metric.matures_after)
+    text = f"The guardrail {shortened(metric.label, 100)} cannot be watched. {failure}"
+    return events.Unseen(**_now(review), metric=metric.name, since=since, text=text, quiet=True)
+
+
+def _is_back(evidence: Evidence, unseen: events.Unseen, spot: BlindSpot | None) -> bool:
+    if spot:
+        return spot.since > unseen.since
+    # A segment is also no longer missed when the others stop too, or grow.
+    return unseen.segment is None or has_figures_since(evidence, unseen.segment, unseen.since)
+
+
+def _has_lasted(review: Review, occasion: Occasion, metric: str, spot: BlindSpot) -> bool:
+    """A table that always loads two days late is behind, but never stuck."""
+    entry = (metric, spot.segment, spot.since)
+    stuck = takewhile(lambda each: entry in each.behind, reversed(review.all(events.Tried)))
+    began = min((each.due for each in stuck), default=occasion.due)
+    return occasion.due - began + _CLOCK_CHANGE >= review.plan.wait_for_data
+
+
+def _is_a_floor_on_a_total(evidence: Evidence) -> bool:
+    """Some of the segments can be under it while all of them are not."""
+    metric = evidence.daily.metric
+    return bool(metric.guardrail and metric.guardrail.at_least is not None and not metric.is_ratio)
+
+
+def _now(review: Review) -> dict[str, Any]:
+    return {"seal": review.sealed.seal, "launch": review.launch}
