@@ -21,7 +21,7 @@ test-engines: .engines/.installed .engines/dbt/.installed
 test-upgrade: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile tests/upgrades/from_release
 
-# Installs a built wheel, with no extras, outside the checkout, and plays the README against it.
+# Installs a built wheel, with no extras, outside the checkout, and plays the tutorial against it.
 test-wheel: .venv/.installed-dev
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps -w "$$scratch" .; \

@@ -1,4 +1,4 @@
-# See docs/deployment.md. Temporal and its UI have no login, so every port stays on loopback.
+# See docs/setup/deploy.md. Temporal and its UI have no login, so every port stays on loopback.
 name: impact-review
 
 x-service: &service

@@ -1,1 +1,1 @@
-"""Rehearsals on real processes, through crashes and outages. See docs/faults.md."""
+"""Rehearsals on real processes, through crashes and outages. See README.md."""

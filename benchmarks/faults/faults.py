@@ -113,7 +113,7 @@ def terminate_a_run(rig: Rig, random: Random) -> None:
 
 
 def restore_a_backup(rig: Rig, random: Random) -> None:
-    """As docs/operations.md says to: stop the workers, restore, and start them."""
+    """As docs/setup/operate.md says to: stop the workers, restore, and start them."""
     backup, programs = rig.settings.home / "backup", find_binaries()
     ledger = ["--dbname", rig.settings.ledger_url.replace("+psycopg", "")]
     subprocess.run([programs / "pg_dump", *ledger, "-Fc", "-f", backup], check=True)

@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands' own help: `make docs`."""
+"""Writes docs/reference/commands.md from the commands' own help: `make docs`."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ from typer.main import get_command
 from impact_review.cli import app
 from tests.support.cli import run
 
-PAGE = Path(__file__).parents[2] / "docs/commands.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/commands.md"
 COMMANDS = list(get_command(app).commands)
 
 OPENING = """\

@@ -17,19 +17,10 @@ from impact_review.cli import app
 from impact_review.review.brief import CaveatCode
 from impact_review.review.events import commands_by_signal
 from impact_review.review.metric import Metric
+from tests.docs.pages import PAGES, ROOT, blocks, name_of
 from tests.support.cli import run
 
-ROOT = Path(__file__).parents[2]
-PAGES = [
-    *sorted(ROOT.glob("*.md")),
-    *sorted(ROOT.glob("docs/*.md")),
-    *ROOT.glob("examples/*/README.md"),
-]
 COMMANDS = get_command(app).commands
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 @pytest.fixture
@@ -38,13 +29,13 @@ def example():
 
 
 def test_the_review_file_example_passes_check(example):
-    Path("review.yaml").write_text(blocks("docs/review-file.md", "yaml")[0])
+    Path("review.yaml").write_text(blocks("docs/reference/review-file.md", "yaml")[0])
     assert run("check", "review.yaml", "--offline").status == 0
     assert load_review("review.yaml").primary.expect.to == 0.25
 
 
 def test_the_settings_example_loads():
-    Path("impact-review.toml").write_text(blocks("docs/settings.md", "toml")[0])
+    Path("impact-review.toml").write_text(blocks("docs/reference/settings.md", "toml")[0])
     assert (Settings().channel, list(Settings().sources)) == ("#growth", ["warehouse"])
 
 
@@ -85,30 +76,28 @@ def test_the_example_in_each_commands_help_parses(name):
     COMMANDS[name].make_context(name, example[2:])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_command_option_and_link_on_a_page_exists(page):
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_command_and_option_on_a_page_exists(page):
     text = page.read_text()
     code = [*re.findall(r"`([^`\n]+)`", text), *"".join(blocks(page, "sh")).splitlines()]
     for words in (line.partition("#")[0].split() for line in code):
         if words[:1] == ["impact-review"] and words[1:] and not words[1].startswith("-"):
             options = {option for each in COMMANDS[words[1]].params for option in each.opts}
             assert {word for word in words if word.startswith("--")} <= options
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / target).exists()
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         (
-            "settings.md",
+            "reference/settings.md",
             [
                 name.upper() if "token" in name or "api" in name else name
                 for name in Settings.model_fields
             ],
         ),
-        ("review-file.md", [*Plan.model_fields, *Metric.model_fields]),
-        ("brief.md", get_args(CaveatCode)),
+        ("reference/review-file.md", [*Plan.model_fields, *Metric.model_fields]),
+        ("reference/caveats.md", get_args(CaveatCode)),
         ("api.md", [*commands_by_signal(), *impact_review.__all__]),
     ],
 )

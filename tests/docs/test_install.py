@@ -5,26 +5,14 @@
 
 import json
 import os
-import shlex
 import subprocess
-import sys
-import time
 from pathlib import Path
 
 from impact_review import Settings
 from impact_review.ledger.store import Ledger
 from tests.dbt.project import TARGET
-from tests.docs.test_examples import blocks
+from tests.docs.tutorial import INSTALLED, command, follow_the_tutorial
 from tests.support.ledgers import close
-
-INSTALLED = Path(os.getenv("IMPACT_REVIEW_TEST_BIN") or Path(sys.executable).parent)
-
-
-def command(*arguments, **options):
-    options |= {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
-    done = subprocess.run([INSTALLED / "impact-review", *arguments], **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_the_demo_plays_the_example_to_a_decision(temporal_binary):
@@ -40,28 +28,8 @@ def test_the_demo_plays_the_example_to_a_decision(temporal_binary):
     assert "+30 days" in edited.read_text()
 
 
-def test_the_readmes_first_review_ends_in_a_decision(temporal_binary):
-    lines = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
-    init, check, work, start, *rest = [line[1:] for line in lines if line[0] == "impact-review"]
-    command(*init)
-    assert "ready to pin" in command(*check)
-    with subprocess.Popen(
-        [INSTALLED / "impact-review", *work], stderr=subprocess.PIPE, text=True
-    ) as worker:
-        try:
-            assert any("Working on the queue" in line for line in worker.stderr)
-            command(*start)
-            while (review := json.loads(command("list", "--json"))[0])[
-                "status"
-            ] != "awaiting_decision":
-                time.sleep(1)
-            said = [
-                command(*(review["id"] if word == "ID" else word for word in line)) for line in rest
-            ]
-        finally:
-            worker.terminate()
-    assert "decision needed" in said[-2]
-    assert json.loads(command("show", review["id"], "--json"))["status"] == "decided"
+def test_the_tutorial_ends_in_a_decision_with_no_database(temporal_binary):
+    follow_the_tutorial()
 
 
 def test_a_metric_in_dbt_is_compiled_or_the_missing_extra_is_named():

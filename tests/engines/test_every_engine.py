@@ -23,7 +23,7 @@ MINUTE = timedelta(minutes=1)
 PARAMS = {"plan": "o'clock \\ 100% :x", "n": -3, "fee": 0.125, "on": True}
 JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 3), "Europe/Berlin", PARAMS)
 
-# As docs/queries.md has them: a column that holds UTC, and its day in the review's zone.
+# As in docs/reference/databases.md: a column that holds UTC, and its day in the review's zone.
 Recipe = namedtuple("Recipe", "column day long_text", defaults=["repeat('x', 20000)"])
 _MYSQL = Recipe("datetime", "DATE(CONVERT_TZ(seen, '+00:00', :timezone))")
 _POSTGRES = Recipe("timestamp", "(seen AT TIME ZONE 'UTC')::date")

@@ -279,7 +279,7 @@ def test_a_variant_is_read_as_meant_whatever_its_type(shop):
         assert [each.segment for each in segments] == ["0", "1"]
 
 
-GUIDE = (Path(__file__).parents[2] / "docs/query-traps.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/guides/query-traps.md").read_text()
 TRAPS = re.findall(r"\(`(\w+)`\)\n.*?```yaml\n(.*?)```.*?```yaml\n(.*?)```", GUIDE, re.DOTALL)
 
 
