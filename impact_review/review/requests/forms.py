@@ -48,7 +48,7 @@ class Form:
     fixed: Answers = field(default_factory=dict)
     # If so, it is refused once the brief that was shown has been replaced.
     about_a_brief: bool = True
-    # A form can be accepted and yet have nothing to ask or to change.
+    # What this form needs beyond its rule: to have something to ask, or to change.
     useful: Callable[[Review], object] = lambda review: True
 
     def offering(self, name: str, options: Mapping[str, str]) -> "Form":

@@ -90,8 +90,7 @@ def _enter(command: events.Entered, review: Review) -> Event | None:
 
 
 def _decide(command: events.Decided, review: Review) -> Event:
-    asked = review.decision_asked or review.lost_its_asking_brief
-    if command.decision != "reconsider" and not asked:
+    if command.decision != "reconsider" and not _was_asked(review):
         last = review.occasions[-1] if review.launch else None
         when = on_date(last.due, review.plan.zone) if last else "once it has launched"
         raise RefusalError(
@@ -99,6 +98,10 @@ def _decide(command: events.Decided, review: Review) -> Event:
             "Until then you can reconsider, or record an early read."
         )
     return command
+
+
+def _was_asked(review: Review) -> bool:
+    return review.decision_asked or review.lost_its_asking_brief
 
 
 def _snooze(command: events.Snoozed, review: Review) -> Event:
@@ -254,7 +257,9 @@ FORMS = {
         "decide",
         (FormField("decision", "What do you decide?", "choice", options=_CHOICES), *_DECISION),
     ),
-    **{each: Form(each.capitalize(), "decide", _DECISION, {"decision": each}) for each in _CHOICES},
+    "keep": Form("Keep", "decide", _DECISION, {"decision": "keep"}, useful=_was_asked),
+    "iterate": Form("Iterate", "decide", _DECISION, {"decision": "iterate"}, useful=_was_asked),
+    "reconsider": Form("Reconsider", "decide", _DECISION, {"decision": "reconsider"}),
     "snooze": Form(
         "Snooze", "snooze", (FormField("days", "For how many days? (1 to 7)", "line"), _WHY)
     ),
