@@ -3,15 +3,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
+# By test-upgrade and test-wheel.
+RUN_ELSEWHERE := --ignore tests/upgrades/from_release --ignore tests/docs/test_install.py
 
-.PHONY: demo test test-engines test-upgrade test-wheel bench lint docs constraints
+.PHONY: demo test test-slow test-engines test-upgrade test-wheel bench lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
 
 # Most tests wait on servers, so four at a time suit two cores.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 4 --ignore tests/upgrades/from_release
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(RUN_ELSEWHERE)
+
+# Simulations of released methods, benchmarks, installs and long runs in real time.
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n 4 --dist worksteal -m slow $(RUN_ELSEWHERE)
 
 # Other databases, dbt, PgBouncer and TLS. Installs what is missing, which at first needs root.
 test-engines: .engines/.installed .engines/dbt/.installed

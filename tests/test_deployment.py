@@ -181,6 +181,7 @@ async def client(temporal_address, temporal_binary, tmp_path):
         await asyncio.sleep(0.2)
 
 
+@pytest.mark.slow
 async def test_the_namespace_keeps_histories_for_30_days(client):
     request = DescribeNamespaceRequest(namespace=client.namespace)
     described = await client.workflow_service.describe_namespace(request)
@@ -196,6 +197,7 @@ def worker_process(env):
             process.kill()
 
 
+@pytest.mark.slow
 async def test_the_worker_takes_a_review_to_a_decision_and_stops_cleanly(client, port, tmp_path):
     team, metrics = Team(client, tmp_path), f"127.0.0.1:{free_port()}"
     warehouse = team.settings.source_urls["warehouse"]

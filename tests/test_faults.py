@@ -58,6 +58,7 @@ def with_a_digit_added_in_slack(run):
 
 
 @needs_postgres
+@pytest.mark.slow
 def test_every_kind_of_fault_loses_and_repeats_nothing(tmp_path):
     run = play(tmp_path, reviews=len(KINDS), faults=len(KINDS), seed=1)
     assert nonzero(run) == {}
@@ -69,6 +70,7 @@ def test_every_kind_of_fault_loses_and_repeats_nothing(tmp_path):
 
 
 @needs_postgres
+@pytest.mark.slow
 def test_without_the_guard_a_dropped_reply_is_a_repeat():
     command = [sys.executable, "-m", "benchmarks.faults", "--reviews", "1", "--faults", "1"]
     result = subprocess.run(

@@ -27,6 +27,7 @@ def test_a_doubling_is_found_within_three_days_whenever_it_starts(first):
     assert (day(first) <= when <= day(first + 2), value > 1250) == (True, True)
 
 
+@pytest.mark.slow
 def test_nothing_alerts_while_it_is_quiet_within_its_limit_or_better():
     for seed in range(20):
         for factor in (1, 1.1, 0.5):

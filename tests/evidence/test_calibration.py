@@ -26,6 +26,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_benchmark_measures_a_folder(folder, capsys):
     main([str(folder), "--launches", "2", "--history", "56", "--synthetic"])
     lines = capsys.readouterr().out.splitlines()

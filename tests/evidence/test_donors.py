@@ -71,6 +71,7 @@ def test_the_weights_are_those_of_the_stated_problem_and_ignore_days_after_launc
     assert found == pytest.approx(dict(zip(["AT", "FR", "NL"], weights, strict=True)))
 
 
+@pytest.mark.slow
 def test_with_no_effect_the_range_rarely_excludes_zero():
     moves = [result_of(panel(seed, lift=0)[0], on=7).moved for seed in range(60)]
     assert moves.count("unclear") >= 54

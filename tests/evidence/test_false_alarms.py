@@ -18,6 +18,9 @@ from impact_review.review.calendar import days
 from impact_review.review.methods import CURRENT_METHOD
 from tests.support.plans import a_plan
 
+# A released method never changes, so these need not run on every edit.
+pytestmark = pytest.mark.slow
+
 METHOD = METHODS[CURRENT_METHOD]
 LIMIT = 0.07
 answer = product_test(METHOD)

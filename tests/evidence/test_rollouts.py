@@ -54,6 +54,7 @@ def test_only_a_randomized_split_can_vary():
         validated(Control, variant="off", share="varies")
 
 
+@pytest.mark.slow
 def test_the_benchmark_sees_a_season_fool_the_pooled_interval_and_not_this_one():
     events = np.round(1000 * (0.3 + 0.2 * np.sin(np.arange(700) / 15)))
     _, *rows = rollouts({"season": series_of("share", events, np.full(700, 1000.0))}, 400, 1)

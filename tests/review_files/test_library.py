@@ -160,6 +160,7 @@ async def test_a_folder_reports_every_review_and_passes_over_other_yaml(working,
     assert "holds no review files" in (await cli("check", "metrics")).err
 
 
+@pytest.mark.slow
 def test_the_hook_fails_when_only_a_query_goes_wrong(tmp_path_factory):
     def git(folder, *arguments):
         who = ["-c", "user.name=Product", "-c", f"user.email={OWNER}"]

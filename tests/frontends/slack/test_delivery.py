@@ -69,6 +69,7 @@ async def test_a_crash_after_posting_gives_one_message(team, slack):
     assert [each["ts"] for each in slack.messages] == [review.last(events.Delivered).ts]
 
 
+@pytest.mark.slow
 async def test_fifty_briefs_due_in_one_channel_all_arrive(team, slack):
     team.use_slack(slack, slack_app_token=None)
     slack.post_interval, slack.retry_after = 0.05, 0.2
