@@ -17,6 +17,7 @@ from impact_review.errors import ImpactReviewError
 from impact_review.settings import Settings
 from impact_review.temporal.connection import connect
 from impact_review.temporal.process import LOOPBACK, is_free
+from tests.support.interrupts import heed_ctrl_c
 
 OWNER = """
 import asyncio, sys
@@ -40,7 +41,9 @@ asyncio.run(main())
 def owner(settings):
     """Another process, which has started the server and is using it."""
     command = [sys.executable, "-c", OWNER, settings.home, settings.temporal_binary]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, start_new_session=True, preexec_fn=heed_ctrl_c
+    ) as process:
         try:
             process.port = int(process.stdout.readline().rpartition(b":")[2])
             yield process

@@ -9,13 +9,14 @@ import pytest
 
 from impact_review.cli import demo
 from impact_review.frontends.board import app
+from tests.support.interrupts import heed_ctrl_c
 
 
 def test_the_command_serves_until_interrupted_and_prints_no_token(monkeypatch):
     monkeypatch.setenv("IMPACT_REVIEW_BOARD_TOKEN", "hunter2")
     command = [sys.executable, "-m", "impact_review", "board", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, **pipes) as board:
+    with subprocess.Popen(command, preexec_fn=heed_ctrl_c, **pipes) as board:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", board.stdout.readline())[0]
             assert httpx.get(url, auth=("", "hunter2"), trust_env=False).status_code == 200
