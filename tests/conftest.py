@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,14 +8,24 @@ pytest_plugins = [
     f"tests.support.{name}"
     for name in (
         *("postgres", "mariadb", "temporal", "slack", "mail", "browser"),
-        *("team", "driver", "ledgers", "cli", "warehouses"),
+        *("team", "driver", "ledgers", "cli", "warehouses", "ledger_cli"),
     )
 ]
+
+# Before NumPy loads. The arrays are small, and its threads would only fight the other workers.
+for library in ("OPENBLAS", "OMP", "MKL"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Every module is loaded by now and stays, so the collector need not walk them again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

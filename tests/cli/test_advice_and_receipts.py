@@ -80,27 +80,27 @@ def test_check_shows_the_range_with_and_without_a_comparison_series(review):
     assert "without the comparison series" in run("check", "review.yaml").words
 
 
-async def test_a_recorded_figure_leads_back_to_its_rows(working, monkeypatch):
+async def test_a_recorded_figure_leads_back_to_its_rows(driver, monkeypatch):
     rows = steady(range(-199, 8), 3, "=cmd|' /C calc'!A0") + steady([1], -10, "plain")
-    write_table(working.warehouse, "rows", ["day", "value", "segment"], rows)
+    write_table(driver.warehouse, "rows", ["day", "value", "segment"], rows)
     metric = {"name": "@it", "kind": "level", "sql": "SELECT * FROM rows", "expect": {"rise": 1}}
-    await working.start(metrics=[metric], checkpoints=[7])
-    await working.until_asked()
-    working.warehouse.unlink()
-    monkeypatch.setenv("IMPACT_REVIEW_HOME", str(working.settings.home))
+    await driver.start(metrics=[metric], checkpoints=[7])
+    await driver.until_asked()
+    driver.warehouse.unlink()
+    monkeypatch.setenv("IMPACT_REVIEW_HOME", str(driver.settings.home))
 
-    table = list(csv.DictReader(io.StringIO(run("brief", working.id, "--format", "csv").out)))
+    table = list(csv.DictReader(io.StringIO(run("brief", driver.id, "--format", "csv").out)))
     used = [row for row in table if row["use"] == "observed"]
     assert (
-        sum(float(row["value"]) for row in used) / 7 == working.briefs[0].metrics[0].observed.value
+        sum(float(row["value"]) for row in used) / 7 == driver.briefs[0].metrics[0].observed.value
     )
     assert {(row["metric"], row["segment"][:3]) for row in used} == {
         ("'@it", "'=c"),
         ("'@it", "pla"),
     }
-    (receipt,) = run("brief", working.id, "--format", "receipts").json
+    (receipt,) = run("brief", driver.id, "--format", "receipts").json
     assert (receipt["sql"], receipt["bound"]["end"]) == ("SELECT * FROM rows", "2026-03-12")
-    assert receipt["method"] == working.review.sealed.method
+    assert receipt["method"] == driver.review.sealed.method
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

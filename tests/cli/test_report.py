@@ -96,13 +96,13 @@ def test_list_takes_a_decider_and_a_tag():
     assert listed("--decider", HEAD, "--tag", "growth") == {"kept", "later"}
 
 
-async def test_an_amended_goal_is_given_as_first_pinned_and_as_amended(working, cli):
-    await working.start(tags=["amended"])
-    await working.until_asked()
-    lowered = working.plan(tags=["amended"], metrics=[INVITES | {"expect": {"to": "21%"}}])
-    await working.reviews.amend(lowered, "We aimed too high.")
-    await working.reviews.reread(working.id, reason="Against the new target.")
-    await working.until(lambda review: review.briefs[-1].brief.revision == 2)
-    first, amended = (await cli("report", "--tag", "amended")).out.split("As amended:")
+async def test_an_amended_goal_is_given_as_first_pinned_and_as_amended(driver, ledger_cli):
+    await driver.start(tags=["amended"])
+    await driver.until_asked()
+    lowered = driver.plan(tags=["amended"], metrics=[INVITES | {"expect": {"to": "21%"}}])
+    await driver.reviews.amend(lowered, "We aimed too high.")
+    await driver.reviews.reread(driver.id, reason="Against the new target.")
+    await driver.until(lambda review: review.briefs[-1].brief.revision == 2)
+    first, amended = (await ledger_cli("report", "--tag", "amended")).out.split("As amended:")
     assert ("Expected 25%" in first, "We aimed too high." in first) == (True, True)
     assert "Expected 21%" in amended

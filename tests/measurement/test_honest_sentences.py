@@ -25,7 +25,6 @@ from tests.support.plans import (
     write_table,
 )
 from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady
-from tests.support.team import eventually
 
 HOLDOUT = {"control": {"variant": "off", "randomized": True, "share": "50%"}}
 ERRORS = [(day(n), 520 if n == 2 else 10, 1000) for n in range(-199, 31)]
@@ -50,15 +49,16 @@ async def media(team, slack, cli):
     }
 
 
-async def test_a_guardrails_worst_day_and_earlier_breach_are_in_the_headline(team, slack, cli):
-    write_table(team.warehouse, "errors", ["day", "numerator", "denominator"], ERRORS)
+async def test_a_guardrails_worst_day_and_earlier_breach_are_in_the_headline(
+    driver, slack, ledger_cli
+):
+    write_table(driver.warehouse, "errors", ["day", "numerator", "denominator"], ERRORS)
     errors = {"name": "errors", "kind": "share", "sql": "SELECT * FROM errors"}
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(metrics=[INVITES, errors | {"guardrail": {"at_most": "4%"}}])
-        await team.until_asked()
-    assert [each.metrics[1].verdict for each in team.briefs] == ["missed", "met"]
-    for medium, text in (await media(team, slack, cli)).items():
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(metrics=[INVITES, errors | {"guardrail": {"at_most": "4%"}}])
+    await driver.until_asked()
+    assert [each.metrics[1].verdict for each in driver.briefs] == ["missed", "met"]
+    for medium, text in (await media(driver, slack, ledger_cli)).items():
         said = "(2.7%, limit 4%), but hit 52% on 6 March and was broken at day 7."
         assert (f"held on average {said}" in text, "Guardrails held" in text) == (True, False), (
             medium
@@ -108,73 +108,73 @@ def test_nothing_is_rounded_to_none_or_to_all(kind, before, after, shown):
     assert f"It: {shown}" in read(kind, rows, metric, on=30).headline
 
 
-async def test_a_holdout_that_enters_on_day_one_lacks_nothing(team, cli):
+async def test_a_holdout_that_enters_on_day_one_lacks_nothing(driver, ledger_cli):
     rows = [(day(1), 3000, 10_000, "on"), (day(1), 2000, 10_000, "off")]
     metric = HOLDOUT | {"guardrail": {"at_least": "25%"}}
     brief = read("share", rows, metric, extra=["variant"], on=30)
     assert (brief.metrics[0].verdict, caveats(brief)) == ("met", {})
-    write_table(team.warehouse, "cohort", ["day", "numerator", "denominator", "variant"], rows)
+    write_table(driver.warehouse, "cohort", ["day", "numerator", "denominator", "variant"], rows)
     plan = plan_fields(metrics=[INVITES | HOLDOUT | {"sql": "SELECT * FROM cohort"}])
     Path("cohort.yaml").write_text(json.dumps(plan))
-    checked = await cli("check", "cohort.yaml")
+    checked = await ledger_cli("check", "cohort.yaml")
     assert (checked.status, re.findall("history|baseline|Warning", checked.out)) == (0, [])
 
 
 @pytest.mark.parametrize("corrected", [False, True])
-async def test_a_split_that_was_off_on_day_seven_is_carried_forward(working, corrected):
+async def test_a_split_that_was_off_on_day_seven_is_carried_forward(driver, corrected):
     rows = steady(WEEK, 30, 100, "on") + steady(WEEK, 15, 75, "off")
     rows += steady(range(8, 61), 30, 100, "on") + steady(range(8, 61), 20, 100, "off")
-    write_table(working.warehouse, "arms", ["day", "numerator", "denominator", "variant"], rows)
+    write_table(driver.warehouse, "arms", ["day", "numerator", "denominator", "variant"], rows)
     metric = INVITES | HOLDOUT | {"sql": "SELECT * FROM arms"}
-    await working.start(metrics=[metric], checkpoints=[7])
-    await working.until_asked()
+    await driver.start(metrics=[metric], checkpoints=[7])
+    await driver.until_asked()
     if corrected:
-        run_sql(working.warehouse, "UPDATE arms SET denominator = 100")
-    await working.reviews.extend(working.id, 60, "The split was off.")
-    await working.until(lambda review: len(review.briefs) == 2)
-    (caveat,) = [each.text for each in working.briefs[1].caveats if each.code == "split_mismatch"]
+        run_sql(driver.warehouse, "UPDATE arms SET denominator = 100")
+    await driver.reviews.extend(driver.id, 60, "The split was off.")
+    await driver.until(lambda review: len(review.briefs) == 2)
+    (caveat,) = [each.text for each in driver.briefs[1].caveats if each.code == "split_mismatch"]
     assert "at day 7, the holdout has 42.9%" in caveat
-    assert working.briefs[1].metrics[0].verdict == ("met" if corrected else "met_unconfirmed")
-    assert [each.ok for each in verify(working.ledger, None)] == [True]
+    assert driver.briefs[1].metrics[0].verdict == ("met" if corrected else "met_unconfirmed")
+    assert [each.ok for each in verify(driver.ledger, None)] == [True]
 
 
-async def test_a_checkpoint_waits_for_days_that_read_zero(working):
-    run_sql(working.warehouse, f"UPDATE tickets SET value = 0 WHERE day >= '{day(6)}'")
-    await working.start(rehearse=0.05, wait_for_data="300d", checkpoints=[7])
-    review = await working.until(lambda review: review.all(events.Postponed))
+async def test_a_checkpoint_waits_for_days_that_read_zero(driver):
+    run_sql(driver.warehouse, f"UPDATE tickets SET value = 0 WHERE day >= '{day(6)}'")
+    await driver.start(rehearse=0.05, wait_for_data="300d", checkpoints=[7])
+    review = await driver.until(lambda review: review.all(events.Postponed))
     assert ("reads zero" in review.last(events.Postponed).why, review.briefs) == (True, [])
-    run_sql(working.warehouse, "UPDATE tickets SET value = 40 WHERE value = 0")
-    await working.until_asked()
-    assert working.briefs[0].metrics[1].observed.value == 40
+    run_sql(driver.warehouse, "UPDATE tickets SET value = 40 WHERE value = 0")
+    await driver.until_asked()
+    assert driver.briefs[0].metrics[1].observed.value == 40
 
 
-async def test_a_lowered_target_shows_the_first_wherever_the_result_does(team, slack, cli):
+async def test_a_lowered_target_shows_the_first_wherever_the_result_does(driver, slack, ledger_cli):
     def aiming(to):
         return {"metrics": [INVITES | {"expect": {"from": "20%", "to": to}}]}
 
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(**aiming("30%"))
-        await team.until_asked()
-        await team.reviews.amend(team.plan(**aiming("21%")), "It was a stretch.")
-        old = (await cli("brief", team.id)).words
-        assert ("unchanged" in old, "amended" in old) == (False, True)
-        assert "to 21% (first pinned: from 20% to 30%)" in (await cli("show", team.id)).words
-        await team.reviews.reread(team.id, "With the new target.")
-        await team.until_asked()
-    for medium, text in (await media(team, slack, cli)).items():
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(**aiming("30%"))
+    await driver.until_asked()
+    await driver.reviews.amend(driver.plan(**aiming("21%")), "It was a stretch.")
+    old = (await ledger_cli("brief", driver.id)).words
+    assert ("unchanged" in old, "amended" in old) == (False, True)
+    assert "to 21% (first pinned: from 20% to 30%)" in (await ledger_cli("show", driver.id)).words
+    await driver.reviews.reread(driver.id, "With the new target.")
+    await driver.until_asked()
+    for medium, text in (await media(driver, slack, ledger_cli)).items():
         assert ("first pinned at 30%" in text.lower(), "unchanged" in text) == (True, False), medium
     assert "first pinned: from 20% to 30%" in json.dumps(slack.messages[0]["blocks"])
 
 
-async def test_a_launch_is_announced_and_the_pin_brought_up_to_date(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(launch=None)
-        (pin,) = await eventually(lambda: slack.messages[:1])
-        assert "has not launched" in str(pin["blocks"])
-        await team.reviews.launch(team.id)
-        (notice,) = await eventually(lambda: slack.messages[1:2])
+async def test_a_launch_is_announced_and_the_pin_brought_up_to_date(driver, slack):
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(launch=None)
+    await driver.settle()
+    (pin,) = slack.messages
+    assert "has not launched" in str(pin["blocks"])
+    await driver.reviews.launch(driver.id)
+    await driver.settle()
+    _, notice = slack.messages
     assert "recorded the launch" in notice["text"]
     assert ("has not launched" in str(pin["blocks"]), "briefs on" in str(pin["blocks"])) == (
         False,
@@ -197,12 +197,12 @@ def test_only_launches_with_something_in_common_are_named(ledger):
     assert (re.findall('"(.+?)"', caveat.text), unrelated) == (["same-table", "same-tag"], 36)
 
 
-async def test_a_formula_behind_a_hidden_character_stays_text(team, cli):
+async def test_a_formula_behind_a_hidden_character_stays_text(driver, ledger_cli):
     names = [f"{hidden}=1+1" for hidden in ("\x01", "\x1b ", "\u200b", "\t", "\u202e\t\t")]
     rows = [(day(1), 20, 100, name) for name in names]
-    write_table(team.warehouse, "invites", ["day", "numerator", "denominator", "segment"], rows)
+    write_table(driver.warehouse, "invites", ["day", "numerator", "denominator", "segment"], rows)
     plan = plan_fields(metrics=[INVITES | {"sql": "SELECT * FROM invites"}])
     Path("it.yaml").write_text(json.dumps(plan))
-    out = (await cli("preview", "it.yaml", "--day", 1, "--format", "csv")).out
+    out = (await ledger_cli("preview", "it.yaml", "--day", 1, "--format", "csv")).out
     cells = [row["segment"] for row in csv.DictReader(io.StringIO(out)) if row["segment"]]
     assert [cell[0] for cell in cells] == ["'"] * len(names)

@@ -108,9 +108,9 @@ def test_reviews_share_a_metric_whose_sql_has_changed_but_not_a_default_guardrai
     assert before & what_it_shares(load_review("reviews/a.yaml")) == {"metric:invites"}
 
 
-async def test_metrics_are_listed_with_their_baselines(cli):
+async def test_metrics_are_listed_with_their_baselines(ledger_cli):
     write("metrics/broken.yaml", "kind: count\nsql: SELECT day, value FROM nowhere")
-    listed, checked = await cli("metrics"), await cli("metrics", "--check", "--json")
+    listed, checked = await ledger_cli("metrics"), await ledger_cli("metrics", "--check", "--json")
     assert (listed.status, "Of new teams." in listed.out) == (0, True)
     assert [(each["name"], each["ok"]) for each in checked.json] == [
         ("broken", False),

@@ -19,28 +19,37 @@ def team(team, mailbox):
     return team
 
 
+@pytest.fixture
+def driver(driver, mailbox):
+    driver.configure(notify="email", board_url="https://board.example.com", **mailbox.settings)
+    return driver
+
+
 def all_sent(review):
     return review.decision_asked and not any(each.pending for each in outboxes(review))
 
 
-async def test_each_person_gets_one_thread_with_charts_drawn_once(team, mailbox, monkeypatch):
+async def test_each_person_gets_one_thread_with_charts_drawn_once(driver, mailbox, monkeypatch):
     drawn, lay_out = [], chart_layout.lay_out
     monkeypatch.setattr(chart_layout, "lay_out", lambda it: drawn.append(it) or lay_out(it))
-    team.configure(charts=True)
-    async with team.working():
-        await team.start(metrics=[INVITES])
-        await team.until(all_sent)
-        await team.reviews.note(team.id, "Talk stays out of inboxes.")
-        await team.reviews.decide(team.id, "keep", "It worked.")
-        await team.until(lambda review: review.ending and all_sent(review))
+    driver.configure(charts=True)
+    await driver.start(metrics=[INVITES])
+    await driver.until(all_sent)
+    await driver.reviews.note(driver.id, "Support is quiet.")
+    await driver.reviews.decide(driver.id, "keep", "It worked.")
+    await driver.until(lambda review: review.ending and all_sent(review))
     for person in (OWNER, REVIEWER):
-        assert mailbox.subjects(person) == [*THREAD, "Decided · New checklist"]
+        assert mailbox.subjects(person) == [
+            *THREAD,
+            "Noted · New checklist",
+            "Decided · New checklist",
+        ]
         pin, *replies = mailbox.of(person)
         assert {each["In-Reply-To"] for each in replies} == {pin["Message-ID"]}
     assert mailbox.of(HEAD) == []
-    assert len({message["Message-ID"] for _, message in mailbox.received}) == 8
+    assert len({message["Message-ID"] for _, message in mailbox.received}) == 10
     assert len(drawn) == 2
-    assert not (team.settings.home / "briefs").exists()
+    assert not (driver.settings.home / "briefs").exists()
     brief = mailbox.of(OWNER)[2]
     (chart,) = (each for each in brief.walk() if each.get_content_type() == "image/png")
     assert chart.get_content_disposition() == "inline"
@@ -48,16 +57,16 @@ async def test_each_person_gets_one_thread_with_charts_drawn_once(team, mailbox,
     for text in (part(brief, "plain"), part(brief, "html")):
         # 300 in 1,000 for 7 days, and 220 for 23.
         assert "23.9%" in text
-        assert f"https://board.example.com/reviews/{team.id}" in text
+        assert f"https://board.example.com/reviews/{driver.id}" in text
         assert "Decision needed" in text
 
 
-async def test_markup_stays_text_in_headers_and_both_parts(team, mailbox):
-    async with team.working():
-        await team.start(title=MARKUP, hypothesis=MARKUP, metrics=[INVITES | {"title": MARKUP}])
-        await team.until(all_sent)
-        await team.reviews.decide(team.id, "keep", f"{MARKUP}\nBcc: {OUTSIDER}\n.\nQUIT")
-        await eventually(lambda: len(mailbox.of(OWNER)) == 4)
+async def test_markup_stays_text_in_headers_and_both_parts(driver, mailbox):
+    await driver.start(title=MARKUP, hypothesis=MARKUP, metrics=[INVITES | {"title": MARKUP}])
+    await driver.until(all_sent)
+    await driver.reviews.decide(driver.id, "keep", f"{MARKUP}\nBcc: {OUTSIDER}\n.\nQUIT")
+    await driver.settle()
+    assert len(mailbox.of(OWNER)) == 4
     for message in mailbox.of(OWNER):
         assert str(message["Subject"]).replace("\u200b", "").endswith(f" · {MARKUP}")
         assert "Bcc" not in message
@@ -66,45 +75,45 @@ async def test_markup_stays_text_in_headers_and_both_parts(team, mailbox):
     assert "QUIT" in part(mailbox.of(OWNER)[-1], "plain")
 
 
-async def test_a_stalled_reply_is_sent_again_under_the_same_id(team, mailbox, monkeypatch):
+async def test_a_stalled_reply_is_sent_again_under_the_same_id(driver, mailbox, monkeypatch):
     monkeypatch.setattr(server, "TIMEOUT", timedelta(seconds=1))
     mailbox.stalls = 1
-    async with team.working():
-        await team.start(reviewers=[])
-        await team.until(all_sent)
+    await driver.start(reviewers=[])
+    await driver.until(all_sent)
     first, again, *_ = mailbox.of(OWNER)
     assert first["Message-ID"] == again["Message-ID"]
     assert list(dict.fromkeys(mailbox.subjects(OWNER))) == THREAD
 
 
-async def test_a_refused_person_holds_up_neither_others_nor_slack(team, mailbox, slack, cli):
+async def test_a_refused_person_holds_up_neither_others_nor_slack(
+    driver, mailbox, slack, ledger_cli
+):
     mailbox.refusals[REVIEWER] = "550 No such user"
-    team.use_slack(slack, notify=["slack", "email"])
-    async with team.working():
-        await team.start()
-        await team.until(
-            lambda review: review.decision_asked and not Outbox(review, "slack").pending
-        )
-        await eventually(lambda: mailbox.subjects(OWNER) == THREAD)
+    driver.use_slack(slack, notify=["slack", "email"])
+    await driver.start()
+    await driver.until(lambda review: review.decision_asked and not Outbox(review, "slack").pending)
+    await driver.settle()
+    assert mailbox.subjects(OWNER) == THREAD
     assert "decision needed" in slack.messages[-1]["text"]
-    assert f"refused {REVIEWER} (550 No such user)" in (await cli("list")).words
+    assert f"refused {REVIEWER} (550 No such user)" in (await ledger_cli("list")).words
 
 
-async def test_slack_that_fails_does_not_hold_up_mail(team, mailbox, slack):
-    team.use_slack(slack, notify=["slack", "email"])
-    async with team.working():
-        await team.start(channel="#nowhere")
-        await eventually(lambda: mailbox.subjects(OWNER) == THREAD)
-    assert len(Outbox(team.review, "slack").pending) == 3
+async def test_slack_that_fails_does_not_hold_up_mail(driver, mailbox, slack):
+    driver.use_slack(slack, notify=["slack", "email"])
+    await driver.start(channel="#nowhere")
+    await driver.settle()
+    assert mailbox.subjects(OWNER) == THREAD
+    assert len(Outbox(driver.review, "slack").pending) == 3
 
 
-async def test_a_new_owner_gets_the_pin_and_the_brief_to_act_on(team, mailbox):
-    async with team.working():
-        await team.start()
-        await team.until(all_sent)
-        await team.reviews.reassign(team.id, OUTSIDER, "Moved teams.")
-        await team.until(lambda review: review.owner == OUTSIDER and all_sent(review))
-    assert mailbox.subjects(OUTSIDER) == [THREAD[0], THREAD[2]]
+async def test_a_new_owner_gets_the_pin_and_the_brief_to_act_on(driver, mailbox):
+    await driver.start()
+    await driver.until(all_sent)
+    await driver.reviews.note(driver.id, "Old talk.")
+    await driver.reviews.early_read(driver.id, "More old talk.")
+    await driver.reviews.reassign(driver.id, OUTSIDER, "Moved teams.")
+    await driver.until(lambda review: review.owner == OUTSIDER and all_sent(review))
+    assert mailbox.subjects(OUTSIDER) == [THREAD[0], THREAD[2], "Reassigned · New checklist"]
 
 
 async def test_a_stalled_server_is_waited_for_only_once(team, mailbox, slack, monkeypatch):
@@ -117,23 +126,23 @@ async def test_a_stalled_server_is_waited_for_only_once(team, mailbox, slack, mo
         assert len(mailbox.received) == 1
 
 
-async def test_an_alert_is_mailed(team, mailbox):
+async def test_an_alert_is_mailed(driver, mailbox):
     today = datetime.now(UTC).date()
     rows = [(today - timedelta(n), 400 if n < 3 else 100) for n in range(1, 200)]
-    write_table(team.warehouse, "tickets", ["day", "value"], rows)
-    async with team.working():
-        await team.start(launch=today - timedelta(3), read_at="00:00")
-        (alert,) = await eventually(lambda: mailbox.of(OWNER)[1:])
+    write_table(driver.warehouse, "tickets", ["day", "value"], rows)
+    await driver.start(launch=today - timedelta(3), read_at="00:00")
+    await driver.settle()
+    _, alert = mailbox.of(OWNER)
     assert alert["Subject"] == "Guardrail alert · New checklist"
     assert "400" in part(alert, "plain")
 
 
-async def test_a_reminder_reaches_those_who_are_asked(team, mailbox):
-    async with team.working():
-        await team.start(rehearse=0.05, checkpoints=[7], reviewers=[])
-        (reminder, *_) = await eventually(lambda: mailbox.of(HEAD))
+async def test_a_reminder_reaches_those_who_are_asked(driver, mailbox):
+    await driver.start(rehearse=0.05, checkpoints=[7], reviewers=[])
+    await driver.until(lambda review: mailbox.of(HEAD))
+    (reminder,) = mailbox.of(HEAD)
     assert reminder["Subject"] == "Rehearsal · Reminder · New checklist"
-    assert f"impact-review decide {team.id} keep" in part(reminder, "plain")
+    assert f"impact-review decide {driver.id} keep" in part(reminder, "plain")
 
 
 async def test_doctor_checks_the_server(team, mailbox, cli, monkeypatch):

@@ -14,15 +14,14 @@ from tests.support.cli import run
 from tests.support.team import eventually
 
 
-async def test_a_review_is_one_thread_with_its_briefs_shown_in_the_channel(team, slack):
-    team.use_slack(slack)
-    async with team.working():
-        await team.start()
-        await team.until_asked()
-        await team.reviews.decide(team.id, "iterate", "Explain roles.")
-        await team.until(lambda review: review.ending and not Outbox(review).pending)
+async def test_a_review_is_one_thread_with_its_briefs_shown_in_the_channel(driver, slack):
+    driver.use_slack(slack)
+    await driver.start()
+    await driver.until_asked()
+    await driver.reviews.decide(driver.id, "iterate", "Explain roles.")
+    await driver.until(lambda review: review.ending and not Outbox(review).pending)
     pin, week, month, decision = slack.messages
-    assert team.review.sealed.seal[:8] in str(pin["blocks"])
+    assert driver.review.sealed.seal[:8] in str(pin["blocks"])
     assert {each["thread_ts"] for each in (week, decision)} == {pin["ts"]}
     assert [week["reply_broadcast"], month["thread_ts"]] == [True, None]
     assert (
@@ -118,15 +117,14 @@ async def test_a_bot_outside_the_channel_holds_up_nothing_and_catches_up(team, s
     ],
 )
 async def test_a_brief_waits_a_moment_for_its_charts_and_then_goes_without(
-    team, slack, trouble, charts
+    driver, slack, trouble, charts
 ):
-    team.use_slack(slack, slack_app_token=None, charts=True)
+    driver.use_slack(slack, slack_app_token=None, charts=True)
     trouble(slack)
-    async with team.working():
-        await team.start(checkpoints=[7])
-        await team.until_asked()
-        await team.reviews.decide(team.id, "keep", "Fine.")
-        await team.handle.result()
+    await driver.start(checkpoints=[7])
+    await driver.until_asked()
+    await driver.reviews.decide(driver.id, "keep", "Fine.")
+    await driver.settle()
     (brief,) = filter(is_brief, slack.messages)
     assert (sum(block["type"] == "image" for block in brief["blocks"]), len(brief["edits"])) == (
         charts,
@@ -134,24 +132,22 @@ async def test_a_brief_waits_a_moment_for_its_charts_and_then_goes_without(
     )
 
 
-async def test_a_message_that_slack_rejects_goes_plainly_with_its_buttons(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(checkpoints=[7])
-        await team.until_asked()
-        slack.fail_next("chat.postMessage", "msg_blocks_too_long")
-        await team.reviews.reread(team.id, "So that the next message is a brief.")
-        await team.until_asked()
+async def test_a_message_that_slack_rejects_goes_plainly_with_its_buttons(driver, slack):
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(checkpoints=[7])
+    await driver.until_asked()
+    slack.fail_next("chat.postMessage", "msg_blocks_too_long")
+    await driver.reviews.reread(driver.id, "So that the next message is a brief.")
+    await driver.until_asked()
     assert [block["type"] for block in slack.messages[-1]["blocks"]] == ["section", "actions"]
 
 
-async def test_a_brief_loses_its_buttons_though_slack_rejects_the_whole_edit(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(checkpoints=[7])
-        await team.until_asked()
-        slack.fail_next("chat.update", "msg_blocks_too_long")
-        await team.reviews.decide(team.id, "keep", "It works.")
-        await team.handle.result()
+async def test_a_brief_loses_its_buttons_though_slack_rejects_the_whole_edit(driver, slack):
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(checkpoints=[7])
+    await driver.until_asked()
+    slack.fail_next("chat.update", "msg_blocks_too_long")
+    await driver.reviews.decide(driver.id, "keep", "It works.")
+    await driver.settle()
     (brief,) = filter(is_brief, slack.messages)
     assert [block["type"] for block in brief["blocks"]] == ["section"]
