@@ -5,6 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 REQUIREMENTS := pyproject.toml constraints.txt
 # By test-upgrade and test-wheel.
 RUN_ELSEWHERE := --ignore tests/upgrades/from_release --ignore tests/docs/test_install.py
+# Some images set it, and then every process that a test starts compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-engines test-upgrade test-wheel bench lint docs constraints
 
@@ -16,8 +18,10 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(RUN_ELSEWHERE)
 
 # Simulations of released methods, benchmarks, installs and long runs in real time.
+# The wheel is tested with no extras, so its one test that can use an extra runs here as well.
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --dist worksteal -m slow $(RUN_ELSEWHERE)
+	$(BIN)/pytest tests/docs/test_install.py -k dbt
 
 # Other databases, dbt, PgBouncer and TLS. Installs what is missing, which at first needs root.
 test-engines: .engines/.installed .engines/dbt/.installed

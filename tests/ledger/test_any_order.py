@@ -1,12 +1,15 @@
 """Any order of commands and readings, against the real `apply`."""
 
 import tempfile
+from functools import cache
+from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from impact_review.ledger.audit import tampering
+from impact_review.ledger.database import Database
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
@@ -19,12 +22,23 @@ people = st.sampled_from([OWNER, OWNER, REVIEWER, OUTSIDER])
 dates = st.sampled_from([day(1), day(4), day(20)])
 
 
+@cache
+def empty_ledger():
+    """Migrating a new file for each example took a third of the time."""
+    with tempfile.TemporaryDirectory() as folder:
+        database = Database(f"sqlite:///{folder}/ledger.db")
+        database.prepare()
+        database.close()
+        return Path(folder, "ledger.db").read_bytes()
+
+
 class AnyOrder(RuleBasedStateMachine):
     """Keeps its own idea of the owner and the seal, from the answers alone."""
 
     @initialize(launch=st.sampled_from([None, day(1), day(1)]))
     def pin(self, launch):
         self.folder = tempfile.TemporaryDirectory()
+        Path(self.folder.name, "ledger.db").write_bytes(empty_ledger())
         self.ledger = Ledger(f"sqlite:///{self.folder.name}/ledger.db")
         self.review = self.ledger.apply(
             "checklist", pinning(a_plan(launch=launch, metrics=[INVITES]))

@@ -26,8 +26,9 @@ class Shop:
             return "NULL" if cell is None else f"'{cell}'" if isinstance(cell, str | date) else cell
 
         values = ", ".join(f"({', '.join(str(literal(cell)) for cell in row)})" for row in rows)
-        self.warehouse.execute(f"CREATE TABLE {name} ({columns})")
-        self.warehouse.execute(f"INSERT INTO {name} VALUES {values}")
+        self.warehouse.execute(
+            f"CREATE TABLE {name} ({columns})", f"INSERT INTO {name} VALUES {values}"
+        )
 
     def plan(self, sql, kind="count", plan=(), **metric):
         target = {} if {"expect", "guardrail"} & metric.keys() else {"expect": {"fall": "10%"}}

@@ -36,20 +36,42 @@ PAST_A_LIMIT = {
 }
 
 
-@pytest.mark.parametrize(("says", "files"), PAST_A_LIMIT.items(), ids=list(PAST_A_LIMIT))
-def test_a_limit_is_refused_by_name(says, files):
-    Path("review.yaml").write_text(files[0])
-    Path("invites.sql").write_text(files[1])
+# Loading the command takes far longer than a refusal, so it is loaded once and forked for each.
+CHECK_EACH_FOLDER = """
+import os, runpy, sys
+import impact_review.cli.check
+
+for folder in sys.argv[1:]:
+    if not (child := os.fork()):
+        os.chdir(folder)
+        os.dup2(os.open("stderr", os.O_WRONLY | os.O_CREAT), 2)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.argv[1:] = ["check", "review.yaml", "--offline"]
+        runpy.run_module("impact_review", run_name="__main__")
+        sys.exit()
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+"""
+
+
+def test_each_limit_is_refused_by_name():
+    folders = [Path(f"case-{number}") for number in range(len(PAST_A_LIMIT))]
+    for folder, (review, sql) in zip(folders, PAST_A_LIMIT.values(), strict=True):
+        folder.mkdir()
+        (folder / "review.yaml").write_text(review)
+        (folder / "invites.sql").write_text(sql)
     result = subprocess.run(
-        [sys.executable, "-m", "impact_review", "check", "review.yaml", "--offline"],
+        [sys.executable, "-c", CHECK_EACH_FOLDER, *folders],
         capture_output=True,
         text=True,
         # Each of OpenBLAS's threads reserves address space, and the cap counts that.
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (GIGABYTE, GIGABYTE)),
     )
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
-    assert says in result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
+    for says, folder, status in zip(PAST_A_LIMIT, folders, result.stdout.split(), strict=True):
+        said = (folder / "stderr").read_text()
+        assert (status, said.count("\n")) == ("1", 1), (says, said)
+        assert says in said
 
 
 @pytest.mark.parametrize(

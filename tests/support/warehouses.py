@@ -16,12 +16,16 @@ class Warehouse:
     def __init__(self, url):
         self.source = Source("warehouse", url)
         self._engine = create_engine(parse_url(url, "the warehouse"), poolclass=NullPool)
-        self.execute("CREATE TABLE signups (email text)")
-        self.execute("INSERT INTO signups VALUES ('a@example.com'), ('b@example.org')")
+        self.execute(
+            "CREATE TABLE signups (email text)",
+            "INSERT INTO signups VALUES ('a@example.com'), ('b@example.org')",
+        )
 
-    def execute(self, sql):
+    def execute(self, *statements):
+        """The last one's rows. They share a connection, as opening DuckDB's file is slow."""
         with self._engine.begin() as connection:
-            result = connection.exec_driver_sql(sql)
+            for sql in statements:
+                result = connection.exec_driver_sql(sql)
             return result.all() if result.returns_rows else None
 
 

@@ -2,8 +2,6 @@
 
 import asyncio
 
-import pytest
-
 from impact_review.review import events
 from tests.support.plans import HEAD, OUTSIDER, OWNER, REVIEWER
 from tests.support.slack import pinged
@@ -110,16 +108,13 @@ async def test_a_form_from_a_replaced_brief_points_to_the_new_one(listening, ask
     assert listening.review.decision is None
 
 
-@pytest.mark.parametrize(
-    ("action", "answers", "field", "says"),
-    [
+async def test_a_mistake_keeps_the_form_open(asked, person):
+    for action, answers, field, says in [
         ("keep", {"reason": "  "}, "reason", "Write something"),
         ("snooze", {"days": "30", "reason": "Busy."}, "days", "at most 7"),
         ("extend", {"day": "soon", "reason": "Busy."}, "day", "not a number"),
-    ],
-)
-async def test_a_mistake_keeps_the_form_open(asked, person, action, answers, field, says):
-    assert says in (await person(OWNER).fill(asked, action, **answers))[field]
+    ]:
+        assert says in (await person(OWNER).fill(asked, action, **answers))[field], action
 
 
 async def test_a_submission_that_slack_delivers_twice_is_recorded_once(
