@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 import sqlalchemy as sa
 
@@ -63,6 +65,35 @@ def test_a_figure_that_its_rows_do_not_give_is_found_even_with_a_sound_chain(led
     flattering = briefed.model_dump_json().replace('"value":0.3,', '"value":0.31,')
     ledger.apply("checklist", events.Briefed.model_validate_json(flattering), receipts)
     assert "the observed of invites is not what its stored rows give" in problems(ledger)
+
+
+@pytest.mark.parametrize(
+    "altered",
+    [
+        lambda alert: (),
+        lambda alert: (alert, alert.model_copy(update={"metric": "invites"})),
+        lambda alert: (alert.model_copy(update={"value": alert.value - 1}),),
+        lambda alert: (alert.model_copy(update={"date": alert.date + timedelta(days=1)}),),
+    ],
+    ids=["hidden", "invented", "smaller", "later"],
+)
+def test_alerts_that_its_rows_do_not_give_are_found(ledger, reading, altered):
+    briefed, receipts = reading
+    (alert,) = briefed.brief.alerts
+    brief = briefed.brief.model_copy(update={"alerts": altered(alert)})
+    ledger.apply("checklist", briefed.model_copy(update={"brief": brief}), receipts)
+    assert "Day 7: its alerts are not what its stored rows give" in problems(ledger)
+
+
+def test_an_alert_that_was_only_worded_differently_passes(ledger, reading):
+    briefed, receipts = reading
+    (alert,) = briefed.brief.alerts
+    reworded = alert.model_copy(update={"text": "As another release would put it."})
+    brief = briefed.brief.model_copy(update={"alerts": (reworded,)})
+    ledger.apply("checklist", briefed.model_copy(update={"brief": brief}), receipts)
+    assert [(each.ok, "1 brief recomputed" in each.detail) for each in verify(ledger, None)] == [
+        (True, True)
+    ]
 
 
 def test_a_reading_that_nobody_has_taken_shows_as_overdue(ledger):

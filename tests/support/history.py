@@ -12,12 +12,16 @@ from tests.support.plans import pinning
 
 
 def pinned(plan=None, **changes):
-    pin = pinning(plan, sequence=1, **changes)
+    pin = pinning(plan, sequence=1, **{"edition": events.EDITION} | changes)
     return Review(pin.plan.plan.id, (pin,))
 
 
-def played(review, event, at=None):
-    place = {"sequence": len(review.events) + 1, "at": at or review.events[-1].at}
+def played(review, event, at=None, edition=events.EDITION):
+    place = {
+        "sequence": len(review.events) + 1,
+        "at": at or review.events[-1].at,
+        "edition": edition,
+    }
     accepted = judge(review, event.model_copy(update=place))
     return review.after(accepted.model_copy(update=place)) if accepted else review
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from impact_review.delivery.slack.messages import SlackMessage, people_to_ping
+from impact_review.delivery.announcement import Announcement
+from impact_review.delivery.slack.messages import SlackMessage
 from impact_review.review import events
 from impact_review.review.agenda.reminders import Reminders
 from impact_review.templates.documents import as_markdown, as_text
@@ -26,7 +27,9 @@ texts = st.builds(
 
 
 def message(review, event, images=None, folder=None):
-    return SlackMessage(Templates(folder), review, event, MEMBERS).message(images or {})
+    return SlackMessage(Templates(folder), Announcement(review, event), MEMBERS).message(
+        images or {}
+    )
 
 
 def has_buttons(made):
@@ -65,9 +68,10 @@ def test_any_plan_fits_slack_and_pings_only_who_it_means_to(text, title, metrics
             made = message(state, event, images)
             check_blocks(made.blocks)
             assert 0 < len(made.text) <= 4000
-            meant = {MEMBERS[each] for each in people_to_ping(event, state)}
+            meant = {MEMBERS[each] for each in Announcement(state, event).addressed_to}
             assert pinged({"text": made.text, "blocks": made.blocks}) == meant
-            assert has_buttons(made) == (state is review and event.type in ("briefed", "reminded"))
+            to_act_on = event is review.briefs[-1] or event.type == "reminded"
+            assert has_buttons(made) == (state is review and to_act_on)
 
 
 def test_a_long_brief_is_shortened_and_keeps_its_figures_and_buttons():
