@@ -163,14 +163,10 @@ def _read_file(path: Path | None) -> dict[str, Any]:
         raise ImpactReviewError(
             f"{path} is not valid TOML: {error}. Put text in straight quotes, with / in paths."
         ) from None
-    values = {_key(key): value for key, value in written.items()}
+    values = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
     if len(values) < len(written):
         raise ImpactReviewError(f"{path} gives a setting twice, in two spellings. Keep one.")
     return _anchored({"home": ".impact-review", "library": "metrics"} | values, path.parent)
-
-
-def _key(name: str) -> str:
-    return name.strip().lower().replace("-", "_")
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:

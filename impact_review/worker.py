@@ -59,8 +59,8 @@ async def _serve(settings: Settings) -> None:
         explaining_refusals(),
         build_worker(client, settings),
     ):
-        where = "Slack" if settings.slack_bot_token else settings.home / "briefs"
-        where = listed(settings.notify) if settings.notify else where
+        by_default = "Slack" if settings.slack_bot_token else settings.home / "briefs"
+        where = listed(settings.notify) if settings.notify else by_default
         log.info("Working on the queue %s. Briefs go to %s.", settings.task_queue, where)
         await (_report_backlog(runtime, ledger) if runtime else asyncio.Future())
 
@@ -80,12 +80,11 @@ def _runtime(metrics_address: str | None) -> Runtime | None:
 
 
 async def _report_backlog(runtime: Runtime, ledger: Database) -> None:
-    gauges = [
-        runtime.metric_meter.create_gauge("impact_review_undelivered_messages"),
-        runtime.metric_meter.create_gauge("impact_review_overdue_reviews"),
-    ]
+    undelivered = runtime.metric_meter.create_gauge("impact_review_undelivered_messages")
+    overdue = runtime.metric_meter.create_gauge("impact_review_overdue_reviews")
     while True:
         with suppress(LedgerError):  # The activities log it.
-            for gauge, value in zip(gauges, await asyncio.to_thread(backlog, ledger), strict=True):
-                gauge.set(value)
+            messages, reviews = await asyncio.to_thread(backlog, ledger)
+            undelivered.set(messages)
+            overdue.set(reviews)
         await asyncio.sleep(_SECONDS_BETWEEN_REPORTS)

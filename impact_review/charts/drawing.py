@@ -29,6 +29,7 @@ def draw_chart(result: MetricResult, points: Sequence[DayPoint], brief: Brief) -
 
     with _DRAWING:
         image = as_image(lay_out(content))
+    png = BytesIO()
     # Harder compression takes as long as the drawing, and saves a twentieth of the size.
-    image.save(png := BytesIO(), "png", compress_level=1)
+    image.save(png, "png", compress_level=1)
     return Chart(png.getvalue(), content.alt_text)

@@ -1,5 +1,6 @@
 """A chart's frame and words, measured so that nothing overlaps. This module loads Matplotlib."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -79,14 +80,9 @@ class _Type:
         return [first, self.fitted(text[len(first) :].strip(), room)]
 
     def _start(self, text: str, room: float, ending: str = "") -> str:
-        fits, too_long = 0, len(text)
-        while too_long - fits > 1:
-            middle = (fits + too_long) // 2
-            if self.width(text[:middle] + ending) <= room:
-                fits = middle
-            else:
-                too_long = middle
-        return text[:fits]
+        """The longest start of `text` that fits in `room`, with `ending` after it."""
+        lengths = range(1, len(text))
+        return text[: bisect_right(lengths, room, key=lambda n: self.width(text[:n] + ending))]
 
 
 def lay_out(content: ChartContent) -> Figure:
@@ -200,7 +196,8 @@ def _day_axis(plot: Plot, content: ChartContent, small: _Type, left: float, bott
     launch, right = launch_position(content), _WIDTH - _MARGIN
     low, high = min(position(first), launch), max(position(last), launch)
     padding = max((high - low) * 0.015, 0.6)
-    low, high = plot.view.intervalx = low - padding, high + padding
+    low, high = low - padding, high + padding
+    plot.view.intervalx = (low, high)
 
     def x_of(day: float) -> float:
         return left + (day - low) / (high - low) * (right - left)

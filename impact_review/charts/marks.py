@@ -155,14 +155,8 @@ def _hatch(plot: Plot, days: Sequence[int], hatch: str, name: str) -> Artist:
         zorder=1,
     )
     swatch = Rectangle((0, 0), 1, 1)
+    fill = "none" if hatch else _SHADE
     for each in (strips, swatch):
-        each.update(
-            {
-                "facecolor": "none" if hatch else _SHADE,
-                "edgecolor": _HATCH_GREY,
-                "linewidth": 0,
-                "hatch": hatch,
-            }
-        )
+        each.update({"facecolor": fill, "edgecolor": _HATCH_GREY, "linewidth": 0, "hatch": hatch})
     plot.figure.add_artist(strips)
     return swatch

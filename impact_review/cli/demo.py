@@ -13,8 +13,8 @@ from pathlib import Path
 from pydantic import SecretStr
 from rich.prompt import Confirm, Prompt
 
-from impact_review.cli.briefs import say_text
 from impact_review.cli.output import progress, say, say_json
+from impact_review.cli.show import say_text
 from impact_review.client.records import Records
 from impact_review.client.reviews import Reviews
 from impact_review.errors import ImpactReviewError
@@ -114,9 +114,11 @@ async def _play(example: str, folder: Path, ask: bool) -> Review:
             _scene("4. Day 30 runs the pinned SQL, not the edited file")
         say_text((await sleep_until(lambda review: review.decision_asked)).briefs[-1].brief)
         _scene("5. The workflow blocks until a person decides")
-        usual = _ENDINGS[example]
-        decision, reason = _ask(usual[:2]) if ask else usual[:2]
-        next_step = usual[2] if reason == usual[1] else None
+        usual_decision, usual_reason, usual_next = _ENDINGS[example]
+        decision, reason = usual_decision, usual_reason
+        if ask:
+            decision, reason = _ask(usual_decision, usual_reason)
+        next_step = usual_next if reason == usual_reason else None
         _report(await reviews.decide(review_id, decision, reason, next=next_step, by=owner))
         await client.get_workflow_handle(f"impact-review/{review_id}").result()
         return ledger.load(review_id)
@@ -147,14 +149,15 @@ def _flatter_the_query(path: Path) -> None:
     say(f"{path.name} now counts invites in the first month, which would flatter the result.")
 
 
-def _ask(usual: tuple[str, str]) -> tuple[str, str]:
+def _ask(usual_decision: str, usual_reason: str) -> tuple[str, str]:
     choices = ["keep", "iterate", "reconsider"]
     decision = Prompt.ask("Your decision", choices=choices, case_sensitive=False)
     reason = ""
     while not reason.strip():
-        reason = (
-            Prompt.ask("Why?", default=usual[1]) if decision == usual[0] else Prompt.ask("Why?")
-        )
+        if decision == usual_decision:
+            reason = Prompt.ask("Why?", default=usual_reason)
+        else:
+            reason = Prompt.ask("Why?")
     return decision, reason
 
 

@@ -28,17 +28,18 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
     sample = not url and database == "sqlite" and not find_file()
     values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
     files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
+    templates = Templates(settings.templates)
     for each in starters:
         query = Path(relpath(f"queries/{each}.sql", settings.library)).as_posix()
-        files[Path(relpath(settings.library / f"{each}.yaml"))] = Templates(
-            settings.templates
-        ).render("terminal/metric.yaml.j2", starter=STARTERS[each], query=query, **values)
-    files[review] = Templates(settings.templates).render(
+        files[Path(relpath(settings.library / f"{each}.yaml"))] = templates.render(
+            "terminal/metric.yaml.j2", starter=STARTERS[each], query=query, **values
+        )
+    files[review] = templates.render(
         "terminal/review.yaml.j2", starters=[STARTERS[each] for each in starters], **values
     )
     if not find_file():
         acts_as_owner = values["owner"] != settings.who_is_acting().lower()
-        files[Path(FILE_NAME)] = Templates(settings.templates).render(
+        files[Path(FILE_NAME)] = templates.render(
             "terminal/settings.toml.j2", acts_as_owner=acts_as_owner, **values
         )
     written = _write({path: text for path, text in files.items() if not path.exists()}, sample)

@@ -70,8 +70,9 @@ def finish_all(outcomes: Sequence["Outcome"], as_json: bool, if_none: str = "") 
         say_json([each.model_dump(mode="json") for each in outcomes])
     elif not outcomes:
         say(if_none)
-    # A refusal outranks a request that is only queued.
-    raise typer.Exit(min({_report(each, as_json) for each in outcomes} - {0}, default=0))
+    failures = {_report(each, as_json) for each in outcomes} - {0}
+    # A refusal (1) outranks a request that is only queued (3).
+    raise typer.Exit(min(failures, default=0))
 
 
 def _report(outcome: "Outcome", as_json: bool) -> int:

@@ -1,18 +1,22 @@
-"""What `show` and `brief` print."""
+"""Printing a review or a brief."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from impact_review.cli.briefs import say_brief
 from impact_review.cli.options import Format
-from impact_review.cli.output import say, say_columns, say_json
+from impact_review.cli.output import page_width, say, say_columns, say_json
 from impact_review.client.records import Records
 from impact_review.review.amendments import target_of
+from impact_review.review.brief import Brief
 from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.summarising import in_full
 from impact_review.review.reports.timeline import schedule, story
 from impact_review.review.wording.status import status_line, troubles
 from impact_review.review.wording.verdicts import figures_so_far
+from impact_review.settings import Settings
+from impact_review.templates.documents import as_markdown, as_text
+from impact_review.templates.engine import Templates
 
 if TYPE_CHECKING:
     from impact_review.measurement.compose import Reading
@@ -77,3 +81,25 @@ def say_recorded_brief(
 
     brief = briefed.brief if format is Format.json else as_shown(review, briefed)
     say_brief(brief, format, reading)
+
+
+def say_text(brief: Brief) -> None:
+    say(as_text(brief, page_width(), Templates(Settings().templates)).rstrip())
+
+
+def say_brief(brief: Brief, format: Format, reading: Callable[[], "Reading"]) -> None:
+    """`reading` is called only by the formats that need the rows."""
+    match format:
+        case Format.text:
+            say_text(brief)
+        case Format.markdown:
+            say(as_markdown(brief, templates=Templates(Settings().templates)).rstrip())
+        case Format.json:
+            say_json(brief.model_dump(mode="json"))
+        case Format.receipts:
+            origin = {"seal": brief.seal, "method": brief.method}
+            say_json([origin | each.model_dump(mode="json") for each in reading().receipts])
+        case Format.csv:
+            from impact_review.measurement.csv_rows import as_csv
+
+            say(as_csv(reading()).rstrip())

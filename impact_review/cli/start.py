@@ -27,8 +27,9 @@ def start_files(
         started = await Reviews(client, via="cli").start(plan, launch=launch, rehearse=pace, by=by)
         for each in started.warnings:
             complain(f"{warning}: {each}")
-        for related in () if as_json else started.related:
-            say(f"Earlier: {related.text}")
+        if not as_json:
+            for related in started.related:
+                say(f"Earlier: {related.text}")
         return started
 
     async def one_of_many(client: Client, file: Path) -> Outcome:

@@ -13,10 +13,8 @@ _EVENTS, _CACHE = tables.events.c, tables.reviews.c
 
 def streams(ledger: Ledger) -> list[str]:
     """Every review's id, and the name of each day's list of changes."""
-    if not ledger.database.exists():
-        return []
-    with ledger.database.reading() as connection:
-        return sorted(connection.scalars(sa.union(sa.select(_EVENTS.review), sa.select(_CACHE.id))))
+    query = sa.union(sa.select(_EVENTS.review), sa.select(_CACHE.id))
+    return sorted(ledger.database.scalars(query))
 
 
 def tampering(ledger: Ledger, stream: str) -> str | None:

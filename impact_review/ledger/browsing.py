@@ -50,17 +50,16 @@ class Selection:
 
     @property
     def _filters(self) -> dict[str, tuple[Any, Any]]:
+        """For each filter, its condition and its order."""
         now, is_open, due = datetime.now(UTC), ~_COLUMNS.closed, _COLUMNS.next_due
+        overdue = due < sortable(now - GRACE)
         stands = sa.true() if self.counted else ~_COLUMNS.superseded
         # Naming both values of `closed` lets the database use the index that starts with it.
         every, last_pinned = _COLUMNS.closed.in_([False, True]), _COLUMNS.pinned_at.desc()
         return {
             "": (every, last_pinned),
             "waiting": (_WAITS, _COLUMNS.waiting_since),
-            "alerting": (
-                is_open & (_COLUMNS.alerting | (due < sortable(now - GRACE))),
-                last_pinned,
-            ),
+            "alerting": (is_open & (_COLUMNS.alerting | overdue), last_pinned),
             "week": (is_open & (due < sortable(now + timedelta(days=7))), due),
             "due": (is_open & ~_WAITS, due.nulls_last()),
             "decided": (_COLUMNS.closed & _COLUMNS.decision.is_not(None), _NEWEST),
@@ -97,25 +96,20 @@ def searched(database: Database, text: str, selection: Selection, *, page: int, 
     if selection.is_narrowed and ids:
         # Selected and not filtered on, or SQLite walks the whole filter to find these few.
         query = sa.select(_COLUMNS.id, selection.holds).where(_COLUMNS.id.in_(ids))
-        with database.reading() as connection:
-            passing = {review for review, held in connection.execute(query) if held}
+        passing = {review for review, held in database.rows(query) if held}
         ids = [each for each in ids if each in passing]
     shown = ids[(page - 1) * size : page * size]
     return Page(with_excerpts(database, shown, text), len(ids) > page * size)
 
 
 def count(database: Database, selection: Selection) -> int:
-    if not database.exists():
-        return 0
     query = sa.select(sa.func.count()).select_from(tables.reviews).where(selection.holds)
-    with database.reading() as connection:
-        return connection.execute(query).scalar_one()
+    counts = database.scalars(query)
+    return counts[0] if counts else 0
 
 
 def waiting_by_person(database: Database, *, rehearsals: bool) -> list[tuple[str, int, str]]:
     """Each person, how many decisions they could make, and since when. The longest wait first."""
-    if not database.exists():
-        return []
     deciders = tables.deciders.c
     since, reviews = sa.func.min(deciders.waiting_since), sa.func.count()
     # A range, and not IS NOT NULL, so that SQLite reads only that part of the index.
@@ -124,8 +118,7 @@ def waiting_by_person(database: Database, *, rehearsals: bool) -> list[tuple[str
     )
     query = query if rehearsals else query.where(~deciders.rehearsal)
     query = query.group_by(deciders.person).order_by(since, reviews.desc(), deciders.person)
-    with database.reading() as connection:
-        return [(person, number, str(since)) for person, number, since in connection.execute(query)]
+    return [(person, number, str(since)) for person, number, since in database.rows(query)]
 
 
 def follow_ups(database: Database, review_id: str, *, rehearsals: bool) -> list[Summary]:

@@ -10,7 +10,6 @@ from impact_review.ledger import event_rows, tables
 from impact_review.ledger.tables import sortable
 from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
-from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.reports.summarising import score_of, summarise, written_words
 from impact_review.review.state import Review
@@ -29,7 +28,7 @@ def summary_of(review: Review) -> Summary:
 
 
 def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: bool = False) -> None:
-    """After the review's last event was appended or, `wholly`, after a migration."""
+    """Call it after appending an event. After a migration, `wholly` rewrites every cache."""
     row, latest = _row(review) | {"head": head}, review.events[-1]
     update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
     if not connection.execute(update, row).rowcount:
@@ -58,18 +57,15 @@ def what_it_shares(plan: Plan) -> set[str]:
     from impact_review.queries.statement import inspect_sql
 
     keys = {f"tag:{tag}" for tag in plan.tags}
-    keys |= {f"metric:{metric.use}" for metric in plan.metrics if _was_chosen(metric, plan)}
-    for metric in (each for each in plan.queried if each.name not in plan.added_by_default):
+    # Every review has the default guardrails, so they relate it to no other.
+    chosen = [each for each in plan.metrics if each.name not in plan.added_by_default]
+    keys |= {f"metric:{metric.use}" for metric in chosen if metric.use}
+    for metric in (each for each in chosen if not each.manual):
         keys.add(f"query:{metric.query_sha256}")
         with suppress(QueryRefused):
             tables_read = inspect_sql(metric.sql, None, plan.params).tables
             keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
     return keys
-
-
-def _was_chosen(metric: Metric, plan: Plan) -> bool:
-    """Every review has the default guardrails, so they relate it to no other."""
-    return bool(metric.use) and metric.name not in plan.added_by_default
 
 
 def _row(review: Review) -> dict[str, object]:

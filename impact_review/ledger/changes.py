@@ -22,14 +22,11 @@ def log_change(ledger: Ledger, text: str, on: date | str, tags: Sequence[str], b
 
 
 def changes_during(ledger: Ledger, span: Span) -> list[ChangeLogged]:
-    if not ledger.database.exists():
-        return []
     columns = tables.events.c
     streams = [_stream(day) for day in span.dates()]
     query = sa.select(columns.body).where(columns.review.in_(streams))
-    with ledger.database.reading() as connection:
-        bodies = connection.scalars(query.order_by(columns.review, columns.sequence))
-        return [ChangeLogged.model_validate_json(body) for body in bodies]
+    bodies = ledger.database.scalars(query.order_by(columns.review, columns.sequence))
+    return [ChangeLogged.model_validate_json(body) for body in bodies]
 
 
 def _stream(day: date) -> str:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
@@ -59,6 +59,16 @@ class Database:
                 f"The ledger cannot be written in {self._file.parent}: {error.strerror}. "
                 "Set IMPACT_REVIEW_HOME to a folder you can write to."
             ) from None
+
+    def rows(self, query: sa.Executable) -> list[Any]:
+        """A ledger that was never written has none, and asking does not create it."""
+        if not self.exists():
+            return []
+        with self.reading() as connection:
+            return list(connection.execute(query))
+
+    def scalars(self, query: sa.Executable) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
 
     @contextmanager
     def writing(self, subject: str) -> Iterator[sa.Connection]:

@@ -45,23 +45,17 @@ def with_tag(tag: str | None) -> sa.ColumnElement[bool]:
 
 
 def review_ids(database: Database) -> list[str]:
-    if not database.exists():
-        return []
-    with database.reading() as connection:
-        return list(connection.scalars(sa.select(_COLUMNS.id).order_by(_COLUMNS.id)))
+    return database.scalars(sa.select(_COLUMNS.id).order_by(_COLUMNS.id))
 
 
 def dated_between(
     database: Database, start: date | None, end: date | None, tag: str | None, *, rehearsals: bool
 ) -> list[str]:
     """The oldest first, without debriefs. Both days count."""
-    if not database.exists():
-        return []
     period = _COLUMNS.dated.between(str(start or date.min), str(end or date.max))
     query = sa.select(_COLUMNS.id).where(period, with_tag(tag), ~_COLUMNS.debrief)
     query = query if rehearsals else query.where(~_COLUMNS.rehearsal)
-    with database.reading() as connection:
-        return list(connection.scalars(query.order_by(_COLUMNS.dated, _COLUMNS.id)))
+    return database.scalars(query.order_by(_COLUMNS.dated, _COLUMNS.id))
 
 
 def launched_between(
@@ -88,7 +82,8 @@ def launched_between(
     with database.reading() as connection:
         sharing, every = connection.execute(counts.where(chosen)).one()
     first = _SUMMARIES.where(chosen, related).order_by(_COLUMNS.launch).limit(most)
-    return summaries(database, first) if sharing else [], sharing, every - sharing
+    named = summaries(database, first) if sharing else []
+    return named, sharing, every - sharing
 
 
 def waiting_on(database: Database, names: set[str]) -> list[Summary]:
@@ -110,9 +105,8 @@ def needing_care(database: Database) -> list[Summary]:
 
 def by_ids(database: Database, ids: Sequence[str]) -> list[Summary]:
     """In the order given, without those that the ledger lacks."""
-    found = {
-        each["id"]: each for each in summaries(database, _SUMMARIES.where(_COLUMNS.id.in_(ids)))
-    }
+    query = _SUMMARIES.where(_COLUMNS.id.in_(ids))
+    found = {each["id"]: each for each in summaries(database, query)}
     return [found[each] for each in ids if each in found]
 
 
@@ -124,18 +118,15 @@ def closed_reviews(database: Database, *, rehearsals: bool) -> list[Summary]:
 def unfollowed(database: Database, ids: Sequence[str] | None, most: int | None = None) -> list[str]:
     """Decisions to iterate that nobody has followed up, newest first: among these, or all."""
     later = tables.reviews.alias().c
-    counts = (_COLUMNS.rehearsal | ~later.rehearsal) & (later.status != "cancelled")
+    is_a_follow_up = (_COLUMNS.rehearsal | ~later.rehearsal) & (later.status != "cancelled")
     query = sa.select(_COLUMNS.id).where(
         _COLUMNS.decision == "iterate",
         ~_COLUMNS.superseded,
         ~_COLUMNS.debrief,
-        ~sa.exists().where(later.follows == _COLUMNS.id, counts),
+        ~sa.exists().where(later.follows == _COLUMNS.id, is_a_follow_up),
         ~_COLUMNS.rehearsal if ids is None else _COLUMNS.id.in_(_inline(ids)),
     )
-    if not database.exists():
-        return []
-    with database.reading() as connection:
-        return list(connection.scalars(query.order_by(_COLUMNS.ended_at.desc()).limit(most)))
+    return database.scalars(query.order_by(_COLUMNS.ended_at.desc()).limit(most))
 
 
 def backlog(database: Database) -> tuple[int, int]:
@@ -148,11 +139,8 @@ def backlog(database: Database) -> tuple[int, int]:
 
 
 def summaries(database: Database, query: "sa.Select[Any]") -> list[Summary]:
-    if not database.exists():
-        return []
-    now = datetime.now(UTC)
-    with database.reading() as connection:
-        return [as_of(json.loads(row), now) for row in connection.scalars(query)]
+    rows, now = database.scalars(query), datetime.now(UTC)
+    return [as_of(json.loads(row), now) for row in rows]
 
 
 def _inline(ids: Sequence[str]) -> "sa.BindParameter[Any]":

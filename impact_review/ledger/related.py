@@ -1,5 +1,7 @@
 """Earlier reviews that bear on a plan."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from impact_review.ledger import tables
@@ -33,7 +35,8 @@ def _ancestors(database: Database, plan: Plan) -> list[Summary]:
     parent, seen = plan.follows, {plan.id}
     while parent and parent not in seen and len(line) < MOST_RELATED:
         seen.add(parent)
-        line += (found := by_ids(database, [parent]))
+        found = by_ids(database, [parent])
+        line += found
         parent = found[0]["follows"] if found else None
     return line
 
@@ -51,12 +54,10 @@ def _sharing(database: Database, plan: Plan, rehearsals: bool) -> list[tuple[str
             return []
         keys, found = what_it_shares(plan), []
         for kind in _CLOSEST_FIRST:
-            alike = (key for key in keys if key.startswith(f"{kind}:"))
-            rows = [
-                row
-                for key in alike
-                for row in connection.execute(query.where(_LINKS.shares == key))
-            ]
+            rows: list[sa.Row[Any]] = []
+            for key in keys:
+                if key.startswith(f"{kind}:"):
+                    rows += connection.execute(query.where(_LINKS.shares == key))
             rows.sort(key=lambda row: row.ended_at, reverse=True)
             found += [(row.review, kind) for row in rows]
     return found

@@ -47,17 +47,16 @@ def recall(
 
 
 def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> list[str]:
-    """Those with that tag, then with every word, then with some, or with their beginnings.
+    """Reviews tagged `text`, then those with every word, then those with any word's beginning.
 
     Only if there are none is every review read for parts of words. No text is read as an operator.
     """
     if not (words := _words(text)) or not database.exists():
         return []
-    query, whole, start, both, either = (
-        (_SQLITE, '"{}"', '"{}"*', " AND ", " OR ")
-        if database.is_sqlite
-        else (_POSTGRESQL, "'{}'", "'{}':*", " & ", " | ")
-    )
+    if database.is_sqlite:
+        query, whole, start, both, either = _SQLITE, '"{}"', '"{}"*', " AND ", " OR "
+    else:
+        query, whole, start, both, either = _POSTGRESQL, "'{}'", "'{}':*", " & ", " | "
     telling = [word for word in words if not _COMMON_WORDS.fullmatch(word)]
     starts = ((start if len(word) > 2 else whole).format(word) for word in telling)
     searches = filter(None, (both.join(map(whole.format, telling)), either.join(starts)))
@@ -81,11 +80,8 @@ def with_excerpts(database: Database, ids: list[str], text: str) -> list[Summary
     if not ids:
         return []
     pattern, tag, documents = matching(text), _as_a_tag(text), tables.documents.c
-    with database.reading() as connection:
-        rows = connection.execute(
-            sa.select(documents.review, documents.body).where(documents.review.in_(ids))
-        )
-        excerpts = {row.review: _excerpt(row.body, pattern) for row in rows}
+    query = sa.select(documents.review, documents.body).where(documents.review.in_(ids))
+    excerpts = {row.review: _excerpt(row.body, pattern) for row in database.rows(query)}
     return [
         each | {"excerpt": f"Tagged {tag}" if tag in each["tags"] else excerpts[each["id"]]}
         for each in by_ids(database, ids)
@@ -93,7 +89,7 @@ def with_excerpts(database: Database, ids: list[str], text: str) -> list[Summary
 
 
 def matching(text: str) -> re.Pattern[str]:
-    """What to show of a search. It goes by how words begin, as the search itself stems them."""
+    """The words to highlight. They match by their beginnings, because the search stems them."""
     words = _words(text)
     stems = (rf"{word[:5]}\w*" if len(word) > 2 else rf"\b{word}\b" for word in words)
     return re.compile(f"({'|'.join(stems) or '(?!)'})", re.IGNORECASE)

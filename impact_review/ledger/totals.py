@@ -90,7 +90,8 @@ def _median(
     if not among:
         return None
     ordered = sa.select(column).where(column.is_not(None), counted).order_by(column)
-    middle = connection.scalars(ordered.offset((among - 1) // 2).limit(2 - among % 2)).all()
+    in_the_middle = 1 if among % 2 else 2
+    middle = connection.scalars(ordered.offset((among - 1) // 2).limit(in_the_middle)).all()
     return Median(sum(middle) / len(middle), among)
 
 

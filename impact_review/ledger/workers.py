@@ -31,12 +31,9 @@ def check_in(database: Database, worker: Worker) -> None:
 
 def workers_on(database: Database, queue: str, within: timedelta) -> list[Worker]:
     """The latest to check in comes first."""
-    if not database.exists():
-        return []
     query = sa.select(*_COLUMNS["id", "queue", "has_slack", "buttons_fault"]).filter_by(queue=queue)
     query = query.where(_COLUMNS.seen_at > sortable(datetime.now(UTC) - within))
-    with database.reading() as connection:
-        return [Worker(*row) for row in connection.execute(query.order_by(_COLUMNS.seen_at.desc()))]
+    return [Worker(*row) for row in database.rows(query.order_by(_COLUMNS.seen_at.desc()))]
 
 
 def identity_of(database: Database) -> str:

@@ -35,11 +35,9 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
     def read_ledger() -> str:
         database = Records(settings).database
         reviews.extend(needing_care(database))
-        return (
-            f"{counted(len(reviews), 'review')} under way."
-            if database.exists()
-            else "Empty so far."
-        )
+        if not database.exists():
+            return "Empty so far."
+        return f"{counted(len(reviews), 'review')} under way."
 
     findings = [attempt("Ledger", read_ledger)]
     still_open = [each for each in reviews if each["status"] not in ("decided", "cancelled")]
@@ -64,10 +62,8 @@ async def _temporal(settings: Settings, open_reviews: list[Summary]) -> list[Fin
     try:
         with plain_errors():
             async with connect(settings) as client:
-                live, runs = (
-                    await has_live_worker(client, settings.task_queue),
-                    Runs(client, settings),
-                )
+                live = await has_live_worker(client, settings.task_queue)
+                runs = Runs(client, settings)
                 found = await runs_of(runs, open_reviews)
     except ImpactReviewError as error:
         return [Finding(name="Temporal", ok=False, detail=str(error))]

@@ -59,7 +59,7 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
     for result, each in zip(stated, evidence, strict=True):
         if each.daily.receipt.sql != each.daily.metric.sql:
             return f"{result.name} was not read with the pinned SQL"
-        # What a later release adds to a figure was never stated.
+        # Unset fields are skipped: a later release added them, so the brief never stated them.
         for name in sorted(_FIGURES):
             if not _agree(
                 result.model_dump(include={name}, exclude_unset=True),

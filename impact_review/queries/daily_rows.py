@@ -126,8 +126,9 @@ def _zone_of_the_days(cells: list[object], bindings: Bindings, sql: str) -> Zone
     """Days cut at midnight in UTC, or in a zone that the SQL names, arrive in the session's."""
     moments = map(read_moment, {cell for cell in cells if isinstance(cell, datetime | str)})
     instants = [each for each in moments if isinstance(each, datetime) and each.tzinfo]
-    named = re.findall(r"[A-Z][a-z]+/[\w/+-]+", f"{sql} {bindings.params}") if instants else []
-    for name in ["UTC", *named] if instants else []:
+    if not instants:
+        return ZoneInfo(bindings.timezone)
+    for name in ["UTC", *re.findall(r"[A-Z][a-z]+/[\w/+-]+", f"{sql} {bindings.params}")]:
         with suppress(ZoneInfoNotFoundError, ValueError, OverflowError):
             if all(each.astimezone(ZoneInfo(name)).time() == time.min for each in instants):
                 return ZoneInfo(name)

@@ -49,8 +49,8 @@ def quoted(cell: object) -> str:
 def _read_number(name: str, cell: object) -> float:
     if cell is None:
         return math.nan
-    if isinstance(cell, bytes) and len(cell) == 1:  # MySQL's BIT.
-        cell = cell[0] if cell[0] < 2 else cell
+    if isinstance(cell, bytes) and cell in (b"\0", b"\1"):  # MySQL's BIT.
+        return float(cell[0])
     try:
         number = float(cell if isinstance(cell, int | float | Decimal) else str(cell))
     except (ValueError, OverflowError):

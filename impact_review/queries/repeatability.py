@@ -88,8 +88,12 @@ def _argument_count(sql: TokenizedSql, index: int) -> int | None:
         kind = sql.tokens[position].token_type
         if depth == 0 and kind is not TokenType.L_PAREN:
             return None
-        depth += (kind is TokenType.L_PAREN) - (kind is TokenType.R_PAREN)
-        commas += depth == 1 and kind is TokenType.COMMA
+        if kind is TokenType.L_PAREN:
+            depth += 1
+        elif kind is TokenType.R_PAREN:
+            depth -= 1
+        elif kind is TokenType.COMMA and depth == 1:
+            commas += 1
         if depth == 0:
             return 0 if position == index + 2 else commas + 1
     return None

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 _LONGER_THAN_A_DAY = ("week", "isoweek", "month", "quarter", "year")
 _ADDS_UP = (exp.Sum, exp.Count, exp.CountIf, exp.ApproxDistinct, exp.AnyValue)
+_WRAPPERS = (exp.Cast, exp.Paren, exp.Coalesce, exp.Round, exp.Date)
 _READS_THE_CLOCK = (exp.CurrentDate, exp.CurrentTimestamp, exp.Localtimestamp, exp.UtcTimestamp)
 
 
@@ -19,7 +20,7 @@ class Shape:
 
     @cached_property
     def limits(self) -> dict[bool, set[int | None]]:
-        """By whether they limit the result itself. None is a limit that is not a plain number."""
+        """The result's limits under True, and subqueries' under False. None is no plain number."""
         found: dict[bool, set[int | None]] = {True: set(), False: set()}
         for node in self.query.find_all(exp.Limit, exp.Fetch, exp.Offset):
             count = node.args.get("count") or node.expression or exp.Literal.number(1)
@@ -38,9 +39,8 @@ class Shape:
         """Such as "week", where `day` is truncated to one."""
         for source in self._sources("day"):
             if isinstance(source, exp.DateTrunc | exp.TimestampTrunc):
-                return next(
-                    (it for it in _LONGER_THAN_A_DAY if it == source.text("unit").lower()), None
-                )
+                unit = source.text("unit").lower()
+                return unit if unit in _LONGER_THAN_A_DAY else None
         return None
 
     @cached_property
@@ -102,9 +102,7 @@ class Shape:
         for each in wanted:
             for alias in (it for it in aliases if it.alias.lower() == each):
                 source = alias.this
-                while isinstance(
-                    source, exp.Cast | exp.Paren | exp.Coalesce | exp.Round | exp.Date
-                ):
+                while isinstance(source, _WRAPPERS):
                     source = source.this or exp.Null()
                 yield source
                 if isinstance(source, exp.Column) and source.name.lower() not in wanted:

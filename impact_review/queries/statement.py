@@ -86,7 +86,10 @@ def _inspect(sql: str, dialect: str, params: frozenset[str]) -> Statement:
 def _refuse_deep_nesting(sql: TokenizedSql) -> None:
     depth = 0
     for token in sql.tokens:
-        depth += (token.token_type in _OPENERS) - (token.token_type in _CLOSERS)
+        if token.token_type in _OPENERS:
+            depth += 1
+        elif token.token_type in _CLOSERS:
+            depth -= 1
         if depth > MAX_NESTING:
             raise QueryRefused(_TOO_DEEP)
 
@@ -169,7 +172,7 @@ def _refuse_other_tools_parameters(sql: TokenizedSql, params: frozenset[str]) ->
         if token.text.lower() in _DATE_TYPES and (name := dates.get(following.start)):
             raise QueryRefused(f"The SQL has `{token.text} :{name}`. Write :{name} alone.")
     for token in sql.tokens:
-        start = token.start + (token.token_type is TokenType.STRING)
+        start = token.start + 1 if token.token_type is TokenType.STRING else token.start
         if slot := _TEMPLATE_SLOT.match(sql.text, start):
             raise QueryRefused(f"The SQL has {slot[0]}, which nothing fills in. {_advice(params)}")
 
@@ -220,14 +223,16 @@ def _columns(query: exp.Query) -> frozenset[str] | None:
 
 
 def _names_a_with_clause(table: exp.Table) -> bool:
-    """One that it can see: an earlier clause of an enclosing WITH, or any of a recursive one."""
+    """A WITH clause sees only the clauses before it, unless the WITH is recursive."""
     inner: exp.Expr = table
     own = None
     while outer := inner.parent:
-        own = inner if isinstance(inner, exp.CTE) else own
+        if isinstance(inner, exp.CTE):
+            own = inner
         if isinstance(clauses := outer.args.get("with_"), exp.With):
-            hidden = inner is clauses and not clauses.recursive
-            visible = clauses.expressions[: own.index if own and hidden else None]
+            visible = clauses.expressions
+            if own and inner is clauses and not clauses.recursive:
+                visible = visible[: own.index]
             if table.name.lower() in (each.alias.lower() for each in visible):
                 return True
         inner = outer

@@ -62,7 +62,7 @@ def _find_parameters(sql: str, tokens: list[Token]) -> list[Parameter]:
     found = []
     for index, token in enumerate(tokens):
         if token.token_type is TokenType.COLON and (match := _PARAMETER.match(sql, token.start)):
-            following = [after.token_type for after in tokens[index + 2 : index + 3]]
-            starts_arithmetic = following in ([TokenType.PLUS], [TokenType.DASH])
+            following = tokens[index + 2].token_type if index + 2 < len(tokens) else None
+            starts_arithmetic = following in (TokenType.PLUS, TokenType.DASH)
             found.append(Parameter(match[1], match.start(), match.end(), starts_arithmetic))
     return found

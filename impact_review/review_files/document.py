@@ -38,7 +38,7 @@ class UnreadableError(Exception):
     """Nothing more can be learned from the file until this is fixed."""
 
     def __init__(self, line: int, text: str) -> None:
-        self.problem = Problem(line, text)
+        super().__init__(f"{line}: {text}")
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Document:
 
     @contextmanager
     def complaining(self, location: Location, opening: str = "") -> Iterator[None]:
-        """Of any error in what that place refers to."""
+        """Turns an error raised in the block into a problem at `location`."""
         try:
             yield
         except ImpactReviewError as error:
@@ -69,7 +69,7 @@ class Document:
             self._failed.append(location)
 
     def has_failed(self, location: Location) -> bool:
-        """Whatever else is wrong there follows from that."""
+        """Whether `complaining` caught an error here or above, which explains any other."""
         return any(location[: len(each)] == each for each in self._failed)
 
     def raise_problems(self, path: Path) -> None:
@@ -78,11 +78,11 @@ class Document:
 
 
 def read_file(path: Path, if_empty: str, draft: str | None = None) -> Document:
-    """One that holds keys."""
+    """Refuses a file that is not a mapping of keys. A `draft` is read in the file's place."""
     try:
         document = read_document(read_text(path) if draft is None else draft)
     except UnreadableError as error:
-        raise ImpactReviewError(f"{path}:{error.problem.line}: {error.problem.text}") from None
+        raise ImpactReviewError(f"{path}:{error}") from None
     if not isinstance(document.data, dict):
         raise ImpactReviewError(f"{path}:1: {if_empty}")
     return document
@@ -107,8 +107,10 @@ def _refuse_deep_nesting(text: str) -> None:
     """Runs on the stream of events, before anything recursive sees the file."""
     depth = 0
     for count, event in enumerate(YAML(typ="safe", pure=True).parse(text)):
-        depth += isinstance(event, events.CollectionStartEvent)
-        depth -= isinstance(event, events.CollectionEndEvent)
+        if isinstance(event, events.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, events.CollectionEndEvent):
+            depth -= 1
         _check_size(event.start_mark.line + 1, depth, count // 2)
 
 

@@ -13,7 +13,8 @@ def review_files_in(paths: Iterable[Path], library: Path) -> list[Path]:
     """A folder stands for the reviews in and under it. Its other YAML files are passed over."""
     found: list[Path] = []
     for path in paths:
-        if not (within := list(_reviews_under(path, library)) if path.is_dir() else [path]):
+        within = list(_reviews_under(path, library)) if path.is_dir() else [path]
+        if not within:
             raise ImpactReviewError(
                 f"{path} holds no review files. `impact-review init` writes one."
             )

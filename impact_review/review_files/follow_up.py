@@ -81,5 +81,6 @@ def _metric(metric: Metric, observed: float | None) -> dict[str, Any]:
 
 
 def _rounded(observed: float) -> float:
-    """To four digits, unless that would make nearly all into all."""
-    return observed if (level := float(f"{observed:.4g}")) == 1 else level
+    """To four digits, except that a share just under 100% must not become 100%."""
+    rounded = float(f"{observed:.4g}")
+    return observed if rounded == 1 else rounded

@@ -70,7 +70,7 @@ class ReviewLoader:
         return loaded
 
     def expand(self, document: Document, folder: Path) -> Loaded | None:
-        """None if the document then has problems."""
+        """None if there are problems, which are added to the document."""
         data, resolved = document.data, list[str]()
         read_if_a_file(data, ("launch_when",), folder, document)
         with document.complaining(("launch_when",)):
@@ -107,7 +107,8 @@ class ReviewLoader:
             return  # The plan reports it.
         own = [it.get(key) for it in Metric.entries(metrics).values() for key in ("use", "name")]
         added: list[str] = []
-        for name in self._defaults if wanted is True else wanted or ():
+        names = self._defaults if wanted is True else wanted
+        for name in names or ():
             with document.complaining(("default_guardrails",), "default_guardrails: "):
                 keys = self.library.keys_of(name)
                 if "guardrail" not in keys:
@@ -126,14 +127,9 @@ class ReviewLoader:
                 keys[key], resolved = self._dbt.resolve(keys[key])
                 said += resolved
         if "dbt_metric" in keys and "kind" in keys:
-            name, kind, segment_by = (
-                str(keys["dbt_metric"]),
-                str(keys["kind"]),
-                keys.get("segment_by"),
-            )
-            keys["sql"], resolved = self._dbt.compile(
-                name, kind.lower(), segment_by and str(segment_by)
-            )
+            name, kind = str(keys["dbt_metric"]), str(keys["kind"]).lower()
+            segment_by = str(keys["segment_by"]) if keys.get("segment_by") else None
+            keys["sql"], resolved = self._dbt.compile(name, kind, segment_by)
             said += resolved
         return said
 

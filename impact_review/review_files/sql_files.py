@@ -13,7 +13,7 @@ from impact_review.text_files import read_text
 def read_sql_files(keys: dict[str, Any], at: Location, folder: Path, document: Document) -> None:
     """For the keys of one metric."""
     given = [key for key in ("query", "dbt_metric", "sql") if key in keys]
-    if given[1:]:
+    if len(given) > 1:
         document.complain((*at, given[1]), f"{given[1]}: {given[0]} is given too. Keep one.")
     elif re.fullmatch(r"(?i)\S+\.sql", str(keys.get("sql"))):
         fix = "it takes the SQL itself. Put the path of a file under `query:`."
@@ -25,7 +25,8 @@ def read_sql_files(keys: dict[str, Any], at: Location, folder: Path, document: D
 
 def read_if_a_file(keys: dict[str, Any], at: Location, folder: Path, document: Document) -> None:
     """For a key that takes either SQL or a path."""
-    if str(keys.get(key := str(at[-1]))).lower().endswith(".sql"):
+    key = str(at[-1])
+    if str(keys.get(key)).lower().endswith(".sql"):
         keys[key] = _read_sql(folder, keys[key], at, document)
 
 

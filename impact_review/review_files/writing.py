@@ -17,7 +17,7 @@ from impact_review.settings import Settings
 
 
 def review_file(review: Review, settings: Settings) -> str:
-    """What the library says of a metric is left to the library."""
+    """A metric that still matches the library is written as `use: NAME`."""
     if review.debrief:
         raise ImpactReviewError(f"{review.id} is a debrief, which has no file. Use `show`.")
     plan, loader = review.plan, ReviewLoader(settings)
@@ -69,7 +69,7 @@ def _overrides(metric: Metric, loader: ReviewLoader) -> dict[str, Any]:
         inherited = metric_keys(loader.metric(metric.use)) if metric.use else {}
     except ImpactReviewError:
         return {key: it for key, it in keys.items() if key != "use"}
-    # What the library has gained since is set back, unless one of the metric's keys replaces it.
+    # Override each key that the library gained after pinning, unless another key replaces it.
     replaced = {"sql", "manual", *(("expect", "guardrail") if metric.target else ())}
     keys |= metric.model_dump(mode="json", include=inherited.keys() - keys.keys() - replaced)
     return {

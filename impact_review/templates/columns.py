@@ -3,34 +3,28 @@
 import io
 from collections.abc import Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 _GUTTER = 2
 
 
-def natural_widths(rows: Sequence[Sequence[str]]) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-
 def fits(rows: Sequence[Sequence[str]], width: int) -> bool:
     one_line_each = not any("\n" in cell for row in rows for cell in row)
-    return one_line_each and sum(each + _GUTTER for each in natural_widths(rows)) <= width + _GUTTER
+    return one_line_each and sum(_widths(rows)) - _GUTTER <= width
 
 
 def columns(rows: Sequence[Sequence[str]], width: int) -> str:
-    lines = _padded(rows) if fits(rows, width) else _wrapped(rows, width)
+    if fits(rows, width):
+        widths = _widths(rows)
+        lines = ["".join(map(set_cell_size, row, widths)) for row in rows]
+    else:
+        lines = _wrapped(rows, width)
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _padded(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = natural_widths(rows)
-    return [
-        "".join(
-            cell + " " * (width + _GUTTER - cell_len(cell))
-            for cell, width in zip(row, widths, strict=True)
-        )
-        for row in rows
-    ]
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Of each column, with the gutter after it."""
+    return [max(map(cell_len, column)) + _GUTTER for column in zip(*rows, strict=True)]
 
 
 def _wrapped(rows: Sequence[Sequence[str]], width: int) -> list[str]:

@@ -21,7 +21,7 @@ BUILT_IN = Path(__file__).parent
 log = logging.getLogger("impact_review")
 
 _ESCAPES: dict[str, Callable[[str], str]] = {
-    "terminal": escaping.for_terminal,
+    "terminal": printable,
     "markdown": escaping.for_markdown,
     "slack": escaping.for_slack,
     "html": html.escape,

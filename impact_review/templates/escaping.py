@@ -11,10 +11,6 @@ class Trusted(str):
     """Markup that we built ourselves, which a template prints as it is."""
 
 
-def for_terminal(text: str) -> str:
-    return printable(text)
-
-
 def for_markdown(text: str) -> str:
     text = re.sub(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
     # What would start a list, were the text to start a line.

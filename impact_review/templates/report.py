@@ -57,11 +57,10 @@ class Launch:
     def launched_on(self) -> date | None:
         """A planned date is no evidence of a launch that was called off."""
         review = self.review
-        called_off = review.last(events.Cancelled) and not (
-            review.confirmed_launch or review.briefs
-        )
-        launch = None if called_off else review.launch
-        return review.dated if launch and launch <= review.review_time(datetime.now(UTC)) else None
+        if review.last(events.Cancelled) and not (review.confirmed_launch or review.briefs):
+            return None
+        has_launched = review.launch and review.launch <= review.review_time(datetime.now(UTC))
+        return review.dated if has_launched else None
 
     @property
     def state(self) -> str:
@@ -90,7 +89,8 @@ class Launch:
 
     @property
     def _result(self) -> dict[str, str]:
-        if not ((goal := self.goal) and (briefed := self.review.current_brief)):
+        goal, briefed = self.goal, self.review.current_brief
+        if not goal or not briefed:
             return {"What happened": "There is no figure."}
         brief, change = briefed.brief, row_of(goal).change
         moved = f" Change (95% range): {change}." if goal.change else ""
@@ -156,10 +156,8 @@ class Launch:
             cells |= {"without_launch": goal.reference, "observed": goal.observed.value}
             cells |= {"expected": goal.expected, "verdict": goal.verdict}
         if goal and goal.change:
-            cells |= {
-                "change": goal.change.estimate,
-                **goal.change.model_dump(exclude={"estimate"}),
-            }
+            cells["change"] = goal.change.estimate
+            cells |= goal.change.model_dump(exclude={"estimate"})
         return cells
 
 

@@ -21,7 +21,7 @@ _MOST_RUNS = 5
 @dataclass
 class ClosedRun:
     ending: str
-    # Those that it received and never recorded, as the `record` activity takes them.
+    # Signals that the run received and never recorded, in the form that `record` takes.
     signals: list[dict[str, Any]]
     seen: Seen | None
 
@@ -37,11 +37,8 @@ async def start_of(client: Client, workflow_id: str) -> Any:
 
 async def closed_runs(client: Client, workflow_id: str, besides: str) -> list[ClosedRun]:
     """The latest few, oldest first."""
-    runs = [
-        it
-        async for it in client.list_workflows(f"WorkflowId = '{workflow_id}'")
-        if it.run_id != besides
-    ]
+    listed = client.list_workflows(f"WorkflowId = '{workflow_id}'")
+    runs = [run async for run in listed if run.run_id != besides]
     found = []
     for run in sorted(runs, key=lambda each: each.start_time)[-_MOST_RUNS:]:
         # The list can lag, and show a run that has just closed as still open.

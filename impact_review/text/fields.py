@@ -37,7 +37,7 @@ class Model(BaseModel):
 
 
 def written_as(*json_types: str) -> WithJsonSchema:
-    return WithJsonSchema({"type": list(json_types) if json_types[1:] else json_types[0]})
+    return WithJsonSchema({"type": list(json_types) if len(json_types) > 1 else json_types[0]})
 
 
 def _cleaned(text: str) -> str:

@@ -138,7 +138,9 @@ def parse_time_of_day(value: object) -> time:
     if match := re.fullmatch(pattern, tidy(value).lower()):
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
         if minute < 60 and hour < (13 if half else 24):
-            return time(hour % 12 + (12 if half == "p" else 0) if half else hour, minute)
+            if half:
+                hour = hour % 12 + (12 if half == "p" else 0)
+            return time(hour, minute)
     raise ValueError(f'"{value}" is not a time of day. Write it like 09:00.')
 
 
@@ -168,7 +170,8 @@ def parse_zone(value: object) -> str:
         return zone
     near = [zone for key, zone in _zones().items() if key.endswith(f"/{name.lower()}")]
     near += [_zones()[key] for key in get_close_matches(name.lower(), _zones(), n=1)]
-    raise ValueError(f'"{name}" is not a time zone. Write one like {(*near, "Europe/Madrid")[0]}.')
+    example = near[0] if near else "Europe/Madrid"
+    raise ValueError(f'"{name}" is not a time zone. Write one like {example}.')
 
 
 @cache

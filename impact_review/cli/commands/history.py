@@ -95,10 +95,9 @@ def export(
     from impact_review.templates.engine import Templates
 
     records = Records()
+    templates = Templates(records.settings.templates)
     with progress("Exporting"):
-        done = export(
-            records.ledger, Templates(records.settings.templates), folder, budget, rehearsals
-        )
+        done = export(records.ledger, templates, folder, budget, rehearsals)
     for name in done.left_alone:
         complain(f"{folder / name} is not ours, so it was left alone. Move it to get the record.")
     if as_json:

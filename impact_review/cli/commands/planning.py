@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from impact_review.cli.commands.update import send
 from impact_review.cli.options import (
     AsJson,
     By,
@@ -89,20 +90,20 @@ def preview(
 
     Example: impact-review preview onboarding-checklist.yaml --day 30 --launch 2026-03-05
     """
-    from impact_review.cli.briefs import say_brief
     from impact_review.cli.output import progress
+    from impact_review.cli.show import say_brief
     from impact_review.measurement.preview import read_unpinned, unpinned_brief
     from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
     from impact_review.text.parsing import parse_moment
 
-    plan, when = load_review(file), launch and parsed("--launch", parse_moment, launch)
+    plan = load_review(file)
+    when = parsed("--launch", parse_moment, launch) if launch else None
     settings = Settings()
     with progress("Running the queries"):
-        reading = read_unpinned(plan, day, when or None, None, settings)
-    say_brief(
-        unpinned_brief(reading, settings), Format.json if as_json else format, lambda: reading
-    )
+        reading = read_unpinned(plan, day, when, None, settings)
+    brief = unpinned_brief(reading, settings)
+    say_brief(brief, Format.json if as_json else format, lambda: reading)
 
 
 @commands.command()
@@ -150,7 +151,6 @@ def amend(
     Example: impact-review amend onboarding-checklist.yaml --reason "The table was renamed."
     """
     from impact_review.cli.output import complain, progress, say
-    from impact_review.cli.sending import send
     from impact_review.client.amending import propose
     from impact_review.client.records import Records
     from impact_review.review_files.load import load_review

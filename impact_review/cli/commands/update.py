@@ -19,9 +19,19 @@ class Decision(StrEnum):
 
 
 def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
-    from impact_review.cli import sending
+    from impact_review.cli.output import finish
+    from impact_review.cli.sending import with_temporal
+    from impact_review.client.records import Records
+    from impact_review.client.requests import CommandRequest
+    from impact_review.client.runs import Runs
 
-    sending.send(review_id, signal, as_json, **fields)
+    records = Records()
+    request = CommandRequest.of(review_id, signal, fields, records.settings, via="cli")
+    outcome = request.apply_if_closed(records) or with_temporal(
+        f"Waiting for a worker to record it for {review_id}",
+        lambda client, _: request.send(Runs(client, records.settings)),
+    )
+    finish(outcome, as_json)
 
 
 @commands.command()

@@ -21,10 +21,9 @@ class ClickhouseSession(WarehouseSession):
 
     def _connect(self, url: URL, options: Options) -> None:
         # The watchdog keeps the time. By default the driver gives up after five minutes.
-        patient = {} if url.query.get("interface") == "chdb" else {"send_receive_timeout": 86_400}
-        super()._connect(
-            url, options if patient.keys() <= url.query.keys() else {**patient, **options}
-        )
+        if url.query.get("interface") != "chdb" and "send_receive_timeout" not in url.query:
+            options = {"send_receive_timeout": 86_400, **options}
+        super()._connect(url, options)
         # A comment, by which the query is found again to be killed.
         self._mark = f"/* impact-review {uuid4().hex} */"
 

@@ -31,14 +31,18 @@ class DuckdbSession:
         self._connection.execute("SET SESSION TimeZone = ?", [request.timezone])
         # PIVOT expands into several statements, which can take variables but no parameters.
         pivots = any(each.token_type is TokenType.PIVOT for each in request.sql.tokens)
-        text, values = number_parameters(request, "getvariable('p{}')" if pivots else "${}")
-        for number, value in enumerate(values if pivots else (), 1):
-            self._connection.execute(f"SET VARIABLE p{number} = ?", [value])
+        if pivots:
+            text, variables = number_parameters(request, "getvariable('p{}')")
+            for number, value in enumerate(variables, 1):
+                self._connection.execute(f"SET VARIABLE p{number} = ?", [value])
+            values: list[object] = []
+        else:
+            text, values = number_parameters(request)
         # The driver runs every statement it is given, SET and CREATE TEMP included.
         kinds = [each.type.name for each in self._connection.extract_statements(text)]
         if kinds != ["SELECT"] and not (pivots and kinds == ["MULTI"]):
             raise NotASelect
-        result = self._connection.execute(text, [] if pivots else values)
+        result = self._connection.execute(text, values)
         columns = tuple(column[0] for column in result.description)
         return Table(columns, request.take(iter(result.fetchone, None)))
 

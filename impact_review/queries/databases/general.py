@@ -57,8 +57,14 @@ class GeneralSession:
         return reading.result(timeout=0)
 
     def interrupt(self) -> None:
+        def cancel() -> None:
+            with suppress(Exception):
+                self._cancel()
+
         # A cancel can hang as the query does, and the watchdog must get to hang up.
-        _briefly(self._cancel)
+        thread = threading.Thread(target=cancel, name="query-cancel", daemon=True)
+        thread.start()
+        thread.join(_CLOSE_SECONDS)
 
     def hang_up(self) -> None:
         if not self._abandoned.done():
@@ -142,16 +148,6 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
         seen.add(id(error))
         yield error
         error = error.__cause__ or error.__context__
-
-
-def _briefly(action: Callable[[], object]) -> None:
-    def attempt() -> None:
-        with suppress(Exception):
-            action()
-
-    thread = threading.Thread(target=attempt, name="query-cancel", daemon=True)
-    thread.start()
-    thread.join(_CLOSE_SECONDS)
 
 
 def _bind(request: QueryRequest) -> TextClause:

@@ -96,10 +96,9 @@ class MysqlSession:
 
     def close(self) -> None:
         # The driver would otherwise read every remaining row, even from a closed socket.
-        if self._cursor._result is not None:
-            self._cursor._result.unbuffered_active = False
-        if self._connection._result is not None:
-            self._connection._result.unbuffered_active = False
+        for result in (self._cursor._result, self._connection._result):
+            if result is not None:
+                result.unbuffered_active = False
         self._cursor.connection = None
         if self._connection.open:
             self._connection.close()

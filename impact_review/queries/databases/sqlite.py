@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -30,13 +31,10 @@ class SqliteSession:
         self._connection.set_authorizer(_authorize)
         self._register_local_day(ZoneInfo(request.timezone))
         values = {name: _as_stored(value) for name, value in request.values.items()}
-        cursor = self._connection.execute(request.sql.text, values)
-        try:
+        # An unfinished cursor would hold its read lock for as long as a traceback holds it.
+        with closing(self._connection.execute(request.sql.text, values)) as cursor:
             columns = tuple(column[0] for column in cursor.description or ())
             return Table(columns, request.take(cursor))
-        finally:
-            # An unfinished cursor would hold its read lock for as long as a traceback holds it.
-            cursor.close()
 
     def interrupt(self) -> None:
         self._connection.interrupt()

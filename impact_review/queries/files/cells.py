@@ -159,8 +159,9 @@ def conversion(
             f"{spelling.noun} like the rest. Fix the cell, or delete its row if it is a total or a "
             f"note. For a column of labels, add ?text={name} to the source's URL."
         )
-    rivals = [each for each in others if each.option not in ("", spelling.option)]
-    for rival in rivals if spelling.option else ():
+    if not spelling.option:
+        return spelling.require(cell)
+    for rival in (each for each in others if each.option not in ("", spelling.option)):
         differs = f"{spelling.read('v')} <> {rival.read('v')}"
         if usual_point and spelling.option == "decimal=point":
             differs += " AND contains(v, ',')"

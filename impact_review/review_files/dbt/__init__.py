@@ -11,8 +11,6 @@ from impact_review.review_files.dbt.manifest import Manifest
 if TYPE_CHECKING:
     from impact_review.review_files.dbt.metrics import SemanticLayer
 
-__all__ = ["Dbt"]
-
 
 class Dbt:
     """dbt's `target/` folder. Each manifest is read when it is first needed, and only once.

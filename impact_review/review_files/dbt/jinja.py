@@ -35,7 +35,8 @@ class Reference:
 
     def __str__(self) -> str:
         arguments = [f"'{each}'" for each in (self.source, self.package, self.name) if each]
-        arguments += [f"v={self.version}"] if self.version else []
+        if self.version:
+            arguments.append(f"v={self.version}")
         return f"{'source' if self.source else 'ref'}({', '.join(arguments)})"
 
 

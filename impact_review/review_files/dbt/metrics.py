@@ -88,7 +88,8 @@ class SemanticLayer:
 
     def _select(self, name: str, kind: str, segment_by: str | None) -> str:
         columns = [f"CAST({_DAY} AS DATE) AS day"]
-        columns += [f"{segment_by} AS segment"] if segment_by else []
+        if segment_by:
+            columns.append(f"{segment_by} AS segment")
         if kind in ("share", "mean"):
             # The parts are outer-joined, so a day with no hits has a NULL, which would be missing.
             metrics = [_part_name(name, part) for part in _PARTS]

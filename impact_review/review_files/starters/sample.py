@@ -11,20 +11,13 @@ from impact_review.database_urls import parse_url
 
 _DAYS = 280
 
+_INSTANT = sa.DateTime(timezone=True)
 _COLUMNS: dict[str, dict[str, sa.types.TypeEngine[Any]]] = {
-    "users": {"id": sa.Integer(), "created_at": sa.DateTime(timezone=True)},
-    "events": {
-        "user_id": sa.Integer(),
-        "name": sa.Text(),
-        "occurred_at": sa.DateTime(timezone=True),
-    },
-    "orders": {
-        "user_id": sa.Integer(),
-        "amount": sa.Float(),
-        "ordered_at": sa.DateTime(timezone=True),
-    },
-    "tickets": {"opened_at": sa.DateTime(timezone=True)},
-    "requests": {"duration_ms": sa.Float(), "started_at": sa.DateTime(timezone=True)},
+    "users": {"id": sa.Integer(), "created_at": _INSTANT},
+    "events": {"user_id": sa.Integer(), "name": sa.Text(), "occurred_at": _INSTANT},
+    "orders": {"user_id": sa.Integer(), "amount": sa.Float(), "ordered_at": _INSTANT},
+    "tickets": {"opened_at": _INSTANT},
+    "requests": {"duration_ms": sa.Float(), "started_at": _INSTANT},
 }
 
 
