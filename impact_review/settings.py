@@ -6,6 +6,7 @@ import re
 import subprocess
 import tomllib
 from datetime import timedelta
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -190,3 +191,10 @@ def _anchored_url(url: object, folder: Path) -> object:
         return url
     relative_file = r"^((?:sqlite|duckdb|files)[\w+]*:///)(?![/:]|file:|[A-Za-z]:)"
     return re.sub(relative_file, lambda scheme: f"{scheme[1]}{folder}/", url.strip())
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -1,12 +1,11 @@
-"""The side effects of a review, one to a file."""
+"""The side effects of a review."""
 
 from collections.abc import Awaitable, Callable
 
-from impact_review.activities.deliver import Deliver
+from impact_review.activities.deliver import Deliver, Remind
 from impact_review.activities.measure import Measure
 from impact_review.activities.pin import Pin
 from impact_review.activities.record import Record
-from impact_review.activities.remind import Remind
 from impact_review.activities.services import Services
 from impact_review.activities.step import Json
 from impact_review.review.clock import Clock, real_clock

@@ -1,4 +1,4 @@
-"""Delivers a review's next undelivered message."""
+"""Telling people: recording that it is time to ask again, and delivering the next message."""
 
 from collections import defaultdict
 
@@ -14,6 +14,7 @@ from impact_review.delivery.slack.posting import Posting
 from impact_review.ledger.workers import REMEMBERED_FOR, workers_on
 from impact_review.review.agenda.channels import FILES, SLACK
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.agenda.tasks import Task
 from impact_review.review.state import Review
 from impact_review.temporal.histories import queue_name
@@ -64,3 +65,16 @@ class Deliver(TaskActivity):
         queue = queue_name(activity.client(), activity.info().task_queue)
         others = workers_on(self._services.ledger.database, queue, REMEMBERED_FOR)
         return any(each.has_slack for each in others)
+
+
+class Remind(TaskActivity):
+    @step("remind")
+    async def run(self, message: Json) -> Json:
+        return await self.take(message, "remind")
+
+    async def do(self, review: Review, task: Task, call: Call) -> Review:
+        reminders, services = Reminders(review), self._services
+        due = reminders.next_due()
+        assert due
+        event = reminders.event(due, services.now())
+        return await services.record(review.id, event)

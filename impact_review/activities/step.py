@@ -11,9 +11,9 @@ from impact_review.activities.services import Services
 from impact_review.bounded import cause_of
 from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.review import events
-from impact_review.review.agenda.backoff import pause_after
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.tasks import AT_ONCE, Task, next_look, next_task, postponements
+from impact_review.review.clock import pause_after
 from impact_review.review.reports.summarising import summarise
 from impact_review.review.requests.seen import Seen
 from impact_review.review.requests.start import Start

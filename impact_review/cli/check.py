@@ -7,8 +7,7 @@ from impact_review.cli.output import complain, progress, say, say_columns, say_j
 from impact_review.client.checking import check, describe_library
 from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
-from impact_review.review_files.folders import review_files_in
-from impact_review.review_files.load import ReviewLoader
+from impact_review.review_files.load import ReviewLoader, review_files_in
 from impact_review.settings import Settings
 
 

@@ -12,8 +12,7 @@ from impact_review.client.reviews import Reviews
 from impact_review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
-from impact_review.review_files.folders import review_files_in
-from impact_review.review_files.load import ReviewLoader
+from impact_review.review_files.load import ReviewLoader, review_files_in
 from impact_review.settings import Settings
 
 

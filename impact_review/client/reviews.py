@@ -7,8 +7,7 @@ from typing import Any
 
 from temporalio.client import Client
 
-from impact_review.client.requests import CommandRequest
-from impact_review.client.runs import PATIENCE, Runs, plain_errors
+from impact_review.client.runs import PATIENCE, CommandRequest, Runs, plain_errors
 from impact_review.errors import ImpactReviewError
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import open_with

@@ -1,22 +1,27 @@
-"""Talking to a review's Temporal run, whether or not any worker is there to answer."""
+"""Talking to a review's Temporal run, and sending it commands, with or without a worker."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
+from uuid import uuid4
 
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowQueryFailedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
-from impact_review.review.requests.outcome import Outcome
+from impact_review.ledger.store import UnknownReviewError
+from impact_review.review import events
+from impact_review.review.requests.outcome import Outcome, outcome_of
+from impact_review.review.requests.signals import read_signal
 from impact_review.review.requests.start import Start, workflow_id
 from impact_review.settings import Settings
 from impact_review.temporal.connection import has_live_worker
+from impact_review.text.fields import checked_id
 
 PATIENCE = timedelta(seconds=15)
 
@@ -143,3 +148,53 @@ def plain_errors() -> Iterator[None]:
             f"Temporal did not confirm the request: {error.message.rstrip('.')}. "
             "Check that it is running and that the namespace exists, then try again."
         ) from None
+
+
+@dataclass(frozen=True)
+class CommandRequest:
+    review_id: str
+    signal: str
+    payload: dict[str, Any]
+    command: events.Command
+
+    @classmethod
+    def of(
+        cls, review_id: str, signal: str, fields: dict[str, Any], settings: Settings, via: str
+    ) -> Self:
+        """Raises ImpactReviewError for input that no review could accept."""
+        payload = {"request_id": uuid4().hex, "via": via, "sent_at": datetime.now(UTC).isoformat()}
+        for name, value in fields.items():
+            if value is not None:
+                payload[name] = value.isoformat() if isinstance(value, date) else value
+        if "by" not in payload:
+            payload["by"] = settings.who_is_acting()
+        command = read_signal(signal, payload, payload["request_id"])
+        if isinstance(command, events.Refused):
+            raise ImpactReviewError(f"{signal}: {command.why}")
+        return cls(checked_id(review_id), signal, payload, command)
+
+    async def send(self, runs: Runs) -> Outcome:
+        with plain_errors():
+            if not await runs.signal(self.review_id, self.signal, self.payload):
+                if outcome := await asyncio.to_thread(self.apply_if_closed, runs.records):
+                    return outcome
+                await self._carry_in_a_new_run(runs)
+        return await runs.outcome(self.review_id, self.payload["request_id"])
+
+    def apply_if_closed(self, records: Records) -> Outcome | None:
+        """A closed review needs no Temporal, unless the command has a timer to start."""
+        review = records.find(self.review_id)
+        if not (review and review.ending) or isinstance(self.command, events.Debriefed):
+            return None
+        applied = records.ledger.apply(self.review_id, self.command)
+        return outcome_of(applied.event, applied.review)
+
+    async def _carry_in_a_new_run(self, runs: Runs) -> None:
+        """The review's own run is closed or lost."""
+        if not (
+            await asyncio.to_thread(runs.records.find, self.review_id)
+            or await runs.describe(self.review_id)
+            or await runs.worker_is_live()
+        ):
+            raise UnknownReviewError(self.review_id)
+        await runs.start(Start(id=self.review_id), (self.signal, self.payload))

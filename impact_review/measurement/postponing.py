@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.compose import Reading
-from impact_review.review.agenda.backoff import LONGEST_PAUSE, SHORTEST_PAUSE, pause_after
 from impact_review.review.agenda.tasks import Task, postponements
+from impact_review.review.clock import LONGEST_PAUSE, SHORTEST_PAUSE, pause_after
 from impact_review.review.events import Postponed
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review

@@ -1,8 +1,8 @@
-"""The real clock, and a rehearsal's, which runs fast from a launch in the past."""
+"""The real clock, a rehearsal's fast one, and how long to wait before trying again."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime, Field
 
@@ -11,6 +11,11 @@ from impact_review.text.fields import Model
 Clock = Callable[[], datetime]
 
 _SECONDS_IN_A_DAY = 86_400
+SHORTEST_PAUSE = timedelta(seconds=1)
+LONGEST_PAUSE = timedelta(hours=1)
+
+# Well past the longest pause, and well short of what a timedelta can hold.
+_MOST_DOUBLINGS = 20
 
 
 def real_clock() -> datetime:
@@ -42,3 +47,7 @@ class RehearsalClock(Model):
     @property
     def _pace(self) -> float:
         return self.seconds_per_day / _SECONDS_IN_A_DAY
+
+
+def pause_after(failures: int) -> timedelta:
+    return min(SHORTEST_PAUSE * (1 << min(failures, _MOST_DOUBLINGS)), LONGEST_PAUSE)

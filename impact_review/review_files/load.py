@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,10 +18,11 @@ from impact_review.review.section import FileSection
 from impact_review.review.targets import Expectation, Guardrail, Movement
 from impact_review.review_files.dbt import Dbt
 from impact_review.review_files.document import Document, Location, read_file
-from impact_review.review_files.library import Library
+from impact_review.review_files.library import SUFFIXES, Library
 from impact_review.review_files.sql_files import read_if_a_file, read_sql_files
 from impact_review.settings import Settings
 from impact_review.text.fields import cause_in, explain
+from impact_review.text_files import MAX_FILE_BYTES
 
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _YES_NO_OR_NAMES = TypeAdapter[bool | list[str]](bool | list[str])
@@ -179,3 +181,32 @@ def _keys_beside(location: Location) -> list[str]:
     parents = [part for part in location[:-1] if isinstance(part, str)]
     section = _SECTIONS.get(parents[-1], Plan) if parents else Plan
     return section.written_keys()
+
+
+def review_files_in(paths: Iterable[Path], library: Path) -> list[Path]:
+    """A folder stands for the reviews in and under it. Its other YAML files are passed over."""
+    found: list[Path] = []
+    for path in paths:
+        within = list(_reviews_under(path, library)) if path.is_dir() else [path]
+        if not within:
+            raise ImpactReviewError(
+                f"{path} holds no review files. `impact-review init` writes one."
+            )
+        found += within
+    return list(dict.fromkeys(found))
+
+
+def _reviews_under(folder: Path, library: Path) -> Iterator[Path]:
+    for each in sorted(folder.glob("[!.]*")):
+        if each.is_dir() and not each.is_symlink() and each.resolve() != library.resolve():
+            yield from _reviews_under(each, library)
+        elif each.suffix.lower() in SUFFIXES and each.is_file() and _is_a_review(each):
+            yield each
+
+
+def _is_a_review(path: Path) -> bool:
+    """By either of two keys, so that one misspelling does not hide it."""
+    with path.open("rb") as file:
+        # Without their zero bytes, UTF-16 and UTF-32 spell these keys as the rest do.
+        start = file.read(MAX_FILE_BYTES).replace(b"\0", b"")
+    return bool(re.search(rb"(?im)^[^\w\s#]*(hypothesis|owner)\W?\s*:", start))

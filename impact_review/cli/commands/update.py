@@ -22,8 +22,7 @@ def send(review_id: str, signal: str, as_json: bool, /, **fields: Any) -> None:
     from impact_review.cli.output import finish
     from impact_review.cli.sending import with_temporal
     from impact_review.client.records import Records
-    from impact_review.client.requests import CommandRequest
-    from impact_review.client.runs import Runs
+    from impact_review.client.runs import CommandRequest, Runs
 
     records = Records()
     request = CommandRequest.of(review_id, signal, fields, records.settings, via="cli")

@@ -12,8 +12,7 @@ from typing import Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from impact_review.delivery.destination import DeliveryFault, FaultKind
-from impact_review.hosts import is_loopback
-from impact_review.settings import Settings
+from impact_review.settings import Settings, is_loopback
 from impact_review.text.english import sentence, shortened
 
 # For each reply.

@@ -10,9 +10,9 @@ from uuid import uuid4
 from slack_sdk.socket_mode import SocketModeClient
 
 from impact_review.delivery.announcement import Announcement
+from impact_review.delivery.slack.faults import NEEDS_A_TOKEN, connection_fault
 from impact_review.delivery.slack.manifest import SCOPES
 from impact_review.delivery.slack.messages import SlackMessage
-from impact_review.delivery.slack.socket_mode import NEEDS_A_TOKEN, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.errors import ImpactReviewError
 from impact_review.review.events import Image

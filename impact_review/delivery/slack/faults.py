@@ -3,13 +3,18 @@
 import math
 import re
 import ssl
+from contextlib import suppress
 from typing import Any
 from urllib.error import HTTPError, URLError
 
 from slack_sdk.errors import SlackApiError
+from slack_sdk.socket_mode import SocketModeClient
 from slack_sdk.web import SlackResponse
 
 from impact_review.delivery.destination import DeliveryFault, FaultKind
+
+NEEDS_A_TOKEN = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
+WEBSOCKET_REFUSED = "The WebSocket would not open. Let wss:// through the firewall and any proxy."
 
 
 class SlackFault(DeliveryFault):
@@ -179,3 +184,15 @@ def _needs_person(code: str, body: dict[str, Any], action: str) -> SlackFault:
     else:
         advice = _NEEDS_PERSON[code]
     return fault(action, code, "needs_person", advice)
+
+
+def connection_fault(client: SocketModeClient) -> str | None:
+    """None if it connects. The SDK only logs a refused WebSocket, and raises nothing."""
+    try:
+        client.wss_uri = client.issue_new_wss_url()
+    except Exception as error:
+        code = fault_from(error, "connect", posts=False).code
+        return f"Socket Mode would not connect ({code}). {NEEDS_A_TOKEN}"
+    with suppress(Exception):
+        client.connect()
+    return None if client.is_connected() else WEBSOCKET_REFUSED

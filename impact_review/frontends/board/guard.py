@@ -10,8 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from impact_review.errors import ImpactReviewError
-from impact_review.hosts import is_loopback
-from impact_review.settings import Settings
+from impact_review.settings import Settings, is_loopback
 from impact_review.text.parsing import parse_name
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")

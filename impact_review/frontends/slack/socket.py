@@ -13,7 +13,7 @@ from slack_bolt.authorization import AuthorizeResult
 from temporalio.client import Client
 
 from impact_review.client.reviews import Reviews
-from impact_review.delivery.slack.socket_mode import WEBSOCKET_REFUSED, connection_fault
+from impact_review.delivery.slack.faults import WEBSOCKET_REFUSED, connection_fault
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.frontends.slack.context import SlackServices
 from impact_review.frontends.slack.slash import SlashCommand

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from impact_review.review import events
-from impact_review.review.agenda.backoff import pause_after
 from impact_review.review.agenda.channels import CHANNELS, FILES, SLACK, Channel, named_by
+from impact_review.review.clock import pause_after
 from impact_review.review.events import Event
 from impact_review.review.state import Review
 
