@@ -3,15 +3,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 REQUIREMENTS := pyproject.toml constraints.txt
+# By test-upgrade and test-wheel.
+RUN_ELSEWHERE := --ignore tests/upgrades/from_release --ignore tests/docs/test_install.py
+# Some images set it, and then every process that a test starts compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-engines test-upgrade test-wheel bench lint docs constraints
+.PHONY: demo test test-slow test-engines test-upgrade test-wheel bench lint docs constraints
 
 demo: .venv/.installed
 	@$(BIN)/impact-review demo
 
 # Most tests wait on servers, so four at a time suit two cores.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 4 --ignore tests/upgrades/from_release
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(RUN_ELSEWHERE)
+
+# Simulations of released methods, benchmarks, installs and long runs in real time.
+# The wheel is tested with no extras, so its one test that can use an extra runs here as well.
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n 4 --dist worksteal -m slow $(RUN_ELSEWHERE)
+	$(BIN)/pytest tests/docs/test_install.py -k dbt
 
 # Other databases, dbt, PgBouncer and TLS. Installs what is missing, which at first needs root.
 test-engines: .engines/.installed .engines/dbt/.installed
@@ -21,7 +31,7 @@ test-engines: .engines/.installed .engines/dbt/.installed
 test-upgrade: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile tests/upgrades/from_release
 
-# Installs a built wheel, with no extras, outside the checkout, and plays the README against it.
+# Installs a built wheel, with no extras, outside the checkout, and plays the tutorial against it.
 test-wheel: .venv/.installed-dev
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps -w "$$scratch" .; \

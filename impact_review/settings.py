@@ -6,6 +6,7 @@ import re
 import subprocess
 import tomllib
 from datetime import timedelta
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -163,14 +164,10 @@ def _read_file(path: Path | None) -> dict[str, Any]:
         raise ImpactReviewError(
             f"{path} is not valid TOML: {error}. Put text in straight quotes, with / in paths."
         ) from None
-    values = {_key(key): value for key, value in written.items()}
+    values = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
     if len(values) < len(written):
         raise ImpactReviewError(f"{path} gives a setting twice, in two spellings. Keep one.")
     return _anchored({"home": ".impact-review", "library": "metrics"} | values, path.parent)
-
-
-def _key(name: str) -> str:
-    return name.strip().lower().replace("-", "_")
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -194,3 +191,10 @@ def _anchored_url(url: object, folder: Path) -> object:
         return url
     relative_file = r"^((?:sqlite|duckdb|files)[\w+]*:///)(?![/:]|file:|[A-Za-z]:)"
     return re.sub(relative_file, lambda scheme: f"{scheme[1]}{folder}/", url.strip())
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

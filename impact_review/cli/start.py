@@ -12,8 +12,7 @@ from impact_review.client.reviews import Reviews
 from impact_review.errors import ImpactReviewError
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
-from impact_review.review_files.folders import review_files_in
-from impact_review.review_files.load import ReviewLoader
+from impact_review.review_files.load import ReviewLoader, review_files_in
 from impact_review.settings import Settings
 
 
@@ -27,8 +26,9 @@ def start_files(
         started = await Reviews(client, via="cli").start(plan, launch=launch, rehearse=pace, by=by)
         for each in started.warnings:
             complain(f"{warning}: {each}")
-        for related in () if as_json else started.related:
-            say(f"Earlier: {related.text}")
+        if not as_json:
+            for related in started.related:
+                say(f"Earlier: {related.text}")
         return started
 
     async def one_of_many(client: Client, file: Path) -> Outcome:
