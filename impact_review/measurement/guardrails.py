@@ -114,7 +114,12 @@ class GuardrailReading:
         ]
         first = max(recoveries) + days(1) if recoveries else None
         found = list(alerts_2.alerts(self.evidence, first))
-        stopped = tuple(each.segment for each in self.blind_spots if each.segment)
+        unseen = (it for it in self.review.unseen.values() if it.metric == metric.name)
+        gone: list[BlindSpot | events.Unseen] = [
+            *self.blind_spots,
+            *(it for it in unseen if not _is_back(self.evidence, it, None)),
+        ]
+        stopped = tuple(dict.fromkeys(each.segment for each in gone if each.segment))
         if found or not stopped or _is_a_floor_on_a_total(self.evidence):
             return found
         note = f"That leaves out {listed(stopped)}, whose data has stopped."

@@ -19,7 +19,7 @@ from tests.frozen.figures import figures, released
 pytestmark = pytest.mark.slow
 
 # Under impact_review/evidence. Add a module here when released code moves into it.
-FROZEN = "donors_1 replay_1 replay_2 replays methods/__init__ contrast holdout alerts"
+FROZEN = "donors_1 replay_1 replay_2 replays methods/__init__ contrast holdout alerts_1"
 # Of this module, only this constant.
 SHARED = {"series": "MIN_EVENTS"}
 

@@ -274,12 +274,12 @@ async def test_the_watch_goes_on_while_a_reading_waits_for_another_metric(
 
 @pytest.mark.parametrize("kind", ["count", "level"])
 async def test_a_segment_that_stops_is_told_and_the_others_are_still_watched(driver, kind):
-    rows = [(day(n), "web", 6000 if n >= 10 else 600) for n in DAYS]
+    rows = [(day(n), "web", 1200 if n >= 10 else 600) for n in DAYS]
     rows += [(day(n), "app", 400) for n in DAYS if n < 3]
     write_table(driver.warehouse, "contacts", ["day", "segment", "value"], rows)
     await start(driver, CONTACTS | {"kind": kind}, checkpoints=[30])
-    review = await through(driver, 11)
-    assert told(review) == [("unseen", 4), ("alerted", 10)]
+    review = await through(driver, 13)
+    assert told(review) == [("unseen", 4), ("alerted", 12)]
     assert "Contacts in app cannot be watched" in review.last(events.Unseen).text
     assert "leaves out app" in review.alerts[0].text
 
