@@ -18,6 +18,7 @@ from benchmarks.calibration.reviews import (
     with_holidays,
 )
 from benchmarks.calibration.rollouts import rollouts
+from benchmarks.calibration.watching import messages
 from impact_review.review.methods import CURRENT_METHOD
 
 
@@ -41,7 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _show(doubted(files, options.launches, options.seed))
     _show(rollouts(folder, options.launches, options.seed))
     countries = dict(each.rpartition("=")[::2] for each in options.holidays)
-    for table, segmented in ((with_holidays, False), (the_watch, False), (with_donors, True)):
+    for table, segmented in (
+        (with_holidays, False),
+        (the_watch, False),
+        (messages, False),
+        (with_donors, True),
+    ):
         if chosen := {
             name: it for name, it in files.items() if ("segment" in it.frame) == segmented
         }:

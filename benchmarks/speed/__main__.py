@@ -1,4 +1,4 @@
-"""python -m benchmarks.speed [burst burst-charts reading files sleeping start-up lookups]"""
+"""python -m benchmarks.speed [NAME...], where each name is one of BENCHMARKS."""
 
 import os
 import sys
@@ -6,12 +6,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import burst, files, lookups, reading, sleeping, start_up
+from benchmarks.speed import burst, files, lookups, reading, scanning, sleeping, start_up
 
 BENCHMARKS = {
     "burst": partial(burst.measure, charts=False),
     "burst-charts": partial(burst.measure, charts=True),
     "reading": reading.measure,
+    "scanning": scanning.measure,
     "files": files.measure,
     "sleeping": sleeping.measure,
     "start-up": start_up.measure,

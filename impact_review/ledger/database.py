@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 FORMAT = "0004"
 VERSION_TABLE = "impact_review_version"
+# Alembic keeps its state in globals, so two ledgers in one process must take turns.
+_MIGRATING = threading.Lock()
 
 
 class Database:
@@ -144,7 +146,8 @@ class Database:
 
                 from impact_review.ledger.caches import rebuild
 
-                command.upgrade(migration_config(connection), FORMAT)
+                with _MIGRATING:
+                    command.upgrade(migration_config(connection), FORMAT)
                 rebuild(connection)
         self._ready = True
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+from impact_review.bounded import bounded
 from impact_review.evidence.findings.alerts import alerts_2
 from impact_review.evidence.findings.blind_spots import (
     BlindSpot,
@@ -18,8 +19,9 @@ from impact_review.evidence.findings.result import Evidence
 from impact_review.measurement.doubts import doubts_about
 from impact_review.review import events
 from impact_review.review.amendments import altered_metrics
-from impact_review.review.brief import Alert
+from impact_review.review.brief import Alert, Brief
 from impact_review.review.calendar import Occasion, days
+from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.review.wording.figures import Scale
 from impact_review.text.english import date_range, listed, short_date, shortened
@@ -29,7 +31,60 @@ _MOST_STOPPED_SEGMENTS = 5
 _CLOCK_CHANGE = timedelta(hours=1)
 
 
-def alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]:
+def news_of_the_day(
+    review: Review, occasion: Occasion, readings: Sequence[Evidence]
+) -> tuple[list[events.GuardrailNews], tuple[events.Behind, ...]]:
+    """Also what is behind, by which tomorrow can tell how long it has been."""
+    news: list[events.GuardrailNews] = [*_alerts_of_removed_guardrails(review)]
+    behind: list[events.Behind] = []
+    for evidence in (each for each in readings if each.daily.metric.guardrail):
+        alerts, spots = _examined(review, evidence)
+        news += [*_sight_news(review, occasion, evidence, spots), *alerts]
+        behind += [(evidence.daily.metric.name, each.segment, each.since) for each in spots]
+    return news, tuple(behind)
+
+
+def news_beside(
+    brief: Brief, review: Review, readings: Sequence[Evidence]
+) -> Iterator[events.GuardrailNews]:
+    """What the brief itself says needs no message of its own."""
+    yield from _alerts_of_removed_guardrails(review)
+    shown = {(each.metric, each.date) for each in brief.alerts}
+    recovered = {(each.metric, each.recovered_on) for each in brief.alerts if each.recovered_on}
+    for evidence in (each for each in readings if each.daily.metric.guardrail):
+        for news in _examined(review, evidence)[0]:
+            if isinstance(news, events.Alerted):
+                is_shown = (news.alert.metric, news.alert.date) in shown
+            else:
+                is_shown = (news.alert.metric, news.alert.recovered_on) in recovered
+            yield news.model_copy(update={"quiet": news.quiet or is_shown})
+
+
+def unseen_as_they_failed(
+    review: Review, occasion: Occasion, receipts: Sequence[Receipt]
+) -> Iterator[events.Unseen]:
+    """People hear of this with the failure itself. It is recorded so that they get an all-clear."""
+    failures = {each.metric: each.failure for each in receipts if each.failure}
+    for metric in (
+        each for each in review.plan.queried if each.guardrail and each.name in failures
+    ):
+        since = occasion.live.end - days(1 + metric.matures_after)
+        text = _cannot_be_watched(shortened(metric.label, 100), failures[metric.name])
+        yield events.Unseen(**_now(review), metric=metric.name, since=since, text=text, quiet=True)
+
+
+def _examined(
+    review: Review, evidence: Evidence
+) -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
+    """A guardrail that cannot be examined is unseen, and costs the others nothing."""
+    reading, first = _GuardrailReading(review, evidence), evidence.daily.windows.live.start
+    return bounded(
+        lambda: (list(reading.alert_news()), reading.blind_spots),
+        lambda cause: ([], [BlindSpot(first, cause)]),
+    )
+
+
+def _alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]:
     for alert, raised in review.standing_alerts.values():
         if alert not in review.alerts:
             then = next(
@@ -42,7 +97,7 @@ def alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]:
 
 
 @dataclass(frozen=True)
-class GuardrailReading:
+class _GuardrailReading:
     review: Review
     evidence: Evidence
 
@@ -143,7 +198,7 @@ class GuardrailReading:
         return shortened(self.evidence.daily.metric.label, 100)
 
 
-def sight_news(
+def _sight_news(
     review: Review, occasion: Occasion, evidence: Evidence, spots: Sequence[BlindSpot]
 ) -> Iterator[events.Sight]:
     """It is unseen once no new day has come for `wait_for_data`, and seen again when one does."""
@@ -156,7 +211,7 @@ def sight_news(
         if spot and _has_lasted(review, occasion, metric.name, spot):
             if known is None or known.quiet:
                 rest = " The other segments are still watched." if segment else ""
-                text = f"The guardrail {label} cannot be watched. {spot.why}{rest}"
+                text = _cannot_be_watched(label, spot.why + rest)
                 yield events.Unseen(**about, since=spot.since, text=text)
         elif known and _is_back(evidence, known, spot):
             yield events.SeenAgain(
@@ -164,12 +219,8 @@ def sight_news(
             )
 
 
-def unseen_for_a_failure(review: Review, occasion: Occasion, evidence: Evidence) -> events.Unseen:
-    """People hear of it with the failure, and so this only makes sure of an all-clear."""
-    metric, failure = evidence.daily.metric, evidence.daily.receipt.failure
-    since = occasion.live.end - days(1 + metric.matures_after)
-    text = f"The guardrail {shortened(metric.label, 100)} cannot be watched. {failure}"
-    return events.Unseen(**_now(review), metric=metric.name, since=since, text=text, quiet=True)
+def _cannot_be_watched(label: str, why: str) -> str:
+    return f"The guardrail {label} cannot be watched. {why}"
 
 
 def _is_back(evidence: Evidence, unseen: events.Unseen, spot: BlindSpot | None) -> bool:

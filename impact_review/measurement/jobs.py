@@ -10,9 +10,6 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from impact_review.bounded import bounded
-from impact_review.evidence.findings.blind_spots import BlindSpot
-from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.findings.verdicts import moved
 from impact_review.ledger.readings import keep_reading, keep_rows, kept_rows
 from impact_review.ledger.store import Ledger
@@ -20,18 +17,13 @@ from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import context_of
 from impact_review.measurement.earlier import Earlier
 from impact_review.measurement.fetch import Fetcher, Query
-from impact_review.measurement.guardrails import (
-    GuardrailReading,
-    alerts_of_removed_guardrails,
-    sight_news,
-    unseen_for_a_failure,
-)
+from impact_review.measurement.guardrails import news_beside, news_of_the_day, unseen_as_they_failed
 from impact_review.measurement.postponing import late_data, outage
 from impact_review.measurement.recent import noting_late_rows, read_recent
 from impact_review.review import events
 from impact_review.review.agenda.tasks import Task, last_day_to_watch, postponements
 from impact_review.review.amendments import altered_metrics
-from impact_review.review.brief import Brief, Change, MetricResult, SoFar
+from impact_review.review.brief import Change, MetricResult, SoFar
 from impact_review.review.calendar import Occasion, Span, days, days_over
 from impact_review.review.debrief import brief_of
 from impact_review.review.events import Event
@@ -58,8 +50,10 @@ class Job(ABC):
         return [Query.on(self.occasion, plan, metric) for metric in plan.queried]
 
     def awaited(self) -> list[Query]:
-        """Those for which it was last put off."""
-        names = [it for each in postponements(self.review, self.task)[-1:] for it in each.metrics]
+        """Those for which it was last put off or, at first, those that the watch found behind."""
+        delays, watch = postponements(self.review, self.task), self.review.last(events.Tried)
+        behind = [name for name, _, _ in watch.behind if name in self._kept] if watch else []
+        names = delays[-1].metrics if delays else behind
         return [each for each in self.queries() if each.metric.name in names and not each.original]
 
     def fetch(self, fetcher: Fetcher, query: Query) -> Receipt:
@@ -162,29 +156,13 @@ class Watch(Job):
         self.keep(receipts)
         metrics = tuple(_without_a_verdict(each.result) for each in reading.evidence)
         keep_reading(self.ledger.database, review, SoFar(day=occasion.day, metrics=metrics))
-        yield from alerts_of_removed_guardrails(review)
-        wait, failed, behind = self.wait(reading), {it.metric for it in receipts if it.failure}, []
-        for evidence in (each for each in reading.evidence if each.daily.metric.guardrail):
-            name = evidence.daily.metric.name
-            if name not in failed:
-                news, spots = _examined(review, evidence)
-                yield from sight_news(review, occasion, evidence, spots)
-                yield from news
-                behind += [(name, each.segment, each.since) for each in spots]
-            elif not wait:
-                yield unseen_for_a_failure(review, occasion, evidence)
-        yield wait or _tried(self, receipts).model_copy(update={"behind": tuple(behind)})
-
-
-def _examined(
-    review: Review, evidence: Evidence
-) -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
-    """A guardrail that cannot be examined is unseen, and costs the others nothing."""
-    reading, first = GuardrailReading(review, evidence), evidence.daily.windows.live.start
-    return bounded(
-        lambda: (list(reading.alert_news()), reading.blind_spots),
-        lambda cause: ([], [BlindSpot(first, cause)]),
-    )
+        wait, failed = self.wait(reading), {each.metric for each in receipts if each.failure}
+        read = [each for each in reading.evidence if each.daily.metric.name not in failed]
+        news, behind = news_of_the_day(review, occasion, read)
+        yield from news
+        if not wait:
+            yield from unseen_as_they_failed(review, occasion, receipts)
+        yield wait or _tried(self, receipts).model_copy(update={"behind": behind})
 
 
 def _tried(job: Job, receipts: Sequence[Receipt]) -> events.Tried:
@@ -235,27 +213,13 @@ class Briefing(Job):
         else:
             brief = reading.brief(context_of(review, occasion, self.ledger))
         if occasion.kind != "pilot":
-            yield from _alert_news(review, reading, brief)
+            yield from news_beside(brief, review, reading.evidence)
         yield events.Briefed(
             brief=brief,
             launch=review.launch,
             due=occasion.due,
             untouched_until=occasion.untouched_until,
         )
-
-
-def _alert_news(review: Review, reading: Reading, brief: Brief) -> Iterator[Event]:
-    """What the brief itself says needs no message of its own."""
-    yield from alerts_of_removed_guardrails(review)
-    shown = {(each.metric, each.date) for each in brief.alerts}
-    recovered = {(each.metric, each.recovered_on) for each in brief.alerts if each.recovered_on}
-    for evidence in (each for each in reading.evidence if each.daily.metric.guardrail):
-        for news in _examined(review, evidence)[0]:
-            if isinstance(news, events.Alerted):
-                is_shown = (news.alert.metric, news.alert.date) in shown
-            else:
-                is_shown = (news.alert.metric, news.alert.recovered_on) in recovered
-            yield news.model_copy(update={"quiet": news.quiet or is_shown})
 
 
 JOBS: dict[str, type[Job]] = {"freeze": Freeze, "trial": Trial, "watch": Watch, "read": Briefing}

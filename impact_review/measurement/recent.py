@@ -26,6 +26,10 @@ def read_recent(fetcher: Fetcher, query: Query, kept: Receipt | None) -> Receipt
     compared = Span(settled - days(_COMPARED_DAYS), settled)
     if compared.start <= query.span.start:
         return fetcher.fetch(query)
+    if unchanged := _if_still_stopped(
+        fetcher, query, kept, Span(compared.start, rows_end + days(1))
+    ):
+        return unchanged
     recent = fetcher.fetch(replace(query, span=Span(compared.start, query.span.end)))
     if recent.failure:
         return recent
@@ -36,6 +40,20 @@ def read_recent(fetcher: Fetcher, query: Query, kept: Receipt | None) -> Receipt
     bad_rows = [each for each in kept.bad_rows if each.day and each.day < compared.start]
     whole = {"rows": rows, "returned": len(rows), "bad_rows": (*bad_rows, *recent.bad_rows)}
     return recent.model_copy(update=whole)
+
+
+def _if_still_stopped(fetcher: Fetcher, query: Query, kept: Receipt, edge: Span) -> Receipt | None:
+    """A long gap is looked at from its two ends, or it would cost more every day."""
+    newest = Span(query.span.end - days(1), query.span.end)
+    if len(Span(edge.end, newest.start)) < _COMPARED_DAYS:
+        return None
+    for span in (edge, newest):
+        found = fetcher.fetch(replace(query, span=span))
+        if found.failure or not _agree(_on(span, kept), found.rows):
+            return None
+    return found.model_copy(
+        update=kept.model_dump(include={"rows", "returned"}) | {"bad_rows": kept.bad_rows}
+    )
 
 
 def noting_late_rows(query: Query, receipt: Receipt, kept: Receipt | None) -> Receipt:

@@ -12,6 +12,9 @@ from impact_review.review.events.base import Event
 from impact_review.review.seal import SealedPlan
 from impact_review.text.fields import Name
 
+# A guardrail, its segment if only one is affected, and the first day that could not be judged.
+Behind = tuple[str, str | None, date]
+
 
 class Pinned(Event):
     type = "pinned"
@@ -128,8 +131,7 @@ class Tried(Event):
     seal: str
     # Each metric whose query failed.
     faults: dict[str, str]
-    # Each guardrail, and segment if it is only one, with the first day that could not be judged.
-    behind: tuple[tuple[str, str | None, date], ...] = ()
+    behind: tuple[Behind, ...] = ()
 
 
 class Broke(Tried):
