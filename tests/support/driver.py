@@ -4,7 +4,9 @@ The activities, the ledger and `Reviews` are the real ones. Only the workflow's 
 here, so restarts, races, timers and replay are tested on a server, with `team`.
 """
 
+import asyncio
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
 from types import SimpleNamespace
@@ -15,7 +17,7 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.testing import ActivityEnvironment
 
-from impact_review import Outcome
+from impact_review import ImpactReviewError, Outcome
 from impact_review.activities import activities_for
 from impact_review.client.runs import Runs
 from impact_review.ledger.store import Ledger
@@ -38,6 +40,7 @@ class Run:
     def __init__(self, driver, review_id):
         self.driver, self.id, self.epoch = driver, review_id, uuid4().hex
         self.step, self.subject, self.outcomes = Step(), {}, {}
+        self.actions = []
 
     async def pin(self, start):
         answer = await self.call("pin", start=start, started=self.driver.now.isoformat())
@@ -62,6 +65,7 @@ class Run:
         )
         answer = await environment.run(driver.activities[action], json.loads(json.dumps(message)))
         self.step = Step.of(answer := json.loads(json.dumps(answer)))
+        self.actions.append(action)
         driver.now += _A_STEP_TAKES
         return answer
 
@@ -134,6 +138,19 @@ class Driver(Team):
             zip(names, activities_for(self.settings, self.ledger.now), strict=True)
         )
 
+    @property
+    def env(self):
+        return self.env_without_temporal
+
+    @property
+    def run(self):
+        return self.client.runs[self.id]
+
+    async def result(self):
+        """What the workflow would return, once it has nothing left to do."""
+        await self.until(lambda review: self.run.step.finished)
+        return self.run.step.status
+
     async def start(self, rehearse=None, *, on=None, **changes):
         """`on` is the day to pin it. By default the launch is past, and so is never watched."""
         if on:
@@ -173,3 +190,30 @@ class Driver(Team):
 @pytest.fixture
 def driver(tmp_path):
     return Driver(tmp_path)
+
+
+@pytest.fixture
+def posting(driver, slack):
+    """A driver that posts to Slack, and has no buttons."""
+    driver.use_slack(slack, slack_app_token=None)
+    return driver
+
+
+@pytest.fixture
+def driver_cli(driver, monkeypatch):
+    """The driver's command line. Any other `Reviews` made from its client reaches it too."""
+
+    # Imported here, as pytest must be the first to import a plugin.
+    from tests.support.cli import run
+
+    def no_temporal(settings):
+        raise ImpactReviewError("The driver has no Temporal to examine.")
+
+    for name, value in driver.env.items():
+        monkeypatch.setenv(name, value)
+    sending = "impact_review.cli.sending"
+    monkeypatch.setattr(f"{sending}.connect", lambda *_, **__: nullcontext(driver.client))
+    monkeypatch.setattr(f"{sending}.Runs", DrivenRuns)
+    monkeypatch.setattr("impact_review.client.reviews.Runs", DrivenRuns)
+    monkeypatch.setattr("impact_review.operations.doctor.connect", no_temporal)
+    return lambda *arguments: asyncio.to_thread(run, *arguments)

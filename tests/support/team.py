@@ -57,8 +57,12 @@ class Team:
 
     @property
     def env(self):
+        address = self.client.service_client.config.target_host
+        return {"TEMPORAL_ADDRESS": address} | self.env_without_temporal
+
+    @property
+    def env_without_temporal(self):
         return {
-            "TEMPORAL_ADDRESS": self.client.service_client.config.target_host,
             "IMPACT_REVIEW_HOME": str(self.settings.home),
             "IMPACT_REVIEW_TASK_QUEUE": self.settings.task_queue,
             "IMPACT_REVIEW_SOURCES__WAREHOUSE": self.settings.source_urls["warehouse"],
