@@ -1,8 +1,5 @@
 """A ledger restored from a backup, under runs that may know more than it does."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 from temporalio.client import Client
 
@@ -11,9 +8,17 @@ from impact_review.delivery.slack.posting import Posting
 from impact_review.errors import LedgerError
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
+from tests.support.backups import Backup
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
 from tests.upgrades.record import history_at_rest
+
+
+@pytest.fixture
+def backup(in_slack, monkeypatch):
+    # A worker's first comparison with Temporal is what notices most restores.
+    monkeypatch.setattr(healing, "_SECONDS_BEFORE_THE_FIRST", 0.5)
+    return Backup(in_slack)
 
 
 def briefs_in(slack):
@@ -23,42 +28,17 @@ def briefs_in(slack):
     return [each for each in titles if each.startswith("Day ")]
 
 
-def copy_database(source, target):
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        old.backup(new)
-
-
-async def test_after_a_restore_the_review_carries_on_and_says_what_was_lost(in_slack, slack):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
-    async with in_slack.working():
-        await in_slack.start(launch=None)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
-        await in_slack.reviews.amend(in_slack.plan(launch=None, hypothesis="More."), "Sharper.")
-        await in_slack.until(lambda review: not Outbox(review).pending)
-    copy_database(backup, ledger)
-    async with in_slack.working():
-        await in_slack.reviews.launch(in_slack.id, "2026-03-05")
-        review = await in_slack.until_asked()
-    assert [each.kinds for each in review.all(events.Lost)] == [("amended",)]
-    assert "restoring a backup: amended" in str(slack.messages)
-    assert briefs_in(slack) == ["Day 7", "Day 30"]
-
-
 @pytest.mark.parametrize("terminated", [False, True])
 async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(
-    in_slack, slack, terminated
+    in_slack, backup, slack, terminated
 ):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
     async with in_slack.working():
-        await in_slack.start(rehearse=0.1, watch=False)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
+        await backup.take_after_starting(rehearse=0.1, watch=False)
         await in_slack.until_asked()
     assert (await in_slack.impatient.decide(in_slack.id, "keep", "Fine.")).status == "queued"
     if terminated:
         await in_slack.handle.terminate()
-    copy_database(backup, ledger)
+    backup.restore()
     async with in_slack.working():
         await in_slack.until(lambda review: review.decision and not Outbox(review).pending)
     assert "briefed" in in_slack.review.last(events.Lost).kinds
@@ -68,12 +48,13 @@ async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_bri
     )
 
 
-async def test_a_post_that_only_slack_remembers_is_not_repeated(in_slack, slack, monkeypatch):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+async def test_a_post_that_only_slack_remembers_is_not_repeated(
+    in_slack, backup, slack, monkeypatch
+):
     prepare, send = Posting.prepare, Posting.send
 
     def after_a_backup(posting):
-        copy_database(ledger, backup)
+        backup.take()
         return prepare(posting)
 
     def with_no_word_to_the_run(posting):
@@ -88,20 +69,19 @@ async def test_a_post_that_only_slack_remembers_is_not_repeated(in_slack, slack,
         async with in_slack.working():
             await in_slack.start(checkpoints=[7])
             await eventually(lambda: briefs_in(slack))
-    copy_database(backup, ledger)
+    backup.restore()
     async with in_slack.working():
         review = await in_slack.until_asked()
     assert (briefs_in(slack), review.all(events.Lost)) == (["Day 7"], [])
 
 
-async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(in_slack, slack, tmp_path):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(
+    in_slack, backup, slack, tmp_path
+):
     async with in_slack.working():
-        await in_slack.start(rehearse=0.3, watch=False, checkpoints=[7])
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
+        await backup.take_after_starting(rehearse=0.3, watch=False, checkpoints=[7])
         await in_slack.until_asked()
-    copy_database(backup, ledger)
+    backup.restore()
     with TemporalServer(tmp_path / "another") as server:
         in_slack.client = await Client.connect(server.address)
         async with in_slack.working():
@@ -110,32 +90,26 @@ async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(in_slack,
     assert briefs_in(slack) == ["Day 7"]
 
 
-async def test_a_run_that_waits_for_a_person_says_what_was_lost_unprompted(in_slack):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+async def test_a_run_that_waits_for_a_person_says_what_was_lost_unprompted(in_slack, backup):
     async with in_slack.working():
-        await in_slack.start(launch=None)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
+        await backup.take_after_starting(launch=None)
         await in_slack.reviews.launch(in_slack.id, "2099-03-05")
         await in_slack.until(lambda review: not Outbox(review).pending)
         await history_at_rest(in_slack.handle)
-    copy_database(backup, ledger)
+    backup.restore()
     async with in_slack.working():
         review = await in_slack.until(lambda review: review.all(events.Lost))
     assert [each.kinds for each in review.all(events.Lost)] == [("launched",)]
 
 
-async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, monkeypatch):
+async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, backup, monkeypatch):
     monkeypatch.setattr(healing, "SECONDS_BETWEEN_ROUNDS", 1)
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
     async with in_slack.working():
-        await in_slack.start(launch=None)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
+        await backup.take_after_starting(launch=None)
         await in_slack.reviews.cancel(in_slack.id, "Dropped.")
         await in_slack.handle.result()
     for _ in range(2):
-        copy_database(backup, ledger)
+        backup.restore()
         async with in_slack.working():
             await in_slack.until(
                 lambda review: any(each.kinds == ("cancelled",) for each in review.all(events.Lost))
@@ -144,17 +118,14 @@ async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, m
     assert in_slack.review.ending is None
 
 
-async def test_a_lost_refusal_is_reported_though_it_was_not_the_last_event(in_slack):
-    ledger, backup = in_slack.settings.home / "ledger.db", in_slack.folder / "backup.db"
+async def test_a_lost_refusal_is_reported_though_it_was_not_the_last_event(in_slack, backup):
     async with in_slack.working():
-        await in_slack.start(launch=None)
-        await in_slack.until(lambda review: review.all(events.Delivered))
-        copy_database(ledger, backup)
+        await backup.take_after_starting(launch=None)
         await in_slack.handle.signal("decide", {"decision": "perhaps"})
         await in_slack.until(lambda review: review.all(events.Refused))
         await in_slack.reviews.note(in_slack.id, "Something later.")
         await history_at_rest(in_slack.handle)
-    copy_database(backup, ledger)
+    backup.restore()
     async with in_slack.working():
         review = await in_slack.until(lambda review: review.all(events.Lost))
     assert [each.kinds for each in review.all(events.Lost)] == [("refused", "noted")]

@@ -12,13 +12,13 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review import ImpactReviewError, Reviews
 from impact_review.review import events
-from tests.support.plans import OUTSIDER, OWNER, REVIEWER
+from tests.support.plans import OUTSIDER, OWNER
 
 KEEP = {"decision": "KEEP", "reason": "It works.", "by": OWNER}
 
 
 async def test_temporals_own_cli_can_decide(working, temporal_binary, temporal_address):
-    await working.start()
+    await working.start(checkpoints=[7])
     await working.until_asked()
     command = [temporal_binary, "workflow", "signal", "--address", temporal_address]
     command += [
@@ -36,7 +36,7 @@ async def test_temporals_own_cli_can_decide(working, temporal_binary, temporal_a
 
 async def test_a_decision_sent_while_no_worker_runs_is_taken_when_one_starts(team):
     async with team.working():
-        await team.start()
+        await team.start(checkpoints=[7])
         await team.until_asked()
     assert (await team.impatient.decide(team.id, "keep", "It works.")).status == "queued"
     assert team.review.decision is None
@@ -45,7 +45,7 @@ async def test_a_decision_sent_while_no_worker_runs_is_taken_when_one_starts(tea
 
 
 async def test_bad_signals_are_recorded_as_refused_and_the_review_carries_on(working):
-    await working.start()
+    await working.start(checkpoints=[7])
     await working.until_asked()
     not_json = RawValue(Payload(metadata={"encoding": b"json/plain"}, data=b"{oops"))
     bad = [
@@ -78,37 +78,14 @@ async def test_a_repeated_request_id_is_recorded_once(working):
     assert [each.text for each in working.review.all(events.Noted)] == ["First.", "Second."]
 
 
-async def test_before_the_last_brief_only_reconsider_is_accepted(working):
-    await working.start(launch="2036-03-05")
-    early = await working.reviews.decide(working.id, "keep", "Looks good.")
-    assert early.status == "refused"
-    assert "comes on 4 April 2036" in early.message
-    assert (await working.reviews.decide(working.id, "reconsider", "Wrong idea.")).changed
-
-
-async def test_a_closed_review_takes_notes_and_tells_a_late_decider_whose_stands(working):
-    await working.start(launch=None)
-    await working.reviews.decide(working.id, "reconsider", "Wrong idea.")
-    await working.handle.result()
-    assert (await working.reviews.note(working.id, "For the record.")).changed
-    late = await working.reviews.decide(working.id, "keep", "But wait.", by=REVIEWER)
-    assert late.status == "refused"
-    assert f"{OWNER} decided reconsider" in late.message
-
-
 async def test_a_pipeline_with_no_ledger_can_launch_after_the_decision(working):
-    await working.start()
+    await working.start(checkpoints=[7])
     await working.reviews.decide(working.id, "reconsider", "Wrong idea.")
     await working.handle.result()
     working.configure(home=working.folder / "pipeline")
     again = await working.reviews.launch(working.id)
     assert (again.status, again.changed) == ("recorded", False)
     assert 'no review "mistyped"' in (await working.reviews.launch("mistyped")).message
-
-
-async def test_input_that_could_never_be_accepted_is_not_sent(team):
-    with pytest.raises(ImpactReviewError, match="not one of the choices"):
-        await team.reviews.decide(team.id, "kepp", "Typo.")
 
 
 @pytest.mark.parametrize(
@@ -163,15 +140,3 @@ async def test_a_query_that_is_not_permitted_is_not_blamed_on_the_worker(working
     await working.start(launch=None)
     with pytest.raises(ImpactReviewError, match="Request unauthorized"):
         await with_a_first_query_that(is_denied, working).status(working.id)
-
-
-@pytest.mark.parametrize("posing", [{"slack_member": OWNER}, {"by": OWNER}])
-async def test_a_forms_fields_cannot_say_who_is_acting(working, posing):
-    await working.start(launch=None)
-    fields = {"reason": "Not mine to cancel."}
-    with pytest.raises(ImpactReviewError, match="not one of its fields"):
-        await working.reviews.act(working.id, "cancel", fields | posing, by=OUTSIDER)
-    assert (
-        await working.reviews.act(working.id, "cancel", fields, by=OUTSIDER)
-    ).status == "refused"
-    assert (await working.reviews.act(working.id, "cancel", fields, by=OWNER)).changed

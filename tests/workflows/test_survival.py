@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import urlopen
@@ -18,12 +18,14 @@ from temporalio.client import Client
 from temporalio.worker import Replayer, Worker
 
 from impact_review import ImpactReviewError, ImpactReviewPlugin
+from impact_review.activities import limiter
 from impact_review.client import healing
 from impact_review.client.healing import recover
 from impact_review.review import events
+from impact_review.review.agenda.outbox import Outbox
 from impact_review.temporal.process import free_port
 from tests.support.cli import run
-from tests.support.plans import HEAD, INVITES, OWNER, TICKETS, run_sql
+from tests.support.plans import HEAD, INVITES, OWNER, TICKETS, run_sql, write_table
 from tests.support.postgres import sleeping_queries
 from tests.support.team import eventually
 from tests.support.temporal import TemporalServer
@@ -59,7 +61,7 @@ async def test_recover_carries_on_with_an_empty_temporal_and_the_old_run_exits(t
 async def test_a_run_that_queues_for_a_worker_is_not_woken(team, monkeypatch):
     monkeypatch.setattr(healing, "_OVERSLEPT", timedelta())
     async with team.working():
-        await team.start(rehearse=1, watch=False)
+        await team.start(rehearse=0.6, watch=False, checkpoints=[7])
         await team.until(lambda review: review.all(events.BaselineFrozen))
         await history_at_rest(team.handle)
     async with asyncio.timeout(40):  # Until day 7 falls due, with no worker to take it.
@@ -121,7 +123,8 @@ async def test_two_decisions_race_a_reminder_across_a_restart_and_the_history_re
     await replayer.replay_workflow(await team.handle.fetch_history())
 
 
-async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_url):
+async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_url, monkeypatch):
+    monkeypatch.setattr(limiter, "_LONGEST_WAIT_SECONDS", 1)
     sql = """SELECT DATE '2026-03-01' AS day, 1 AS value
         FROM pg_sleep(CASE WHEN :end = DATE '2026-03-12' THEN 170 ELSE 0 END)"""
     slow = {"name": "slow", "kind": "count", "source": "slow", "sql": sql, "expect": {"rise": 1}}
@@ -139,11 +142,37 @@ async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_
                 "launch", {"by": OWNER, "at": "2026-03-05"}
             )
         await eventually(lambda: sleeping_queries(postgres_url) == 2)
-        await team.start()
+        await team.start(checkpoints=[7])
         await team.until_asked()
         assert sleeping_queries(postgres_url) == 2
 
 
+@pytest.mark.slow
+async def test_a_broken_guardrail_alerts_once_across_a_crash(in_slack, slack):
+    today = datetime.now(UTC).date()
+    rows = [(today - timedelta(n), 400 if n < 3 else 100) for n in range(1, 200)]
+    write_table(in_slack.warehouse, "tickets", ["day", "value"], rows)
+    launched = {"launch": today - timedelta(3), "read_at": "00:00"}
+
+    def watched(review):
+        return review.all(events.Tried) and not Outbox(review).pending
+
+    await in_slack.start(**launched)
+    env = os.environ | in_slack.env | slack.env
+    with subprocess.Popen([sys.executable, "-m", "impact_review", "worker"], env=env) as worker:
+        try:
+            await in_slack.until(watched)
+        finally:
+            worker.kill()
+    assert len(in_slack.review.all(events.Tried)) == 1
+    async with in_slack.working():
+        # A new version of the plan is read again at once, and finds the same guardrail broken.
+        await in_slack.reviews.amend(in_slack.plan(**launched, history_days=100), "Less history.")
+        await in_slack.until(lambda review: watched(review) and review.all(events.Tried)[1:])
+    assert sum("Guardrail alert" in each["text"] for each in slack.messages) == 1
+
+
+@pytest.mark.slow
 async def test_a_workers_process_reports_metrics_keeps_secrets_and_stops_cleanly(
     team, slack, monkeypatch
 ):

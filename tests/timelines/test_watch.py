@@ -1,8 +1,5 @@
-"""The daily watch, on a real server."""
+"""The daily watch."""
 
-import os
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -19,9 +16,9 @@ from tests.support.slack import pinged
 TODAY = datetime.now(UTC).date()
 
 
-def launched_three_days_ago(team, tickets_since_day_two):
+def launched_three_days_ago(driver, tickets_since_day_two):
     rows = [(TODAY - timedelta(n), tickets_since_day_two if n < 3 else 100) for n in range(1, 200)]
-    write_table(team.warehouse, "tickets", ["day", "value"], rows)
+    write_table(driver.warehouse, "tickets", ["day", "value"], rows)
     return {"launch": TODAY - timedelta(3), "read_at": "00:00"}
 
 
@@ -33,24 +30,19 @@ def watched(review):
     return review.all(events.Tried) and not Outbox(review).pending
 
 
-async def test_a_broken_guardrail_alerts_once_across_a_crash(team, slack, cli):
-    team.use_slack(slack, slack_app_token=None)
-    await team.start(**launched_three_days_ago(team, 400))
-    env = os.environ | team.env | slack.env
-    with subprocess.Popen([sys.executable, "-m", "impact_review", "worker"], env=env) as worker:
-        try:
-            await team.until(watched)
-        finally:
-            worker.kill()
-    assert len(team.review.all(events.Tried)) == 1
-    async with team.working():
-        # A new version of the plan is read again at once, and finds the same guardrail broken.
-        plan = team.plan(**launched_three_days_ago(team, 400), history_days=100)
-        await team.reviews.amend(plan, "Less history.")
-        await team.until(lambda review: watched(review) and review.all(events.Tried)[1:])
+async def test_a_broken_guardrail_alerts_once_across_a_restart(driver, slack, driver_cli):
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(**launched_three_days_ago(driver, 400))
+    await driver.until(watched)
+    driver.configure()
+    assert len(driver.review.all(events.Tried)) == 1
+    # A new version of the plan is read again at once, and finds the same guardrail broken.
+    plan = driver.plan(**launched_three_days_ago(driver, 400), history_days=100)
+    await driver.reviews.amend(plan, "Less history.")
+    await driver.until(lambda review: watched(review) and review.all(events.Tried)[1:])
     (alert,) = alerts_in(slack)
     assert (pinged(alert), alert["reply_broadcast"]) == ({slack.member_id(OWNER)}, True)
-    shown = (await cli("show", team.id, "--json")).json
+    shown = (await driver_cli("show", driver.id, "--json")).json
     assert [(it["metric"], it["date"], it["value"], it["limit"]) for it in shown["alerts"]] == [
         ("tickets", str(TODAY - timedelta(2)), 400, 125)
     ]
@@ -61,14 +53,13 @@ async def test_a_broken_guardrail_alerts_once_across_a_crash(team, slack, cli):
         300,
     )
     assert (goal["observed"]["value"], goal["verdict"], goal["change"]["low"]) == (0.22, None, None)
-    assert "Invites: 22.0% (660 of 3,000)" in (await cli("show", team.id)).words
+    assert "Invites: 22.0% (660 of 3,000)" in (await driver_cli("show", driver.id)).words
 
 
-async def test_a_quiet_review_posts_no_alert(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        await team.start(**launched_three_days_ago(team, 100))
-        review = await team.until(watched)
+async def test_a_quiet_review_posts_no_alert(driver, slack):
+    driver.use_slack(slack, slack_app_token=None)
+    await driver.start(**launched_three_days_ago(driver, 100))
+    review = await driver.until(watched)
     assert (alerts_in(slack), review.alerts) == ([], [])
     assert next_task(review).due.date() == TODAY + timedelta(1)
     assert len(review.last(events.Tried).model_dump_json()) < 300
@@ -94,11 +85,10 @@ def test_only_a_new_review_that_wants_it_is_watched(method, watch, kind, day):
     assert (task.kind, task.occasion.day) == (kind, day)
 
 
-async def test_the_pin_says_when_a_goal_is_too_small_to_confirm(team, slack):
-    team.use_slack(slack, slack_app_token=None)
-    async with team.working():
-        started = await team.start(launch=None, metrics=[INVITES | {"expect": {"rise": "0.1pp"}}])
-        await team.until(lambda review: review.all(events.Delivered))
+async def test_the_pin_says_when_a_goal_is_too_small_to_confirm(driver, slack):
+    driver.use_slack(slack, slack_app_token=None)
+    started = await driver.start(launch=None, metrics=[INVITES | {"expect": {"rise": "0.1pp"}}])
+    await driver.until(lambda review: review.all(events.Delivered))
     for text in (started.warnings[0], str(slack.messages[0]["blocks"])):
         assert ("too small for day 30 to see" in text, "in some segments first" in text) == (
             True,
