@@ -20,7 +20,8 @@ from impact_review.measurement.doubts import doubts_about
 from impact_review.review import events
 from impact_review.review.amendments import altered_metrics
 from impact_review.review.brief import Alert, Brief
-from impact_review.review.calendar import Occasion, days
+from impact_review.review.calendar import Occasion, days, reading_time
+from impact_review.review.metric import Metric
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
 from impact_review.review.wording.figures import Scale
@@ -208,7 +209,7 @@ def _sight_news(
         spot, known = now.get(segment), was.get(segment)
         label = shortened(metric.label, 100) + (f" in {shortened(segment, 40)}" if segment else "")
         about = _now(review) | {"metric": metric.name, "segment": segment}
-        if spot and _has_lasted(review, occasion, metric.name, spot):
+        if spot and _has_lasted(review, occasion, metric, spot):
             if known is None or known.quiet:
                 rest = " The other segments are still watched." if segment else ""
                 text = _cannot_be_watched(label, spot.why + rest)
@@ -230,11 +231,15 @@ def _is_back(evidence: Evidence, unseen: events.Unseen, spot: BlindSpot | None) 
     return unseen.segment is None or has_figures_since(evidence, unseen.segment, unseen.since)
 
 
-def _has_lasted(review: Review, occasion: Occasion, metric: str, spot: BlindSpot) -> bool:
-    """A table that always loads two days late is behind, but never stuck."""
-    entry = (metric, spot.segment, spot.since)
-    stuck = takewhile(lambda each: entry in each.behind, reversed(review.all(events.Tried)))
-    began = min((each.due for each in stuck), default=occasion.due)
+def _has_lasted(review: Review, occasion: Occasion, metric: Metric, spot: BlindSpot) -> bool:
+    entry, trials = (metric.name, spot.segment, spot.since), review.all(events.Tried)
+    stuck = list(takewhile(lambda each: entry in each.behind, reversed(trials)))
+    before = trials[: len(trials) - len(stuck)][-1:]
+    if before and all(name != metric.name for name, _, _ in before[0].behind):
+        began = reading_time(review.plan, spot.since + days(1 + metric.matures_after))
+    else:
+        # A table that always loads two days late is behind every day, but is never stuck.
+        began = stuck[-1].due if stuck else occasion.due
     return occasion.due - began + _CLOCK_CHANGE >= review.plan.wait_for_data
 
 

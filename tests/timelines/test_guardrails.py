@@ -354,3 +354,13 @@ async def test_settled_days_that_disagree_are_read_whole(driver, sql, factor, va
     review = await through(driver, 3)
     _, orders = driver.reviews._runs.records.so_far(review).metrics
     assert (orders.baseline.value, orders.observed.value, told(review)) == (value, value, [])
+
+
+async def test_nothing_is_watched_after_a_rollback_that_is_recorded_late(driver):
+    load(driver, lambda n: 0.1 if n > 4 else 1)
+    await start(driver, ORDERS, checkpoints=[30])
+    await through(driver, 1)
+    driver.now += timedelta(days=10)
+    await driver.reviews.rollback(driver.id, "Pulled.", at=day(4))
+    review = await driver.until_asked()
+    assert (len(review.all(events.Tried)), told(review)) == (1, [])

@@ -107,8 +107,9 @@ def last_day_to_watch(review: Review) -> int:
     """The day before the next checkpoint, unless that is waiting for data: the watch never does."""
     assert review.launch
     last = review.occasions[-1]
-    goes_on = last.kind == "checkpoint" and not review.briefs_on(last)
-    if goes_on and _waits_for_data(review, next_reading(review)):
+    if last.kind == "rollback":
+        return 0
+    if not review.briefs_on(last) and _waits_for_data(review, next_reading(review)):
         return last.day
     return days_over(review.plan, review.launch, review.unread[0].due - timedelta(seconds=1))
 
