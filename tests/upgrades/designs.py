@@ -91,3 +91,63 @@ def _one_day(random, live):
             ("excluded", about(100), about(1000)),
         ],
     }
+
+
+def _in_germany(name):
+    sql = f"SELECT day, segment, value FROM {name} WHERE day >= :start AND day < :end"
+    launched = {"launched_in": ["DE"], "expect": {"rise": "10%"}}
+    return {"name": name, "kind": "count", "sql": sql} | launched
+
+
+WITH_DONORS = _in_germany("bookings")
+# The other countries do not share its swings, so it falls back to before and after.
+WITH_USELESS_DONORS = _in_germany("reviews")
+# Unlike COMPARISON's, this control shares its swings, so donors-1 keeps it.
+HELPFUL_COMPARISON = {
+    "name": "against_austria",
+    "kind": "count",
+    "sql": "SELECT day, segment AS variant, value FROM bookings "
+    "WHERE segment <> 'FR' AND day >= :start AND day < :end",
+    "control": {"variant": "AT"},
+    "expect": {"rise": "10%"},
+}
+GRADUAL_ROLLOUT = {
+    "name": "paid",
+    "kind": "share",
+    "sql": f"SELECT day, variant, {_RATIO} FROM paid WHERE day >= :start AND day < :end",
+    "control": _HELD_OUT | {"share": "varies"},
+    "expect": {"rise": "2pp"},
+}
+# Donors are weighted only with 91 days.
+DAYS_FOR_DONORS = 98
+
+
+def write_rollouts(path, launch):
+    """A launch in one country, and one to more people each day."""
+    random, season, bookings, reviews, paid = Random(2), 1, [], [], []
+    for offset in range(-120, 60):
+        day, season = launch + timedelta(days=offset), season * random.uniform(0.95, 1.05)
+        for country, usual in (("DE", 4000), ("AT", 2000), ("FR", 3000)):
+            level = usual * (1.2 if country == "DE" and offset >= 0 else 1)
+            bookings.append((day, country, round(level * season * random.uniform(0.99, 1.01))))
+            swing = season if country == "DE" else random.uniform(0.8, 1.2)
+            reviews.append((day, country, round(level * swing)))
+        if offset >= 0:
+            reached = min(500 + 250 * offset, 4500)
+            for variant, people, rate in (("control", 5000 - reached, 0.1), ("new", reached, 0.14)):
+                paid.append((day, variant, round(people * rate * random.uniform(0.9, 1.1)), people))
+    write_table(path, "bookings", ["day", "segment", "value"], bookings)
+    write_table(path, "reviews", ["day", "segment", "value"], reviews)
+    write_table(path, "paid", ["day", "variant", "numerator", "denominator"], paid)
+
+
+def write_tickets(path, launch, bad_from=None):
+    """100 a day for the first month, or 400 from day `bad_from`."""
+    rows = [
+        (launch + timedelta(days=number - 1), 400 if bad_from and number >= bad_from else 100)
+        for number in range(-120, 31)
+    ]
+    write_table(path, "tickets", ["day", "value"], rows)
+
+
+NPS = {"name": "nps", "kind": "level", "manual": True, "expect": {"from": 31, "to": 40}}

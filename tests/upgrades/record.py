@@ -1,6 +1,7 @@
 """Records what this release stores, for later ones to open: `python -m tests.upgrades.record`.
 
-A file that exists is what an earlier release wrote, and is never replaced.
+A file that exists is what an earlier release wrote, and is never replaced. So a scene is played
+only once, and a new one goes in a new ledger.
 """
 
 import asyncio
@@ -16,13 +17,15 @@ from temporalio.client import Client
 
 from impact_review.ledger.database import FORMAT
 from impact_review.ledger.listing import list_reviews
+from impact_review.ledger.readings import latest_reading
 from impact_review.review import events
 from impact_review.review.reports.summary import in_full
+from tests.support.mail import mail_server
 from tests.support.plans import INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day, run_sql
 from tests.support.slack import FakeSlack
 from tests.support.team import Team
 from tests.support.temporal import TemporalServer
-from tests.upgrades.scenes import LEDGERS, piloted
+from tests.upgrades.scenes import ADMIN, LEDGERS, piloted
 
 HERE = Path(__file__).parent
 SLOW = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE :end > '2026-03-06')
@@ -148,26 +151,36 @@ def keep_ledger(name, team, shown):
     keep(HERE / f"ledgers/{FORMAT}-{name}.json", json.dumps(shown))
 
 
-def as_shown(review):
-    return in_full(review, review.events[-1].at)
+def keep_buttons(name, messages):
+    """Each message that has any, without its other blocks."""
+    rows = ([it for it in each["blocks"] if it["type"] == "actions"] for each in messages)
+    kept = [each | {"blocks": row} for each, row in zip(messages, rows, strict=True) if row]
+    keep(HERE / f"buttons/{FORMAT}-{name}.json", json.dumps(kept))
 
 
-def team_for(scene, client, slack, folder):
+def as_shown(ledger, review_id):
+    review = ledger.load(review_id)
+    return in_full(review, review.events[-1].at, latest_reading(ledger.database, review))
+
+
+def team_for(scene, client, slack, mailbox, folder):
     team = Team(client, folder)
+    team.slack, team.mailbox = slack, mailbox
+    team.configure(admins=[ADMIN], **mailbox.settings)
     team.id = scene.__name__.replace("_", "-")
     # Charts are slow to draw, and one review is enough to store how they were delivered.
     team.use_slack(slack, slack_app_token=None, charts=scene is piloted)
     return team
 
 
-async def record(scene, client, slack, folder):
-    team = team_for(scene, client, slack, folder)
+async def record(scene, client, slack, mailbox, folder):
+    team = team_for(scene, client, slack, mailbox, folder)
     async with team.working():
         await scene(team, slack)
         await asyncio.sleep(1.5)
         keep_history(scene, await team.handle.fetch_history())
     if scene in (decided_after_everything, waiting_to_remind):
-        keep_ledger(team.id, team, as_shown(team.review))
+        keep_ledger(team.id, team, as_shown(team.ledger, team.id))
 
 
 async def history_at_rest(handle):
@@ -180,31 +193,43 @@ async def history_at_rest(handle):
             await asyncio.sleep(0.1)
 
 
-async def record_together(name, client, slack, folder):
+async def record_together(name, client, slack, mailbox, folder):
     """Each scene has a queue of its own, so its review stays as it was when its worker stopped."""
-    histories = {}
+    histories, posted_before = {}, len(slack.messages)
     for scene in LEDGERS[name]:
-        team = team_for(scene, client, slack, folder)
+        team = team_for(scene, client, slack, mailbox, folder)
         async with team.working():
             await scene(team)
             histories[scene] = await history_at_rest(team.handle)
     for scene, history in histories.items():
         keep_history(scene, history)
     ids = sorted(each["id"] for each in list_reviews(team.ledger.database))
-    keep_ledger(name, team, [as_shown(team.ledger.load(each)) for each in ids])
+    keep_ledger(name, team, [as_shown(team.ledger, each) for each in ids])
+    if name == "with-buttons":
+        keep_buttons(name, slack.messages[posted_before:])
+
+
+def is_recorded(pattern):
+    return any(HERE.glob(pattern))
 
 
 async def main():
     with (
         tempfile.TemporaryDirectory() as scratch,
         FakeSlack() as slack,
+        mail_server() as mailbox,
         TemporalServer(Path(scratch)) as server,
     ):
         client = await Client.connect(server.address, identity="recorder")
         for name in LEDGERS:
-            await record_together(name, client, slack, Path(tempfile.mkdtemp(dir=scratch)))
+            if not is_recorded(f"ledgers/????-{name}.sql"):
+                folder = Path(tempfile.mkdtemp(dir=scratch))
+                await record_together(name, client, slack, mailbox, folder)
         for scene in SCENES:
-            await record(scene, client, slack, Path(tempfile.mkdtemp(dir=scratch)))
+            # Played again for each new format, so that every format has a ledger.
+            again = scene is waiting_to_remind and not is_recorded(f"ledgers/{FORMAT}-*.sql")
+            if again or not is_recorded(f"histories/{scene.__name__}.json"):
+                await record(scene, client, slack, mailbox, Path(tempfile.mkdtemp(dir=scratch)))
 
 
 if __name__ == "__main__":

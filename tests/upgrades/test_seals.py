@@ -1,4 +1,4 @@
-"""An upgrade never disturbs a pinned file. The seals here were made by the first release."""
+"""An upgrade never disturbs a pinned file. The seals here were made by the releases."""
 
 from pathlib import Path
 
@@ -32,6 +32,21 @@ SEALS = [
         "replay-2",
         "e5051e6b1707f95e23e84e45f3f818c5ea396f39a592b4c8f9fdf6fa9d5c7731",
     ),
+    (
+        FILES / "shortest.yaml",
+        "donors-1",
+        "78764d02c0c5b5cd3364670bf90e993334f826549d15def9b99b464a3424a168",
+    ),
+    (
+        FILES / "every-key.yaml",
+        "donors-1",
+        "f9044ed328347577c7cb1577ec7df53cb31c506ec497a144211237c6810b1663",
+    ),
+    (
+        FILES / "second-release-keys.yaml",
+        "donors-1",
+        "ad7fd18c212e0186ec25c28d14133c6de81e2498025b239403a97eef2d7aee6a",
+    ),
 ]
 
 
@@ -40,6 +55,19 @@ def test_a_file_keeps_its_released_seal(file, method, seal):
     plan = load_review(file)
     assert SealedPlan.of(plan, method).seal == seal
     assert SealedPlan.of(plan).seal_under(method) == seal
+
+
+@pytest.mark.parametrize(
+    ("defaults", "seal"),
+    [
+        ([], "7841cca62563ccef35c5b72be84d8a35a8bc0f04a828a260471ae0b0c1da8c2d"),
+        (["tickets"], "1712cf198dedee9f1d09dd0cc5efa4c4dd9806a1cf6ba2a8df61c3f0749dfc02"),
+    ],
+)
+def test_a_file_that_uses_the_library_keeps_its_released_seal(defaults, seal):
+    settings = Settings(library=FILES / "metrics", default_guardrails=defaults)
+    plan = load_review(FILES / "from-the-library.yaml", settings=settings)
+    assert SealedPlan.of(plan, "donors-1").seal == seal
 
 
 class LaterMetric(Metric):
