@@ -17,7 +17,7 @@ test: .venv/.installed-dev
 test-engines: .engines/.installed .engines/dbt/.installed
 	tests/engines/run
 
-# Takes the last release from git's history, and upgrades a team from it to this checkout.
+# Takes each release from git's history, and upgrades a team from it to this checkout.
 test-upgrade: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile tests/upgrades/from_release
 

@@ -20,6 +20,16 @@ SIGNED_BY = {
     "problem": {"html/layout.html.j2", "html/problem.html.j2"},
     "style": {"html/style.css.j2"},
 }
+SIGNED_SINCE_THE_SECOND = {
+    "library": {"terminal/metric.yaml.j2"},
+    "plain mail": {"terminal/mail.txt.j2"},
+    "html mail": {"html/mail.html.j2"},
+    "form": {"html/layout.html.j2", "html/form.html.j2"},
+    "notice": {"html/layout.html.j2", "html/notice.html.j2"},
+    "report page": {"html/layout.html.j2", "html/report.html.j2", "html/report_body.html.j2"},
+    "html report": {"html/report_file.html.j2", "html/report_body.html.j2", "html/style.css.j2"},
+    "markdown report": {"markdown/report.md.j2"},
+}
 
 
 def names_in(folder):
@@ -46,5 +56,6 @@ def _signed(name, text):
 def assert_made_from_copies(kind, output):
     apologies = re.findall(r".{0,60}is broken.{0,200}", output)
     assert not apologies, apologies[0]
-    unused = SIGNED_BY[kind] - set(re.findall(r"signed\((\S+?)\)", output))
+    copies = (SIGNED_BY | SIGNED_SINCE_THE_SECOND)[kind]
+    unused = copies - set(re.findall(r"signed\((\S+?)\)", output))
     assert not unused, f"The team's copies of {sorted(unused)} were not used"

@@ -1,4 +1,4 @@
-"""The release and today's code, each run in a process of its own as a team would run it."""
+"""A release and today's code, each run in a process of its own as a team would run it."""
 
 import io
 import json
@@ -16,20 +16,29 @@ from pathlib import Path
 import httpx
 import pytest
 
-RELEASE = "1d484ebf1e6958b43a0957289a742c69cb9a08c4"
+# Oldest first. Every test is run from each, unless it is marked `since` a later one.
+RELEASES = [
+    "1d484ebf1e6958b43a0957289a742c69cb9a08c4",
+    "a0f204c1b0bf66c5885b923708070c92a8f0e3a1",
+]
+SECOND = RELEASES[1]
 ROOT = Path(__file__).parents[3]
 
 # Nothing else is passed on, so that no process finds a real token, server, ledger or proxy.
 _INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "TMPDIR", "XDG_CACHE_HOME")
 
 
-def unpack_release(folder):
+def is_since(commit, first):
+    return RELEASES.index(commit) >= RELEASES.index(first)
+
+
+def unpack_release(commit, folder):
     """The package is pure Python, so this installs it, and needs no package index."""
-    command = ["git", "archive", RELEASE, "impact_review", "docs/api.md"]
+    command = ["git", "archive", commit, "impact_review", "docs/api.md"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.fail(
-            f"The release, commit {RELEASE}, cannot be read from this repository's history. "
+            f"The release, commit {commit}, cannot be read from this repository's history. "
             f"In a shallow clone, run `git fetch --unshallow`. git said: {archive.stderr.decode()}",
             pytrace=False,
         )
@@ -49,11 +58,21 @@ def wait_for(probe, what, seconds=60):
 
 
 def recorded_home(name, folder):
-    """A home whose ledger is one that the release recorded."""
+    """A home whose ledger is one that a release recorded."""
     folder.mkdir(parents=True)
     with closing(sqlite3.connect(folder / "ledger.db")) as ledger:
-        ledger.executescript((ROOT / f"tests/upgrades/ledgers/0002-{name}.sql").read_text())
+        ledger.executescript((ROOT / f"tests/upgrades/ledgers/{name}.sql").read_text())
     return folder
+
+
+def keys_in(value, path=""):
+    if isinstance(value, dict):
+        # Events of different types have different keys.
+        path += f"({value['type']})" if "type" in value else ""
+        inner = (keys_in(each, f"{path}.{key}") for key, each in value.items())
+    else:
+        inner = (keys_in(each, path) for each in value) if isinstance(value, list) else ()
+    return {path}.union(*inner)
 
 
 @dataclass(frozen=True)
@@ -61,7 +80,12 @@ class Program:
     # The folder that holds its `impact_review`, and the folder that it is run in.
     code: Path
     folder: Path
+    # None for today's code.
+    commit: str | None
     variables: dict = field(default_factory=dict)
+
+    def since(self, first):
+        return is_since(self.commit, first)
 
     def at(self, folder, variables=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
@@ -116,3 +140,12 @@ class Program:
             url = wait_for(lambda: re.search(r"http://[\d.]+:\d+/", log.read_text()), "the board")
             with httpx.Client(base_url=url[0], trust_env=False, timeout=60) as client:
                 yield client
+
+    @contextmanager
+    def board_with_forms(self, person):
+        """As reached through a sign-in proxy."""
+        settings = {"board_actions": True, "board_token": "token", "board_user_header": "X-Person"}
+        with self.at(self.folder, **settings).board() as client:
+            client.auth = ("proxy", "token")
+            client.headers.update({"X-Person": person, "Origin": str(client.base_url).rstrip("/")})
+            yield client

@@ -3,9 +3,11 @@
 Each entry's name is the path to it, and never a class or module, which may be renamed.
 """
 
+import asyncio
 import inspect
 import io
 import json
+import os
 import runpy
 import sys
 from contextlib import redirect_stdout, suppress
@@ -14,6 +16,7 @@ from typing import Literal, get_args, get_origin
 from unittest.mock import patch
 
 import typer
+from mcp import Client, StdioServerParameters
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -86,11 +89,28 @@ def run_program(*words):
         runpy.run_module("impact_review", run_name="__main__")
 
 
-def review_file():
+def file_keys(path, *options):
     with redirect_stdout(io.StringIO()) as printed:
-        run_program("schema")
+        run_program("schema", *options)
     schema = json.loads(printed.getvalue())
-    yield from keys("file", schema, schema["$defs"])
+    yield from keys(path, schema, schema["$defs"])
+
+
+async def listed_tools():
+    arguments = ["-m", "impact_review", "mcp"]
+    # Without `env`, the SDK would drop the PYTHONPATH that says whose server this is.
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+        return (await client.list_tools()).tools
+
+
+def mcp_tools():
+    for tool in asyncio.run(listed_tools()):
+        path, takes, gives = f"mcp/{tool.name}", tool.input_schema, tool.output_schema
+        yield path, {"read_only": tool.annotations.read_only_hint}
+        yield from keys(f"{path}/takes", takes, takes.get("$defs"))
+        # A result may gain a field that is always there.
+        yield from ((name, {}) for name, _ in keys(f"{path}/gives", gives, gives.get("$defs")))
 
 
 def keys(path, node, definitions):
@@ -140,4 +160,10 @@ def parameters(path, command):
 
 
 if __name__ == "__main__":
-    print(json.dumps(dict([*python_names(), *review_file(), *command_line()])))
+    surface = dict([*python_names(), *file_keys("file"), *command_line()])
+    # The first release has neither.
+    if "command/schema/--library" in surface:
+        surface.update(file_keys("library", "--library"))
+    if "command/mcp" in surface:
+        surface.update(mcp_tools())
+    print(json.dumps(surface))

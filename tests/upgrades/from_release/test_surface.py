@@ -1,12 +1,15 @@
-"""Whatever a team could import, write, type or link to under the release, it still can."""
+"""Whatever a team could import, write, type or link to under a release, it still can."""
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.upgrades.from_release.programs import recorded_home
+from tests.support.library import write_library
+from tests.support.plans import OWNER, write_warehouse
+from tests.upgrades.from_release.programs import ROOT, SECOND, keys_in, recorded_home
 
 SHELVES = "waiting due decided keep iterate reconsider superseded cancelled debriefs"
 ROUTES = {
@@ -20,12 +23,42 @@ ROUTES = {
     "/reviews/followed-up": 200,
     "/reviews/never-started": 404,
 }
+FILTERS = "alerting week met met_unconfirmed missed_unconfirmed missed no_data timed compared"
+FORMS = "launch enter early_read note decide keep iterate reconsider snooze extend reassign"
+ROUTES_SINCE_THE_SECOND = [
+    *(f"/?show={name}&counted=1" for name in FILTERS.split()),
+    f"/?person={OWNER}&tag=pricing",
+    "/report",
+    "/report?from=2026-01-01&to=2026-12-31&tag=pricing",
+    "/report?format=csv",
+    "/new",
+    "/reviews/with-a-figure-entered/review.yaml",
+    *(f"/reviews/with-a-figure-entered/{name}" for name in FORMS.split()),
+]
+# Those that need no worker. test_running.py has `list`, `show` and `brief`.
+COMMANDS_WITH_JSON = [
+    ("recall", "roles"),
+    ("next", "mailed-and-decided"),
+    ("verify", "mailed-and-open"),
+    ("export", "decisions"),
+    ("metrics", "--check"),
+    ("check", "from-the-library.yaml"),
+    ("init", "search"),
+]
+
+
+def surface_of(program):
+    return json.loads(program.python(Path(__file__).with_name("surface.py")))
 
 
 @pytest.fixture(scope="module")
-def surfaces(release, today):
-    script = Path(__file__).with_name("surface.py")
-    return [json.loads(program.python(script)) for program in (release, today)]
+def todays_surface(today):
+    return surface_of(today)
+
+
+@pytest.fixture(scope="module")
+def surfaces(release, todays_surface):
+    return surface_of(release), todays_surface
 
 
 @pytest.mark.parametrize(
@@ -40,6 +73,18 @@ def surfaces(release, today):
         "command/--version",
         "command/decide/argument 2",
         "command/start/--rehearse",
+        *(
+            pytest.param(name, marks=pytest.mark.since(SECOND))
+            for name in (
+                "python/Reviews/enter/before",
+                "python/Started/related",
+                "file/metrics/launched_in",
+                "library/guardrail/any_day",
+                "command/report/--from",
+                "mcp/list/takes/decider",
+                "mcp/show/gives/review/headline",
+            )
+        ),
     ],
 )
 def test_the_releases_surface_is_read_to_its_leaves(surfaces, name):
@@ -88,7 +133,7 @@ def answers(board, paths):
 
 
 def test_every_route_of_the_board_answers_as_it_did(release, today, tmp_path):
-    home = recorded_home("closed-and-remembered", tmp_path / "home")
+    home = recorded_home("0002-closed-and-remembered", tmp_path / "home")
     with release.at(tmp_path, home=home).board() as board:
         chart = re.search(r"/reviews/\S+\.png", board.get("/reviews/followed-up").text)[0]
         statuses = ROUTES | {chart: 200}
@@ -96,3 +141,34 @@ def test_every_route_of_the_board_answers_as_it_did(release, today, tmp_path):
     assert {path: status for path, (status, _) in then.items()} == statuses
     with today.at(tmp_path, home=home).board() as board:
         assert answers(board, statuses) == then
+
+
+def a_team_of(program, ledger, folder):
+    """Each program gets its own copy, as either may write to it."""
+    home, source = recorded_home(ledger, folder / "home"), write_warehouse(folder / "warehouse.db")
+    write_library(folder / "metrics")
+    shutil.copy(ROOT / "tests/upgrades/review_files/from-the-library.yaml", folder)
+    return program.at(folder, home=home, sources__warehouse=source)
+
+
+@pytest.mark.since(SECOND)
+def test_the_report_and_the_forms_answer_as_they_did(release, today, tmp_path):
+    def ask(program, name):
+        team = a_team_of(program, "0003-with-buttons", tmp_path / name)
+        with team.board_with_forms(OWNER) as board:
+            columns = board.get("/report?format=csv").text.splitlines()[0].split(",")
+            return answers(board, ROUTES_SINCE_THE_SECOND), set(columns)
+
+    (then, columns_then), (now, columns_now) = ask(release, "then"), ask(today, "now")
+    assert {status for status, _ in then.values()} == {200}
+    assert now == then
+    assert columns_now >= columns_then
+
+
+@pytest.mark.since(SECOND)
+@pytest.mark.parametrize("command", COMMANDS_WITH_JSON, ids=lambda command: command[0])
+def test_a_commands_json_has_every_key_that_it_had(release, today, command, tmp_path):
+    then = a_team_of(release, "0003-mailed", tmp_path / "then").json(*command)
+    now = a_team_of(today, "0003-mailed", tmp_path / "now").json(*command)
+    assert then
+    assert sorted(keys_in(then) - keys_in(now)) == []
