@@ -211,9 +211,10 @@ def driver_cli(driver, monkeypatch):
 
     for name, value in driver.env.items():
         monkeypatch.setenv(name, value)
-    sending = "impact_review.cli.sending"
-    monkeypatch.setattr(f"{sending}.connect", lambda *_, **__: nullcontext(driver.client))
-    monkeypatch.setattr(f"{sending}.Runs", DrivenRuns)
+    monkeypatch.setattr(
+        "impact_review.cli.sending.connect", lambda *_, **__: nullcontext(driver.client)
+    )
+    monkeypatch.setattr("impact_review.client.runs.Runs", DrivenRuns)
     monkeypatch.setattr("impact_review.client.reviews.Runs", DrivenRuns)
     monkeypatch.setattr("impact_review.operations.doctor.connect", no_temporal)
     return lambda *arguments: asyncio.to_thread(run, *arguments)
