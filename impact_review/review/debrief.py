@@ -36,7 +36,7 @@ def pinning(review: Review, debriefed: events.Debriefed) -> events.Pinned:
         owner=review.owner,
         checkpoints=((debriefed.review_on - first).days,),
         debrief=Debrief(about=review.id, **debriefed.model_dump(include={*Debrief.model_fields})),
-        reviewers=tuple(map(review.successor, plan.reviewers)),
+        reviewers=review.reviewers,
         escalate_to=review.escalate_to,
         **plan.model_dump(include={"channel", "timezone", "read_at"}),
     )

@@ -1,6 +1,7 @@
 """A review's state, which is nothing but a reading of its events."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -114,15 +115,25 @@ class Review:
                 owner = event.to
         return owner
 
-    def successor(self, person: str) -> str:
-        """Whoever now has the place that the plan gives to this person."""
-        for event in self.all(HandedOver):
-            person = event.to if event.old == person else person
-        return person
+    @property
+    def reviewers(self) -> tuple[str, ...]:
+        return self._holders(lambda plan: plan.reviewers)
 
     @property
     def escalate_to(self) -> str | None:
-        return self.plan.escalate_to and self.successor(self.plan.escalate_to)
+        holders = self._holders(lambda plan: [plan.escalate_to] if plan.escalate_to else [])
+        return holders[0] if holders else None
+
+    def _holders(self, named_in: Callable[[Plan], Iterable[str]]) -> tuple[str, ...]:
+        """Whoever now has each place that the plan gives to these people."""
+        places = {person: person for person in named_in(self.pin.plan.plan)}
+        for event in self.all(Command):
+            # A name that was already there keeps its hand-over. One that is put in has none.
+            if isinstance(event, Amended):
+                places = {it: places.get(it, it) for it in named_in(event.plan.plan)}
+            elif isinstance(event, HandedOver):
+                places |= {it: event.to for it, holder in places.items() if holder == event.old}
+        return tuple(places.values())
 
     @property
     def deactivated(self) -> list[str]:
@@ -134,7 +145,7 @@ class Review:
 
     @property
     def deciders(self) -> list[str]:
-        people = (self.owner, *map(self.successor, self.plan.reviewers), self.escalate_to)
+        people = (self.owner, *self.reviewers, self.escalate_to)
         return [person for person in dict.fromkeys(people) if person]
 
     @property

@@ -33,7 +33,7 @@ def _mail_addresses(review: Review) -> list[str]:
 
 
 def _follows_by_mail(review: Review, person: str) -> bool:
-    return person == review.owner or person in map(review.successor, review.plan.reviewers)
+    return person == review.owner or person in review.reviewers
 
 
 def _is_mailed(review: Review, person: str, event: Event) -> bool:
