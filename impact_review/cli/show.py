@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from impact_review.cli.options import Format
 from impact_review.cli.output import page_width, say, say_columns, say_json
 from impact_review.client.records import Records
-from impact_review.review.amendments import target_of
+from impact_review.review.amendments import target_of, version_of
 from impact_review.review.brief import Brief
 from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.summarising import in_full
@@ -45,6 +45,7 @@ def say_review(review_id: str, as_json: bool) -> None:
             ["Deciders", ", ".join(review.deciders)],
             ["Schedule", schedule(review)],
             ["Seal", review.sealed.seal],
+            ["Version", version_of(review.sealed)],
         ]
     )
     say()

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from impact_review.measurement.check import check_plan, history_of
 from impact_review.measurement.fetch import Fetcher
-from impact_review.review.amendments import altered_metrics, differences, next_version, sql_diff
+from impact_review.review.amendments import (
+    altered_metrics,
+    differences,
+    likely_base,
+    next_version,
+    sql_diff,
+    version_of,
+)
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
@@ -19,11 +26,14 @@ class Proposal:
     sql_diff: list[str]
     # For each metric that is read differently: its old and new baseline and target.
     comparisons: list[str]
+    # The version of the plan that it was made from.
+    base: str
 
     @property
     def fields(self) -> dict[str, object]:
         """Its part of the `amend` signal."""
-        return {"plan": self.plan.model_dump(mode="json"), "comparisons": self.comparisons}
+        plan = self.plan.model_dump(mode="json")
+        return {"plan": plan, "comparisons": self.comparisons, "base": self.base}
 
 
 def as_pinned(plan: Plan, pinned: Plan, settings: Settings) -> Plan:
@@ -44,7 +54,9 @@ def _with_guardrails_of(pinned: Plan, plan: Plan) -> Plan:
     return plan.model_copy(update={"metrics": metrics, "default_guardrails": names or True})
 
 
-def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
+def propose(
+    review: Review, plan: Plan, settings: Settings, by: str | None = None, base: str | None = None
+) -> Proposal:
     """Raises ImpactReviewError if the new plan could not be pinned."""
     old = review.plan
     sealed = next_version(review, as_pinned(plan, old, settings))
@@ -64,4 +76,5 @@ def propose(review: Review, plan: Plan, settings: Settings) -> Proposal:
             f'the target was "{describe_target(metric)}" '
             f'and is now "{describe_target(new)}".'
         )
-    return Proposal(sealed, differences(old, sealed.plan), sql_diff(was, now), comparisons)
+    base = base or version_of(likely_base(review, sealed.plan, by or settings.who_is_acting()))
+    return Proposal(sealed, differences(old, sealed.plan), sql_diff(was, now), comparisons, base)

@@ -139,12 +139,18 @@ class Reviews:
     ) -> Outcome:
         return await self.send(review_id, "enter", metric=metric, value=value, before=before, by=by)
 
-    async def amend(self, plan: Plan, reason: str, *, by: str | None = None) -> Outcome:
-        """Checks the new plan against the pinned one, which it reads from the ledger."""
+    async def amend(
+        self, plan: Plan, reason: str, *, base: str | None = None, by: str | None = None
+    ) -> Outcome:
+        """Checks the new plan against the pinned one, which it reads from the ledger.
+
+        It is refused if made from a plan that has been amended since. `base` is that plan's
+        version, as `show` gives it, and is otherwise worked out.
+        """
         from impact_review.client.amending import propose
 
         review = await asyncio.to_thread(self._runs.records.ledger.load, plan.id)
-        proposal = await asyncio.to_thread(propose, review, plan, self._settings)
+        proposal = await asyncio.to_thread(propose, review, plan, self._settings, by, base)
         return await self.send(review.id, "amend", reason=reason, by=by, **proposal.fields)
 
     async def supersede(

@@ -1,16 +1,24 @@
 """How one version of a plan differs from another."""
 
+import hashlib
 from collections.abc import Iterator
 from difflib import unified_diff
 
+from impact_review.review.events import Amended
 from impact_review.review.metric import WHERE_SQL_CAME_FROM, Metric
 from impact_review.review.plan import Plan
-from impact_review.review.seal import SealedPlan
+from impact_review.review.seal import SealedPlan, canonical_json
 from impact_review.review.state import Review
 from impact_review.review.wording.figures import describe_target
 from impact_review.text.english import shortened
 
 _TOO_LONG_TO_QUOTE = {"hypothesis", "questions", "links", "sql", "freshness", "launch_when"}
+# The metrics are compared one by one, and they show any change in the other two.
+_SHOWN_BY_THE_METRICS = {"metrics", "source", "default_guardrails"}
+_ABSENT = object()
+
+# Where in a plan a value is, such as ("metrics", "invites", "sql").
+Place = tuple[str, ...]
 
 
 def next_version(review: Review, plan: Plan) -> SealedPlan:
@@ -22,6 +30,56 @@ def next_version(review: Review, plan: Plan) -> SealedPlan:
     return SealedPlan.of(kept, review.sealed.method)
 
 
+def version_of(sealed: SealedPlan) -> str:
+    """Unlike the seal, it covers the unsealed keys too, such as the people."""
+    return hashlib.sha256(canonical_json([sealed.text, sealed.details]).encode()).hexdigest()[:12]
+
+
+def undone_by(review: Review, plan: Plan) -> dict[Place, Amended]:
+    """Each value that this plan puts back as it once was, with the amendment that changed it."""
+    changing = _places_that_differ(review.plan, plan)
+    undone = {}
+    for before, amended in zip(review.versions, review.all(Amended), strict=False):
+        as_before = changing - _places_that_differ(before.plan, plan)
+        for place in as_before & _places_that_differ(before.plan, amended.plan.plan):
+            undone[place] = amended
+    return undone
+
+
+def likely_base(review: Review, plan: Plan, by: str) -> SealedPlan:
+    """A file does not say which plan it was copied from.
+
+    One that has a change of its own, and lacks another person's, is taken for an older copy.
+    One that only takes changes back can have no other purpose.
+    """
+    undone = undone_by(review, plan)
+    lacked = [each.sequence for each in undone.values() if each.by.lower() != by.lower()]
+    if lacked and _places_that_differ(review.plan, plan) - undone.keys():
+        return review.up_to(min(lacked) - 1).sealed
+    return review.sealed
+
+
+def _places_that_differ(old: Plan, new: Plan) -> set[Place]:
+    was, now = _by_place(old), _by_place(new)
+    return {it for it in was | now if was.get(it, _ABSENT) != now.get(it, _ABSENT)}
+
+
+def _by_place(plan: Plan) -> dict[Place, object]:
+    """Each item of a list has its own, as two people may each add a reviewer."""
+    values: dict[Place, object] = {}
+    for key, value in plan.model_dump(mode="json", exclude=_SHOWN_BY_THE_METRICS).items():
+        if isinstance(value, list):
+            values |= {(key, canonical_json(item)): item for item in value}
+        elif isinstance(value, dict):
+            values |= {(key, name): item for name, item in value.items()}
+        elif value is not None:
+            values[(key,)] = value
+    for metric in plan.metrics:
+        keys = metric.model_dump(mode="json", exclude={*WHERE_SQL_CAME_FROM})
+        values |= {("metrics", metric.name, key): value for key, value in keys.items()}
+    return values
+
+
 def differences(old: Plan, new: Plan) -> list[str]:
     was, now = ({metric.name: metric for metric in plan.metrics} for plan in (old, new))
     found = [f"{metric.label} was removed" for name, metric in was.items() if name not in now]
@@ -31,7 +89,7 @@ def differences(old: Plan, new: Plan) -> list[str]:
         )
     if old.primary.name != new.primary.name:
         found.append(f"the primary goal became {new.primary.label}")
-    return [*found, *_changed_keys(old, new, skip={"metrics", "source", "default_guardrails"})]
+    return [*found, *_changed_keys(old, new, skip=_SHOWN_BY_THE_METRICS)]
 
 
 def sql_diff(old: Plan, new: Plan) -> list[str]:

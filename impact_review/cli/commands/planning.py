@@ -140,6 +140,10 @@ def amend(
         str | None,
         typer.Option("--id", help="Which review, such as a rehearsal. Default: the file's."),
     ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="VERSION", help="The version that you edited, as `show` gave it."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first on a terminal.")] = False,
     by: By = None,
     as_json: AsJson = False,
@@ -158,7 +162,7 @@ def amend(
     plan, records = load_review(file), Records()
     review = records.review(review_id or plan.id)
     with progress("Reading the old and new baselines"):
-        proposal = propose(review, plan, records.settings)
+        proposal = propose(review, plan, records.settings, by, base)
     show = complain if as_json else say
     changes = [f"* {each}" for each in proposal.changes]
     for line in (*changes, *proposal.sql_diff, *proposal.comparisons):

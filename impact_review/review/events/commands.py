@@ -97,6 +97,10 @@ class Amended(Command):
     reason: Text
     # The old and new baselines and targets, as its author was shown them.
     comparisons: tuple[Text, ...] = ()
+    # The version of the plan that it was made from. Without one, it replaces whichever stands.
+    base: Line | None = None
+    # Set by the rules: the people whose amendments it takes back, in whole or in part.
+    undoes: tuple[str, ...] = ()
 
 
 class RereadAsked(Command):

@@ -24,7 +24,9 @@ def describe(event: Event, review: Review) -> str | None:
             return f"{event.by} entered {figure} for {metric.label} {when}."
         case events.Amended():
             changes = differences(review.up_to(event.sequence - 1).plan, event.plan.plan)
-            return f"{event.by} amended the plan ({listed(changes, most=12)}): {event.reason}"
+            undoing = f", undoing a change by {listed(event.undoes)}" if event.undoes else ""
+            what = f"amended the plan ({listed(changes, most=12)}){undoing}"
+            return f"{event.by} {what}: {event.reason}"
         case events.Command():
             return event.in_words(zone)
         case events.Looked(fault=str(fault)):

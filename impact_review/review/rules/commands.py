@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.agenda.reminders import MOST_SNOOZES
-from impact_review.review.amendments import differences, next_version
+from impact_review.review.amendments import differences, next_version, undone_by, version_of
 from impact_review.review.calendar import days, instant
 from impact_review.review.debrief import today_in
 from impact_review.review.events import Command, Event
@@ -61,8 +61,28 @@ def _amend(command: events.Amended, review: Review) -> Event | None:
         version = next_version(review, command.plan.plan)
     except ImpactReviewError as error:
         raise RefusalError(str(error)) from None
-    changed = version.seal != review.sealed.seal or differences(review.plan, version.plan)
-    return command.model_copy(update={"plan": version}) if changed else None
+    if version.seal == review.sealed.seal and not differences(review.plan, version.plan):
+        return None
+    if command.base not in (None, version_of(review.sealed)):
+        raise RefusalError(_out_of_date(command, review))
+    undoes = sorted({each.by for each in undone_by(review, version.plan).values()})
+    return command.model_copy(update={"plan": version, "undoes": tuple(undoes)})
+
+
+def _out_of_date(command: events.Amended, review: Review) -> str:
+    versions = review.versions
+    if matching := [at for at, each in enumerate(versions) if version_of(each) == command.base]:
+        authors = dict.fromkeys(each.by for each in review.all(events.Amended)[matching[-1] :])
+        changes = differences(versions[matching[-1]].plan, review.plan)
+        why = f"It was made from an earlier plan, which {listed(authors)} amended since"
+    else:
+        changes = differences(review.plan, next_version(review, command.plan.plan).plan)
+        why = f"{review.id} has no version {command.base}. From its plan to yours"
+    return (
+        f"{why}: {listed(changes, most=12)}. Make your change to the plan as it stands, which "
+        f"`impact-review show {review.id} --yaml` prints. To replace that plan on purpose, "
+        f"amend with `--base {version_of(review.sealed)}`."
+    )
 
 
 def _reread(command: events.RereadAsked, review: Review) -> Event:
