@@ -243,6 +243,10 @@ class Lost(Event):
 
     # Their types, as far as the run remembers them.
     kinds: tuple[str, ...]
+    # How many of each.
+    counts: dict[str, int] = {}
+    # How many earlier events are gone too, of types that an older release's run did not keep.
+    unnamed: int = 0
     # The run's seal, which may be that of a lost amendment.
     seal: str
     # The time of the last of them.

@@ -69,11 +69,13 @@ def describe(event: Event, review: Review) -> str | None:
         case events.Postponed():
             return f"Waiting to measure: {event.why}"
         case events.Lost():
-            lost = listed(each.replace("_", " ") for each in event.kinds) or "only bookkeeping"
+            lost = losses(event)
             lost += f", up to {event.until.astimezone(zone):%H:%M:%S} {on_date(event.until, zone)}"
+            plan_note = ", under the earlier plan" if "amended" in event.kinds else ""
             return (
                 f"The ledger has lost part of this review, as after restoring a backup: {lost}. "
-                "It carries on from what is left. Briefs come again; repeat any lost command."
+                f"It carries on from what is left{plan_note}. Briefs come again; repeat any lost "
+                "command."
             )
         case events.Deactivated():
             return (
@@ -86,6 +88,16 @@ def describe(event: Event, review: Review) -> str | None:
             ended = f" The one before was {event.after}." if event.after else ""
             return f"A new Temporal run took the review over.{ended}"
     return None
+
+
+def losses(lost: events.Lost) -> str:
+    named = []
+    for kind in lost.kinds:
+        words, count = kind.replace("_", " "), lost.counts.get(kind, 1)
+        named.append(f"{words} ({count} times)" if count > 1 else words)
+    if lost.unnamed:
+        named.append(f"up to {counted(lost.unnamed, 'earlier event')}")
+    return listed(named, most=len(named)) or "only bookkeeping"
 
 
 def advice_after(event: Event, review: Review) -> str:

@@ -1,8 +1,10 @@
 """What a run remembers of the ledger, by which it can tell that a backup has been restored."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 
-from impact_review.review.events import Command, Lost, Refused
+from impact_review.review.events import Command, Event, Lost, Refused
 from impact_review.review.state import Review
 from impact_review.text.fields import Model
 
@@ -18,12 +20,12 @@ class Seen(Model):
     # The sequence number, type and time of the last event, and of the last few that people saw.
     events: tuple[tuple[int, str, datetime], ...]
     asked: bool = False
+    # By type, all that people saw. A run that has slept since an earlier release has none.
+    counts: dict[str, int] | None = None
 
     @classmethod
     def of(cls, review: Review, ledger: str) -> "Seen":
-        notable = [
-            it for it in review.events[:-1] if it.is_announced or isinstance(it, Command | Refused)
-        ]
+        notable = _notable(review.events[:-1])
         latest = (*notable[-_EVENTS_REMEMBERED:], review.events[-1])
         events = tuple((each.sequence, each.type, each.at) for each in latest)
         return cls(
@@ -31,17 +33,39 @@ class Seen(Model):
             pinned_at=review.pin.pinned_at,
             events=events,
             asked=review.decision_asked,
+            counts=Counter(each.type for each in _notable(review.events)),
         )
 
     def loss_in(self, review: Review, seal: str) -> Lost | None:
         held = {(each.sequence, each.type, each.at) for each in review.events}
         if not (gone := [each for each in self.events if each not in held]):
             return None
-        kinds = (kind for _, kind, _ in gone if kind not in _BOOKKEEPING)
+        until = gone[-1][2]
+        # Anything later was recorded since the restore, and makes up for nothing.
+        kept = [each for each in review.events if each.at <= until]
+        remembered = Counter(kind for _, kind, _ in gone)
+        counted = Counter(self.counts) - Counter(each.type for each in _notable(kept))
+        unnamed = 0
+        if self.counts is None and len(gone) > _EVENTS_REMEMBERED:
+            unnamed = max(gone[0][0] - 1 - len(kept), 0)
+            if seal not in (*review.seals, *(each.seal for each in review.all(Lost))):
+                counted["amended"] = 1
+        in_order = [*(kind for kind in counted if kind not in remembered), *remembered]
+        counts = {
+            kind: max(counted[kind], remembered[kind])
+            for kind in in_order
+            if kind not in _BOOKKEEPING
+        }
         return Lost(
-            request_id=f"lost/{gone[-1][2]}",
-            kinds=tuple(dict.fromkeys(kinds)),
+            request_id=f"lost/{until}",
+            kinds=tuple(counts),
+            counts=counts,
+            unnamed=unnamed,
             seal=seal,
-            until=gone[-1][2],
+            until=until,
             asked=self.asked,
         )
+
+
+def _notable(events: Iterable[Event]) -> list[Event]:
+    return [each for each in events if each.is_announced or isinstance(each, Command | Refused)]
