@@ -15,10 +15,11 @@ from temporalio.service import RPCError
 
 from impact_review.bounded import cause_of
 from impact_review.client.runs import Runs, plain_errors
+from impact_review.client.strays import bring_back
 from impact_review.errors import LedgerError
 from impact_review.ledger.audit import tampering
 from impact_review.ledger.listing import needing_care
-from impact_review.ledger.workers import Worker, check_in
+from impact_review.ledger.workers import Worker, check_in, workers_on
 from impact_review.review.agenda.tasks import next_task
 from impact_review.review.reports.finding import Finding
 from impact_review.review.requests.signals import WAKE
@@ -29,6 +30,8 @@ from impact_review.temporal.histories import last_seen_by, queue_name
 
 _AT_ONCE = 20
 _OVERSLEPT = timedelta(seconds=10)
+# For the time between working out how long ago a check-in was, and asking the ledger.
+_LEEWAY = timedelta(milliseconds=500)
 
 Run = WorkflowExecutionDescription | None
 log = logging.getLogger("impact_review")
@@ -42,10 +45,18 @@ async def recover(client: Client, settings: Settings) -> list[Finding]:
     """Every review in the ledger, whichever queue it was on. A person asked for it."""
     runs = Runs(client, settings)
     with plain_errors():
-        return await _repair(runs, await runs_of(runs, needing_care(runs.records.database)))
+        brought_back = await bring_back(runs)
+        found = await runs_of(runs, needing_care(runs.records.database))
+        return [*brought_back, *await _repair(runs, found)]
 
 
-async def heal(runs: Runs, just_started: bool) -> list[Finding]:
+async def heal(runs: Runs, maybe_restored: bool) -> list[Finding]:
+    """Closed runs may be thousands, and only a restore gives a reason to list them."""
+    brought_back = await bring_back(runs) if maybe_restored else []
+    return [*brought_back, *await _heal_own(runs, maybe_restored)]
+
+
+async def _heal_own(runs: Runs, maybe_restored: bool) -> list[Finding]:
     """Only this worker's own reviews, and only those that a quick look does not clear."""
     ours, queue = queue_name(runs.client, runs.settings.task_queue), runs.settings.task_queue
     reviews = await asyncio.to_thread(needing_care, runs.records.database)
@@ -61,7 +72,7 @@ async def heal(runs: Runs, just_started: bool) -> list[Finding]:
         if workflow_id(each["id"]) not in running
         or each["undelivered"]
         # With no reading ahead, nothing may ever wake it to notice a restore.
-        or (each["next_due"] < now if each["next_due"] else just_started)
+        or (each["next_due"] < now if each["next_due"] else maybe_restored)
     ]
     # The first release did not record a review's queue, so only a run can say whose it is.
     unowned = {each["id"] for each in suspects if each["queue"] is None}
@@ -137,17 +148,24 @@ async def keep_up(
 ) -> None:
     """A worker says that it is there, and heals, until cancelled. A failed round is logged."""
     runs, queue = Runs(client, settings), queue_name(client, settings.task_queue)
-    this_worker = partial(Worker, uuid4().hex, queue, settings.slack_bot_token is not None)
-    just_started = True
+    database, worker_id = runs.records.database, uuid4().hex
+    this_worker = partial(Worker, worker_id, queue, settings.slack_bot_token is not None)
+    maybe_restored, checked_in = True, datetime.now(UTC)
     for pause in chain([0, _SECONDS_BEFORE_THE_FIRST], repeat(SECONDS_BETWEEN_ROUNDS)):
         await asyncio.sleep(pause)
         try:
-            await asyncio.to_thread(check_in, runs.records.database, this_worker(buttons_fault()))
+            if not maybe_restored:
+                # A restore under a running worker takes its last check-in with it.
+                since = datetime.now(UTC) - checked_in + _LEEWAY
+                present = await asyncio.to_thread(workers_on, database, queue, since)
+                maybe_restored = worker_id not in [each.id for each in present]
+            checked_in = datetime.now(UTC)
+            await asyncio.to_thread(check_in, database, this_worker(buttons_fault()))
             if not pause:
                 continue
             with plain_errors():
-                for each in await heal(runs, just_started):
+                for each in await heal(runs, maybe_restored):
                     log.warning("%s heal: %s", each.name, each.detail)
-            just_started = False
+            maybe_restored = False
         except Exception as error:
             log.warning("The ledger was not compared with Temporal. %s", cause_of(error))

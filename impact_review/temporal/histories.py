@@ -1,10 +1,12 @@
 """What Temporal's own record of a review's runs still knows."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 from temporalio.api.common.v1 import Payloads
 from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review.review.requests.seen import Seen
 
@@ -30,8 +32,22 @@ def queue_name(client: Client, task_queue: str) -> str:
     return f"{client.namespace}/{task_queue}"
 
 
-async def start_of(client: Client, workflow_id: str) -> Any:
-    first = await anext(client.get_workflow_handle(workflow_id).fetch_history_events(page_size=1))
+async def runs_where(client: Client, **equal: str) -> list[WorkflowExecution]:
+    """Oldest first. None if these credentials may not list runs."""
+    terms = {"WorkflowType": "ImpactReview", **equal}
+    query = " AND ".join(f"{it} = {json.dumps(terms[it], ensure_ascii=False)}" for it in terms)
+    try:
+        runs = [run async for run in client.list_workflows(query)]
+    except RPCError as error:
+        if error.status != RPCStatusCode.PERMISSION_DENIED:
+            raise
+        return []
+    return sorted(runs, key=lambda each: each.start_time)
+
+
+async def start_of(client: Client, workflow_id: str, run_id: str | None = None) -> Any:
+    handle = client.get_workflow_handle(workflow_id, run_id=run_id)
+    first = await anext(handle.fetch_history_events(page_size=1))
     return await _decoded(client, first.workflow_execution_started_event_attributes.input)
 
 

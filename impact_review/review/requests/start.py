@@ -19,6 +19,10 @@ def workflow_id(review_id: str) -> str:
     return f"impact-review/{review_id}"
 
 
+def review_id_of(workflow: str) -> str:
+    return workflow.removeprefix(workflow_id(""))
+
+
 def already_pinned(review_id: str) -> ImpactReviewError:
     return ImpactReviewError(
         f"{review_id} is already pinned with a different plan, and an id is never used twice. "
