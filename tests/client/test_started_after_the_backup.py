@@ -1,5 +1,7 @@
 """Reviews that a restored ledger knows nothing of, and Temporal still does."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from impact_review.client import healing, strays
@@ -63,7 +65,7 @@ async def test_a_worker_lists_closed_runs_only_at_first_and_after_a_restore(
         await begin_and_end(team)
         seen = len(rounds)
         await eventually(lambda: len(rounds) > max(seen, 2))
-        assert len(listings) < len(rounds)
+        assert len(listings) == 1
         restore()
         review = await team.until(lambda review: review.all(events.Resumed))
     assert [each.kinds for each in review.all(events.Lost)] == [("pinned", "noted", "cancelled")]
@@ -78,3 +80,18 @@ async def test_a_run_that_sleeps_is_woken_to_pin_its_review_again(team, restore)
     async with team.working():
         review = await team.until(lambda review: review.all(events.Lost))
     assert review.last(events.Lost).kinds == ("pinned",)
+
+
+async def test_a_debrief_that_is_brought_back_keeps_its_date(team, restore):
+    parts = dict.fromkeys(("surprise", "assumption", "change", "signal"), "Something.")
+    in_a_month = datetime.now(UTC).date() + timedelta(days=30)
+    async with team.working():
+        await team.start(launch=None)
+        await team.reviews.debrief(team.id, review_on=in_a_month, **parts)
+        team.id = team.review.last(events.Debriefed).debrief_id
+        before = await team.until(lambda review: review.all(events.Resumed))
+        await team.reviews.cancel(team.id, "Dropped.")
+        await team.handle.result()
+    restore()
+    await healing.recover(team.client, team.settings)
+    assert (team.review.occasions, team.review.pin.by) == (before.occasions, before.pin.by)

@@ -24,7 +24,9 @@ def prepared(driver, **changes):
     return propose(driver.review, driver.plan(launch=None, **changes), driver.settings).fields
 
 
-@pytest.mark.parametrize(("first", "shown"), [(LOWER, "22%"), ({"escalate_to": OUTSIDER}, OUTSIDER)])
+@pytest.mark.parametrize(
+    ("first", "shown"), [(LOWER, "22%"), ({"escalate_to": OUTSIDER}, OUTSIDER)]
+)
 async def test_the_second_is_refused_and_shown_the_first(driver, amend, first, shown):
     second = prepared(driver, title="Renamed")
     await amend(OWNER, **first)
@@ -56,7 +58,9 @@ async def test_a_signal_with_no_base_is_accepted_and_says_what_it_undoes(driver,
         ({"reviewers": [REVIEWER, HEAD]}, {"reviewers": [REVIEWER, OUTSIDER]}),
     ],
 )
-async def test_an_older_copy_of_the_file_is_refused_unless_it_is_meant(driver, amend, first, second):
+async def test_an_older_copy_of_the_file_is_refused_unless_it_is_meant(
+    driver, amend, first, second
+):
     await amend(REVIEWER, **first)
     outcome, current = await amend(OWNER, **second), version_of(driver.review.sealed)
     assert outcome.status == "refused"

@@ -144,6 +144,8 @@ def verify(
 def recover(as_json: AsJson = False) -> None:
     """Restart, from the ledger, each open review that Temporal has lost.
 
+    After a restore, it also pins again each review that was started after the backup.
+
     Example: impact-review recover
     """
     from impact_review.cli.output import say_findings

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from impact_review.review.brief import Alert, Brief
 from impact_review.review.calendar import Occasion, Span, days
@@ -244,7 +244,7 @@ class Lost(Event):
     # Their types, as far as the run remembers them.
     kinds: tuple[str, ...]
     # How many of each.
-    counts: dict[str, int] = {}
+    counts: dict[str, int] = Field(default_factory=dict)
     # How many earlier events are gone too, of types that an older release's run did not keep.
     unnamed: int = 0
     # The run's seal, which may be that of a lost amendment.

@@ -45,8 +45,15 @@ class Start(Model):
 
     @classmethod
     def taking_over(cls, review: Review) -> Self:
-        """With the ledger's plan, so that the run has a copy of its own."""
-        return cls(id=review.id, plan=review.sealed)
+        """With the ledger's plan, so that the run has a copy of its own.
+
+        The rest of the pin is for a restored ledger that lacks it. A debrief has no other run.
+        """
+        pin = review.pin
+        pace = pin.clock.seconds_per_day if pin.clock else None
+        return cls(
+            id=review.id, plan=review.sealed, by=pin.by, launch=pin.launch, seconds_per_day=pace
+        )
 
     @property
     def workflow_id(self) -> str:
