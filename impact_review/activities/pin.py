@@ -1,11 +1,13 @@
 """Records the hypothesis: the first thing that every run does."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from pydantic import ValidationError
 from temporalio import activity
 from temporalio.service import RPCError, RPCStatusCode
 
+from impact_review.activities.limiter import BusyError
 from impact_review.activities.record import record_signal
 from impact_review.activities.services import Services, log, step
 from impact_review.activities.step import Call, Json, next_step, with_any_loss
@@ -14,6 +16,8 @@ from impact_review.evidence.inference.methods import method_named
 from impact_review.measurement.advice import too_small_to_confirm
 from impact_review.measurement.check import check_plan
 from impact_review.measurement.fetch import Fetcher
+from impact_review.queries.errors import QueryFailed, QueryRefused, SourceUnreachable
+from impact_review.queries.run import Bindings, run_query
 from impact_review.review import events
 from impact_review.review.agenda.tasks import next_task
 from impact_review.review.requests.outcome import Outcome, outcome_of
@@ -21,7 +25,13 @@ from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, already_pinned
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
-from impact_review.temporal.histories import ClosedRun, closed_runs, queue_name
+from impact_review.temporal.histories import (
+    ClosedRun,
+    closed_runs,
+    queue_name,
+    refusal_among,
+    runs_where,
+)
 from impact_review.text.fields import explain
 
 
@@ -36,16 +46,35 @@ class Pin:
             known = await self._services.in_thread(self._services.ledger.find, start.id)
             epoch = call["epoch"]
             earlier = await _earlier_runs() if known and known.pin.epoch != epoch else []
-            async with self._services.sources(_sources_to_try(start), patient=True):
+            if not (known or start.plan):
+                await _require_no_refused_start(start)
+            sources = [] if known else _sources_to_try(start)
+            await self._require_answers_from(sources)
+            async with self._services.sources(sources, patient=True):
                 review = await self._services.in_thread(self._pin, start, call, earlier)
             review = await self._catch_up(review, earlier, epoch)
             return await self._services.in_thread(self._answer, review, epoch)
-        except LedgerError:
+        except (LedgerError, SourceUnreachable):
             raise  # No fault of the plan's, so Temporal tries again.
+        except BusyError:
+            raise ImpactReviewError("Its source is busy. It is tried again shortly.") from None
         except ImpactReviewError as error:
             log.warning("%s pin: refused. %s", activity.info().workflow_id, error)
             refusal = Outcome(id="", status="refused", message=str(error))
             return {"refusal": refusal.model_dump(), "finished": True}
+
+    async def _require_answers_from(self, sources: list[str]) -> None:
+        """One at a time, and with no queueing, so a source that is down holds up no other."""
+        services = self._services
+        fetcher, today = Fetcher.of(services.settings), services.now().date()
+        # One that the settings lack is left for the check to refuse.
+        for name in sorted(fetcher.sources.keys() & set(sources)):
+            source, bindings = fetcher.source(name), Bindings(today, today, "UTC")
+            async with services.sources([name]):
+                with suppress(QueryFailed, QueryRefused):  # Even that is an answer.
+                    await services.in_thread(
+                        run_query, source, "SELECT 1", bindings, timeout=fetcher.timeout
+                    )
 
     def _pin(self, start: Start, call: Json, earlier: list[ClosedRun]) -> Review:
         epoch, queue = call["epoch"], queue_name(activity.client(), activity.info().task_queue)
@@ -92,6 +121,13 @@ class Pin:
         fetcher = Fetcher.of(settings, clock=self._services.now)
         checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
         return too_small_to_confirm(checked.histories, sealed.method)
+
+
+async def _require_no_refused_start(start: Start) -> None:
+    """Whoever sends a command to such a review may have been told only that it was queued."""
+    runs = await runs_where(activity.client(), WorkflowId=start.workflow_id)
+    if refusal := await refusal_among(activity.client(), runs):
+        raise ImpactReviewError(f'There is no review "{start.id}" in the ledger. {refusal}')
 
 
 async def _earlier_runs() -> list[ClosedRun]:

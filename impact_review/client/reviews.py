@@ -8,13 +8,16 @@ from typing import Any
 from temporalio.client import Client
 
 from impact_review.client.runs import PATIENCE, CommandRequest, Runs, plain_errors
+from impact_review.client.strays import why_not_pinned
 from impact_review.errors import ImpactReviewError
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import open_with
 from impact_review.review.events import HandedOver
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
+from impact_review.review.requests.start import workflow_id
 from impact_review.settings import Settings
+from impact_review.temporal.histories import runs_where
 from impact_review.text.fields import checked_id
 from impact_review.text.parsing import When
 
@@ -188,9 +191,14 @@ class Reviews:
                     f'Temporal has no run of "{review_id}". `impact-review show` reads the ledger.'
                 )
             try:
-                return dict(await self._runs.query(review_id, "status"))
+                status = dict(await self._runs.query(review_id, "status"))
             except TimeoutError:
                 raise ImpactReviewError(f"No worker answered for {review_id}. Start one.") from None
+            if status["status"] == "starting":
+                its_runs = await runs_where(self._runs.client, WorkflowId=workflow_id(review_id))
+                if problem := await why_not_pinned(self._runs, review_id, its_runs):
+                    status["problem"] = problem
+            return status
 
     async def act(
         self,

@@ -15,6 +15,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
 from impact_review.ledger.store import UnknownReviewError
+from impact_review.queries.errors import SourceUnreachable
 from impact_review.review import events
 from impact_review.review.requests.outcome import Outcome, outcome_of
 from impact_review.review.requests.signals import read_signal
@@ -84,6 +85,8 @@ class Runs:
                 while live:
                     if found := await self.query(review_id, "outcome", request_id):
                         return Outcome(**found | {"id": review_id})
+                    if request_id == "start" and waits_for_a_source(await self.describe(review_id)):
+                        break
                     await asyncio.sleep(_POLL_SECONDS)
         message = "Temporal has it, but no worker has answered. It is taken when one runs."
         with suppress(TimeoutError, RPCError):
@@ -99,6 +102,12 @@ def holdup_of(run: WorkflowExecutionDescription | None) -> str | None:
     )
     said = (each.message for each in failures if each.HasField("application_failure_info"))
     return next((f"A worker keeps failing at it: {each}" for each in said), None)
+
+
+def waits_for_a_source(run: WorkflowExecutionDescription | None) -> bool:
+    pending = run.raw_description.pending_activities if run else ()
+    kinds = (each.last_failure.application_failure_info.type for each in pending)
+    return SourceUnreachable.__name__ in kinds
 
 
 async def _first_answer(ask: Callable[[], Coroutine[Any, Any, Any]]) -> Any:

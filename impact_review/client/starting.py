@@ -10,7 +10,7 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from impact_review.client.amending import as_pinned
-from impact_review.client.runs import Runs
+from impact_review.client.runs import Runs, waits_for_a_source
 from impact_review.errors import ImpactReviewError
 from impact_review.evidence.inference.methods import METHODS
 from impact_review.measurement.advice import too_small_to_confirm
@@ -143,7 +143,8 @@ async def _earlier_start(runs: Runs, start: Start, written: Plan) -> tuple[Outco
     if own not in same:
         raise already_pinned(start.id)
     # After a double click, the first start is not pinned yet, and may still be refused.
-    if (first := await runs.outcome(start.id, "start")).status == "refused":
+    first = await runs.outcome(start.id, "start")
+    if first.status == "refused" or (first.status == "queued" and waits_for_a_source(run)):
         return first, seal
     unchanged = "No change. It is already started."
     return Outcome(id=start.id, status="recorded", message=unchanged), seal

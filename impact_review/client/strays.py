@@ -2,10 +2,12 @@
 
 import asyncio
 from collections import defaultdict
+from datetime import UTC, datetime, timedelta
 
 from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
 
-from impact_review.client.runs import Runs
+from impact_review.client.runs import Runs, holdup_of
 from impact_review.errors import ImpactReviewError
 from impact_review.ledger.listing import review_ids
 from impact_review.ledger.workers import identity_of
@@ -13,9 +15,36 @@ from impact_review.review.reports.finding import Finding
 from impact_review.review.reports.timeline import losses
 from impact_review.review.requests.signals import WAKE
 from impact_review.review.requests.start import Start, review_id_of
-from impact_review.temporal.histories import last_seen_by, queue_name, runs_where, start_of
+from impact_review.temporal.histories import (
+    last_seen_by,
+    queue_name,
+    refusal_among,
+    runs_where,
+    start_of,
+)
 
 _AFTER_THE_BACKUP = "The ledger had lost all of it, as after restoring a backup"
+# Nothing else would clear the fault of a review that nobody means to start again.
+_REFUSALS_MATTER_FOR = timedelta(days=7)
+
+
+async def stuck_starts(runs: Runs) -> dict[str, str]:
+    """By review, why a start that was sent has not been pinned."""
+    stuck, since = {}, datetime.now(UTC) - _REFUSALS_MATTER_FOR
+    for review_id, its_runs in (await _strays(runs)).items():
+        recent = [it for it in its_runs if it.close_time is None or it.close_time > since]
+        if why := await why_not_pinned(runs, review_id, recent):
+            stuck[review_id] = why
+    return stuck
+
+
+async def why_not_pinned(
+    runs: Runs, review_id: str, its_runs: list[WorkflowExecution]
+) -> str | None:
+    if its_runs and its_runs[-1].status == WorkflowExecutionStatus.RUNNING:
+        holdup = holdup_of(await runs.describe(review_id))
+        return holdup and f"It is queued, and is pinned once this is fixed. {holdup}"
+    return await refusal_among(runs.client, its_runs)
 
 
 async def bring_back(runs: Runs) -> list[Finding]:
@@ -24,14 +53,19 @@ async def bring_back(runs: Runs) -> list[Finding]:
     for review_id, its_runs in (await _strays(runs)).items():
         try:
             findings.append(await _bring_back_one(runs, review_id, its_runs))
+        except RPCError as error:
+            if error.status == RPCStatusCode.PERMISSION_DENIED:
+                return []  # No history can be read, which must not stop the rest of the healing.
+            if error.status != RPCStatusCode.NOT_FOUND:  # The list can show a run that was deleted.
+                raise
         except ImpactReviewError as error:  # One must not hide the rest.
             findings.append(Finding(name=review_id, ok=False, detail=str(error)))
     return [each for each in findings if each]
 
 
-async def _strays(runs: Runs, **equal: str) -> dict[str, list[WorkflowExecution]]:
+async def _strays(runs: Runs) -> dict[str, list[WorkflowExecution]]:
     """On this task queue, with their runs. It reads no history, so a run costs little."""
-    listed = await runs_where(runs.client, TaskQueue=runs.settings.task_queue, **equal)
+    listed = await runs_where(runs.client, TaskQueue=runs.settings.task_queue)
     held = set(await asyncio.to_thread(review_ids, runs.records.database))
     strays = defaultdict(list)
     for run in listed:
@@ -53,7 +87,8 @@ async def _bring_back_one(
         for run in its_runs
         if (seen := await last_seen_by(client, run)) and seen.ledger == ledger_id
     ]
-    if not ours or await asyncio.to_thread(ledger.find, review_id):
+    pinned_meanwhile = await asyncio.to_thread(ledger.find, review_id)
+    if pinned_meanwhile or not ours:
         return None
     (first, _), (last, seen) = ours[0], ours[-1]
     is_open = last.status == WorkflowExecutionStatus.RUNNING

@@ -20,7 +20,8 @@ class UnknownReviewError(ImpactReviewError):
     def __init__(self, review_id: str) -> None:
         super().__init__(
             f'There is no review "{review_id}" in the ledger. `impact-review list` shows those '
-            "there are; one that was just started appears once a worker runs with this ledger."
+            "there are; one that was just started appears once a worker runs with this ledger. "
+            "If it does not, `impact-review doctor` says why."
         )
 
 

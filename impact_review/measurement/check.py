@@ -12,7 +12,7 @@ from impact_review.ledger.store import Ledger
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.measurement.launch import launch_in_the_data
-from impact_review.queries.errors import QueryRefused
+from impact_review.queries.errors import QueryRefused, SourceUnreachable
 from impact_review.queries.statement import inspect_sql
 from impact_review.review.brief import Related
 from impact_review.review.calendar import (
@@ -40,7 +40,10 @@ class CheckedPlan:
 
 
 def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
-    """Raises ImpactReviewError with every reason not to pin the plan."""
+    """Raises ImpactReviewError with every reason not to pin the plan.
+
+    It is a SourceUnreachable if an outage is the only reason.
+    """
     unknown = _unknown_sources(plan, fetcher) if dry_run else []
     problems = [*_calendar_problems(plan), *unknown]
     try:
@@ -57,6 +60,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
                 warnings.append(f"{history.metric.name}: {capitalised(doubt.text)} {doubt.fix}")
             elif doubt.code != "zero_tail" or _ends_today(history):
                 problems.append(f"{_named(history.metric)}: {doubt.text} {doubt.fix}")
+    outages = sum(history.receipt.unreachable for history in histories)
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
@@ -70,8 +74,11 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
                 warnings.append(f"launch_when already finds a launch, at {when}.")
         except ImpactReviewError as error:
             problems.append(f"launch_when: {error}")
+            if isinstance(error, SourceUnreachable):
+                outages += 1
     if problems:
-        raise ImpactReviewError("\n".join(problems))
+        kind = SourceUnreachable if outages == len(problems) else ImpactReviewError
+        raise kind("\n".join(problems))
     return CheckedPlan(tuple(warnings), tuple(histories))
 
 

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from impact_review.client.healing import is_open, runs_of
 from impact_review.client.records import Records
 from impact_review.client.runs import Runs, holdup_of, plain_errors
+from impact_review.client.strays import stuck_starts
 from impact_review.delivery.mail.server import check_mail
 from impact_review.delivery.slack.checks import check_slack
-from impact_review.errors import ImpactReviewError
+from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.ledger.listing import needing_care
 from impact_review.ledger.workers import workers_on
 from impact_review.measurement.fetch import Fetcher
@@ -65,9 +67,13 @@ async def _temporal(settings: Settings, open_reviews: list[Summary]) -> list[Fin
                 live = await has_live_worker(client, settings.task_queue)
                 runs = Runs(client, settings)
                 found = await runs_of(runs, open_reviews)
+                stuck = {}
+                with suppress(LedgerError):  # The ledger has a finding of its own.
+                    stuck = await stuck_starts(runs)
     except ImpactReviewError as error:
         return [Finding(name="Temporal", ok=False, detail=str(error))]
     faults = {it: holdup_of(run) if is_open(run) else _LOST for it, run in found.items()}
+    faults |= stuck
     return [
         Finding(name="Temporal", ok=True, detail=f"Connected to the namespace {client.namespace}."),
         attempt("Worker", partial(_worker, runs, live)),

@@ -3,12 +3,20 @@
 import json
 from dataclasses import dataclass
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from temporalio.api.common.v1 import Payloads
-from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus
+from temporalio.client import (
+    Client,
+    WorkflowExecution,
+    WorkflowExecutionStatus,
+    WorkflowFailureError,
+)
+from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
 from impact_review.review.requests.seen import Seen
+from impact_review.text.english import at_time
 
 _ENDINGS = {
     WorkflowExecutionStatus.TERMINATED: "terminated",
@@ -17,7 +25,13 @@ _ENDINGS = {
     WorkflowExecutionStatus.TIMED_OUT: "timed out",
     WorkflowExecutionStatus.COMPLETED: "finished",
 }
+_CANNOT_LIST = (
+    RPCStatusCode.PERMISSION_DENIED,
+    RPCStatusCode.INVALID_ARGUMENT,
+    RPCStatusCode.UNIMPLEMENTED,
+)
 _MOST_RUNS = 5
+_UTC = ZoneInfo("UTC")
 
 
 @dataclass
@@ -33,16 +47,36 @@ def queue_name(client: Client, task_queue: str) -> str:
 
 
 async def runs_where(client: Client, **equal: str) -> list[WorkflowExecution]:
-    """Oldest first. None if these credentials may not list runs."""
+    """Oldest first. Empty where this server, or these credentials, cannot list runs."""
     terms = {"WorkflowType": "ImpactReview", **equal}
     query = " AND ".join(f"{it} = {json.dumps(terms[it], ensure_ascii=False)}" for it in terms)
     try:
         runs = [run async for run in client.list_workflows(query)]
     except RPCError as error:
-        if error.status != RPCStatusCode.PERMISSION_DENIED:
+        if error.status not in _CANNOT_LIST:
             raise
         return []
     return sorted(runs, key=lambda each: each.start_time)
+
+
+async def refusal_among(client: Client, runs: list[WorkflowExecution]) -> str | None:
+    """Why a worker would not pin the plan, if it refused the last start among these runs."""
+    # A run that only carries a command has no plan, and so no seal.
+    starts = [run for run in runs if await run.memo_value("seal", "")]
+    if not starts or (last := starts[-1]).status != WorkflowExecutionStatus.FAILED:
+        return None
+    try:
+        await client.get_workflow_handle(last.id, run_id=last.run_id).result()
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:  # The list can show a run that was deleted.
+            raise
+    except WorkflowFailureError as failure:
+        if isinstance(failure.cause, ApplicationError) and failure.cause.type == "Refused":
+            return (
+                f"A worker refused the start that was sent at {at_time(last.start_time, _UTC)}. "
+                f"{failure.cause.message} Then start it again, and repeat any command sent since."
+            )
+    return None
 
 
 async def start_of(client: Client, workflow_id: str, run_id: str | None = None) -> Any:
