@@ -8,13 +8,16 @@ from typing import Any
 from temporalio.client import Client
 
 from impact_review.client.runs import PATIENCE, CommandRequest, Runs, plain_errors
+from impact_review.client.strays import why_not_pinned
 from impact_review.errors import ImpactReviewError
 from impact_review.ledger.changes import log_change
 from impact_review.ledger.listing import open_with
 from impact_review.review.events import HandedOver
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started
+from impact_review.review.requests.start import workflow_id
 from impact_review.settings import Settings
+from impact_review.temporal.histories import runs_where
 from impact_review.text.fields import checked_id
 from impact_review.text.parsing import When
 
@@ -139,12 +142,18 @@ class Reviews:
     ) -> Outcome:
         return await self.send(review_id, "enter", metric=metric, value=value, before=before, by=by)
 
-    async def amend(self, plan: Plan, reason: str, *, by: str | None = None) -> Outcome:
-        """Checks the new plan against the pinned one, which it reads from the ledger."""
+    async def amend(
+        self, plan: Plan, reason: str, *, base: str | None = None, by: str | None = None
+    ) -> Outcome:
+        """Checks the new plan against the pinned one, which it reads from the ledger.
+
+        It is refused if made from a plan that has been amended since. `base` is that plan's
+        version, as `show` gives it, and is otherwise worked out.
+        """
         from impact_review.client.amending import propose
 
         review = await asyncio.to_thread(self._runs.records.ledger.load, plan.id)
-        proposal = await asyncio.to_thread(propose, review, plan, self._settings)
+        proposal = await asyncio.to_thread(propose, review, plan, self._settings, by, base)
         return await self.send(review.id, "amend", reason=reason, by=by, **proposal.fields)
 
     async def supersede(
@@ -182,9 +191,14 @@ class Reviews:
                     f'Temporal has no run of "{review_id}". `impact-review show` reads the ledger.'
                 )
             try:
-                return dict(await self._runs.query(review_id, "status"))
+                status = dict(await self._runs.query(review_id, "status"))
             except TimeoutError:
                 raise ImpactReviewError(f"No worker answered for {review_id}. Start one.") from None
+            if status["status"] == "starting":
+                its_runs = await runs_where(self._runs.client, WorkflowId=workflow_id(review_id))
+                if problem := await why_not_pinned(self._runs, review_id, its_runs):
+                    status["problem"] = problem
+            return status
 
     async def act(
         self,
