@@ -15,7 +15,11 @@ from tests.support.mail import part
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day, run_sql
 
 # The others are announced always or never.
-SOMETIMES_ANNOUNCED = {"launched", "launch_noticed", "looked_for_launch", "postponed", "lost"}
+# So is `undelivered`, but not to everyone: see test_lasting_faults.py.
+SOMETIMES_ANNOUNCED = {
+    *("launched", "launch_noticed", "looked_for_launch", "postponed", "lost"),
+    *("alerted", "alert_ended", "unseen", "seen_again"),
+}
 ASKS = {"reminded", "nudged"}
 
 
@@ -97,9 +101,19 @@ async def troubles(driver):
         driver.ledger.apply(driver.id, event)
     # So that the run hears of them.
     await driver.reviews.note(driver.id, "Watch this one.")
-    await driver.until(lambda review: review.alerted)
-    run_sql(driver.warehouse, "DROP TABLE tickets")
+    review = await driver.until(lambda review: review.alerts)
+    (alert,), watched = review.alerts, {"seal": seal, "launch": review.launch}
+    sight = watched | {"metric": alert.metric, "since": day(2)}
+    for event in (
+        events.AlertEnded(**watched, alert=alert, how="recovered", text="It has recovered."),
+        events.Unseen(**sight, text="It cannot be seen."),
+        events.SeenAgain(**sight, text="It can be seen again."),
+    ):
+        driver.ledger.apply(driver.id, event)
+    run_sql(driver.warehouse, "ALTER TABLE invites RENAME TO gone")
     await driver.until(lambda review: review.all(events.Broke))
+    run_sql(driver.warehouse, "ALTER TABLE gone RENAME TO invites")
+    await driver.until(lambda review: review.all(events.Mended))
     run_sql(driver.warehouse, f"DELETE FROM invites WHERE day >= '{day(5)}'")
     await driver.until(lambda review: any(it.announce for it in review.all(events.Postponed)))
 
@@ -112,7 +126,7 @@ STORIES = {
     changing_hands: {"reassigned", "handed_over", "cancelled"},
     troubles: {
         *("looked_for_launch", "launch_noticed", "deactivated", "lost", "alerted"),
-        *("query_broke", "postponed"),
+        *("alert_ended", "unseen", "seen_again", "query_broke", "query_mended", "postponed"),
     },
 }
 
