@@ -51,7 +51,7 @@ services:
 
   temporal-schema:
     <<: *step
-    image: temporalio/admin-tools:1.30.1
+    image: temporalio/admin-tools:1.30.9
     command: [/deploy/temporal-schema.sh]
     environment:
       SQL_PASSWORD: ${TEMPORAL_DB_PASSWORD}
@@ -60,7 +60,7 @@ services:
 
   temporal:
     <<: *service
-    image: temporalio/server:1.30.1
+    image: temporalio/server:1.30.9
     environment:
       BIND_ON_IP: 0.0.0.0
       DB: postgres12
@@ -87,7 +87,7 @@ services:
 
   temporal-namespace:
     <<: *step
-    image: temporalio/admin-tools:1.30.1
+    image: temporalio/admin-tools:1.30.9
     command: [/deploy/temporal-namespace.sh]
     environment:
       TEMPORAL_ADDRESS: temporal:7233
@@ -97,7 +97,7 @@ services:
 
   temporal-ui:
     <<: *service
-    image: temporalio/ui:2.34.0
+    image: temporalio/ui:2.56.1
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_DEFAULT_NAMESPACE: impact-review
@@ -195,7 +195,7 @@ services:
   proxy:
     <<: *service
     profiles: [sign-in]
-    image: ${PROXY_IMAGE:-set-proxy-image-in-env}
+    image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.6
     environment:
       OAUTH2_PROXY_HTTP_ADDRESS: 0.0.0.0:4180
       OAUTH2_PROXY_UPSTREAMS: http://board-with-actions:8730
@@ -219,7 +219,7 @@ services:
   mail-viewer:
     <<: *service
     profiles: [mail-viewer]
-    image: axllent/mailpit:v1.30
+    image: axllent/mailpit:v1.31
     command: [--smtp, "127.0.0.1:1025", --disable-version-check, --smtp-disable-rdns]
     # The worker sends mail without TLS only to its own loopback.
     network_mode: service:worker

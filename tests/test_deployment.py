@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -117,6 +118,23 @@ def test_only_the_proxy_reaches_the_board_that_acts():
 def test_temporals_schema_and_server_are_one_version():
     names = ("temporal", "temporal-schema", "temporal-namespace")
     assert len({SERVICES[name]["image"].split(":")[1] for name in names}) == 1
+
+
+@pytest.mark.parametrize("name", sorted(SERVICES))
+def test_every_image_is_built_here_or_named_with_its_version(name):
+    service = SERVICES[name]
+    assert "build" in service or re.fullmatch(r"[\w./-]+:v?[\d.]+", service["image"])
+
+
+def test_a_checkout_on_windows_keeps_the_scripts_line_endings(tmp_path):
+    shutil.copy(ROOT / ".gitattributes", tmp_path)
+    shutil.copytree(ROOT / "deploy", tmp_path / "deploy")
+    for command in ("init", "add .", "checkout-index --all --prefix=out/"):
+        git = ["git", "-c", "core.autocrlf=true", *command.split()]
+        subprocess.run(git, cwd=tmp_path, check=True, capture_output=True)
+    scripts = list((tmp_path / "out/deploy").glob("*.sh"))
+    assert len(scripts) == len(STEPS)
+    assert not any(b"\r" in each.read_bytes() for each in scripts)
 
 
 def test_passwords_have_no_default_and_the_worker_gets_only_its_own():
