@@ -36,5 +36,6 @@ class Charts:
         return drawn[briefed.request_id]
 
     def forget_if_sent(self, review: Review) -> None:
-        if review.id in self._drawn and not any(each.pending for each in outboxes(review)):
+        owed = (each.pending for each in outboxes(review) if not each.abandoned)
+        if review.id in self._drawn and not any(owed):
             self._drawn.pop(review.id, None)

@@ -21,7 +21,8 @@ _FIELDS_NOT_SHOWN = {"plan", "brief", "images", "edition"}
 
 
 def summarise(review: Review, now: datetime) -> Summary:
-    reading, owed, zone = next_reading(review), outboxes(review), review.plan.zone
+    reading, zone = next_reading(review), review.plan.zone
+    owed = [each for each in outboxes(review) if not each.abandoned]
     delays, asked = held_up(review), review.last(events.Command)
     unseen = review.unseen.values() if reading else ()
     summary: Summary = {
