@@ -2,7 +2,7 @@
 
 No destination takes an idempotency key. So an attempt first writes a claim to the ledger, and any
 later attempt that finds a claim unsettled looks for the message before it sends. Sent mail cannot
-be looked for, so it is sent again.
+be looked for, so it is sent again, a few times at most.
 """
 
 from abc import ABC, abstractmethod
@@ -34,15 +34,24 @@ class DeliveryFault(ImpactReviewError):
     - `passing`: trying again is safe.
     - `needs_person`: it will fail until somebody fixes the set-up.
     - `rejected`: this request will never be accepted as it is.
+
+    `refused` is the person whose mail was refused for good, if that is the fault.
     """
 
     def __init__(
-        self, message: str, *, code: str, kind: FaultKind, retry_after: float | None = None
+        self,
+        message: str,
+        *,
+        code: str,
+        kind: FaultKind,
+        retry_after: float | None = None,
+        refused: str | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
         self.kind = kind
         self.retry_after = retry_after
+        self.refused = refused
 
 
 class DeliveryServices(Protocol):
@@ -137,6 +146,7 @@ def _failure(destination: Destination, fault: DeliveryFault, claimed: bool) -> e
         releases_claim=claimed and not may_have_sent,
         needs_person=fault.kind == "needs_person",
         own_fault=fault.kind == "rejected" or fault.code == "unexpected",
+        refused=fault.refused,
     )
 
 

@@ -29,7 +29,9 @@ _LOST = "Temporal has no run for it, and no worker has restarted it. Run `impact
 _SOURCE_TIMEOUT = timedelta(seconds=20)
 
 
-def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding]:
+def examine(
+    settings: Settings, post: bool, channel: str | None, mail_to: str | None = None
+) -> list[Finding]:
     reviews: list[Summary] = []
 
     def read_ledger() -> str:
@@ -52,8 +54,8 @@ def examine(settings: Settings, post: bool, channel: str | None) -> list[Finding
         Finding(name="Templates", ok=False, detail=problem)
         for problem in Templates(settings.templates).problems()
     ]
-    if settings.smtp_url or settings.mail_from or "email" in (settings.notify or ()):
-        findings.append(attempt("Mail", partial(check_mail, settings)))
+    if mail_to or settings.smtp_url or settings.mail_from or "email" in (settings.notify or ()):
+        findings.append(attempt("Mail", partial(check_mail, settings, mail_to)))
     named = (channel, settings.channel, *(review["channel"] for review in reviews))
     return [*findings, *check_slack(settings, list(dict.fromkeys(filter(None, named))), post)]
 

@@ -89,6 +89,7 @@ def doctor(
         bool, typer.Option("--post", help="Send a sample brief to Slack and read it back.")
     ] = False,
     channel: Annotated[str | None, typer.Option(help="Default: the settings' channel.")] = None,
+    mail_to: Annotated[str | None, typer.Option(help="Send a test mail to this address.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check Temporal, the worker, the ledger, each source, Slack and mail, and name each fix.
@@ -100,7 +101,7 @@ def doctor(
     from impact_review.settings import Settings
 
     with progress("Checking"):
-        findings = examine(Settings(), post, channel)
+        findings = examine(Settings(), post, channel, mail_to)
     say_findings(findings, as_json)
 
 

@@ -4,7 +4,7 @@ import hashlib
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from email.headerregistry import Address
+from email.headerregistry import Address, HeaderRegistry, MessageIDHeader
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
@@ -19,8 +19,14 @@ from impact_review.review.events import Event
 from impact_review.review.wording.status import decide_commands
 from impact_review.text.english import capitalised, listed, shortened
 
+_MOST_COPIES = 3
+
+# Python takes these for free text, and so encodes a long one, which then matches no id.
+_HEADERS = HeaderRegistry()
+for _name in ("In-Reply-To", "References", "Content-ID"):
+    _HEADERS.map_to_type(_name, MessageIDHeader)  # type: ignore[arg-type]
 # Not every server takes 8-bit text.
-_POLICY = SMTP.clone(cte_type="7bit")
+_POLICY = SMTP.clone(cte_type="7bit", header_factory=_HEADERS)
 
 
 @dataclass
@@ -35,9 +41,15 @@ class Stall:
 
 @dataclass
 class Mailing(Destination):
-    """At least once: a server may take a message and never say so. A repeat has the same id."""
+    """A server may take a message and never say so. It is then repeated, with the same id."""
 
     stall: Stall
+
+    def find(self) -> events.Delivered | None:
+        if self.outbox.possible_copies < _MOST_COPIES:
+            return None
+        person = self.outbox.address
+        return events.Delivered(message=self.event.sequence, to=person, unconfirmed=True)
 
     def prepare(self) -> events.Claimed:
         if self.stall.fault and self.now < self.stall.until:
@@ -53,13 +65,13 @@ class Mailing(Destination):
         relay, person = MailServer.of(self.context.settings), self.outbox.address
         began = time.monotonic()
         try:
-            with relay.session() as smtp:
+            with relay.session(person) as smtp:
                 # Only now, so that no chart is drawn for a server that is down.
                 message = self._message(relay.sender, person)
                 smtp.send_message(message, to_addrs=[person])
-        except DeliveryFault as fault:
+        except DeliveryFault:
             if time.monotonic() - began >= server.TIMEOUT.total_seconds():
-                self.stall.fault, self.stall.until = fault, self.now + 3 * server.TIMEOUT
+                self.stall.fault, self.stall.until = relay.too_slow, self.now + 3 * server.TIMEOUT
             raise
         return events.Delivered(message=self.event.sequence, to=person)
 

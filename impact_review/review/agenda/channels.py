@@ -39,6 +39,10 @@ def _follows_by_mail(review: Review, person: str) -> bool:
 def _is_mailed(review: Review, person: str, event: Event) -> bool:
     if isinstance(event, events.Ask):
         return person in event.to
+    if isinstance(event, events.Undelivered):
+        # `escalate_to` too, who may be the only other person.
+        then = review.up_to(event.sequence)
+        return person != event.refused and MAIL_TO + person in named_by(then)
     if _follows_by_mail(review, person):
         return event.edition > 1 or isinstance(event, _MAILED_IN_EDITION_1)
     # `escalate_to` hears nothing until they have been asked.

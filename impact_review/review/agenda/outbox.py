@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import pairwise
 
 from impact_review.review import events
 from impact_review.review.agenda.channels import CHANNELS, FILES, SLACK, Channel, named_by
@@ -13,6 +14,10 @@ from impact_review.review.state import Review
 # A closed review's run stays only to deliver; it does not stay for ever.
 KEEP_TRYING_AFTER_CLOSING = timedelta(days=7)
 _FAILURES_BEFORE_PASSING_IT = 3
+# Every attempt adds to the ledger, so a fault that will not pass by itself is tried seldom.
+_SELDOM = timedelta(hours=6)
+_PAUSES_AFTER_REFUSALS = (timedelta(minutes=1), timedelta(hours=1))
+_TIME_TO_FIX_THE_SET_UP = timedelta(days=1)
 
 
 def destinations(review: Review) -> list[str]:
@@ -153,7 +158,41 @@ class Outbox:
 
     @property
     def next_pause(self) -> timedelta:
-        return pause_after(len(self.failures_of(self.next)) if self.next else 0)
+        failures = self.failures_of(self.next) if self.next else []
+        if failures and failures[-1].refused:
+            earlier = sum(each.refused is not None for each in failures[:-1])
+            return next(iter(_PAUSES_AFTER_REFUSALS[earlier:]), _SELDOM)
+        lasting = [each for each in failures if each.needs_person or each.own_fault]
+        still_fails_so = bool(lasting) and lasting[-1] is failures[-1]
+        if still_fails_so and lasting[-1].at - lasting[0].at > _TIME_TO_FIX_THE_SET_UP:
+            return _SELDOM
+        return pause_after(len(failures))
+
+    def is_news(self, failure: events.Undelivered) -> bool:
+        """A refusal is told once, and again only if mail has got through since."""
+        review = self.review
+        if review.ending or not failure.refused:
+            return False
+        here = [
+            each for each in review.all(events.Delivery) if each.destination == self.destination
+        ]
+        told = [each for each in here if each.is_announced]
+        if any(each.message == failure.message for each in told):
+            return False
+        arrivals = (each for each in here if isinstance(each, events.Delivered))
+        return not told or any(each.sequence > told[-1].sequence for each in arrivals)
+
+    @property
+    def possible_copies(self) -> int:
+        """Of the next message. A claim with no outcome counts, as its worker may have sent it."""
+        copies = 0
+        for attempt, outcome in pairwise([*self.attempts, None]):
+            unsent = isinstance(outcome, events.Undelivered) and (
+                outcome.releases_claim or outcome.own_fault
+            )
+            if isinstance(attempt, events.Claimed) and not unsent:
+                copies += 1
+        return copies
 
     @property
     def open_claims(self) -> list[events.Claimed]:

@@ -44,10 +44,13 @@ class Delivered(Delivery):
     members: dict[str, str] = Field(default_factory=dict)
     # The charts it showed, by metric, for when the message is edited.
     images: dict[str, Image] = Field(default_factory=dict)
+    # It was sent as often as it may be, and the mail server never said that it had it.
+    unconfirmed: bool = False
 
 
 class Undelivered(Delivery):
     type = "undelivered"
+    prominent = True
 
     why: str
     until: AwareDatetime
@@ -56,3 +59,11 @@ class Undelivered(Delivery):
     needs_person: bool = False
     # The fault may lie in this message alone, so the ones after it need not wait for ever.
     own_fault: bool = False
+    # The person whose mail the server refused for good.
+    refused: str | None = None
+    # Set on the first such refusal, so that the review's other people hear of it once.
+    announce: bool = False
+
+    @property
+    def is_announced(self) -> bool:
+        return self.announce

@@ -78,8 +78,18 @@ def describe(event: Event, review: Review) -> str | None:
                 f"Slack says that {event.person}, who may decide this review, has left. An admin "
                 f'can replace them: impact-review handover {event.person} NEW --reason "They left."'
             )
+        case events.Undelivered(announce=True):
+            return (
+                f"Mail about this review is not reaching {event.refused}. {event.why} If the "
+                f'address is wrong: impact-review handover {event.refused} NEW --reason "Bounced."'
+            )
         case events.Undelivered():
             return f"Not delivered: {event.why}"
+        case events.Delivered(unconfirmed=True):
+            return (
+                f"The mail server never confirmed a message to {event.to}, which may have arrived "
+                "more than once, or not at all. It is not sent again."
+            )
         case events.Resumed() if review.up_to(event.sequence - 1).epoch:
             ended = f" The one before was {event.after}." if event.after else ""
             return f"A new Temporal run took the review over.{ended}"

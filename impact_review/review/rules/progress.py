@@ -126,6 +126,8 @@ def _delivery(event: events.Delivery, review: Review) -> Event | None:
     someone_is_posting = isinstance(latest, events.Claimed) and latest.until > event.at
     if isinstance(event, events.Claimed) and (someone_is_posting or event.follows != len(attempts)):
         return None
+    if isinstance(event, events.Undelivered):
+        return event.model_copy(update={"announce": outbox.is_news(event)})
     return event
 
 

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from impact_review.charts import layout as chart_layout
 from impact_review.delivery.mail import server
 from impact_review.review.agenda.outbox import Outbox, outboxes
-from tests.support.mail import part
+from tests.support.mail import in_classic_outlook, part
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, write_table
 from tests.support.team import eventually
 
@@ -93,7 +94,7 @@ async def test_a_refused_person_holds_up_neither_others_nor_slack(
     await driver.start()
     await driver.until(lambda review: review.decision_asked and not Outbox(review, "slack").pending)
     await driver.settle()
-    assert mailbox.subjects(OWNER) == THREAD
+    assert sorted(mailbox.subjects(OWNER)) == sorted([*THREAD, "Needs attention · New checklist"])
     assert "decision needed" in slack.messages[-1]["text"]
     assert f"refused {REVIEWER} (550 No such user)" in (await ledger_cli("list")).words
 
@@ -151,3 +152,30 @@ async def test_doctor_checks_the_server(team, mailbox, cli, monkeypatch):
     for name, value in mailbox.settings.items():
         monkeypatch.setenv(f"IMPACT_REVIEW_{name.upper()}", value)
     assert "takes mail from reviews@example.com" in (await cli("doctor")).words
+    mailbox.data_refusal = "550 Unverified sender"
+    assert "(550 Unverified sender)" in (await cli("doctor", "--mail-to", OWNER)).words
+
+
+async def test_ids_are_not_encoded_however_long_the_senders_domain(driver, mailbox):
+    driver.configure(mail_from=f"reviews@{'long.' * 14}example.com", charts=True)
+    await driver.start(metrics=[INVITES], reviewers=[], checkpoints=[7])
+    await driver.settle()
+    assert mailbox.threads(OWNER) == [THREAD[:2]]
+
+
+async def test_threads_are_as_the_docs_say_in_gmail_and_through_ses(driver, mailbox):
+    mailbox.replaces_ids = True
+    await driver.start(reviewers=[])
+    await driver.settle()
+    assert mailbox.threads(OWNER) == [THREAD[:1], THREAD[1:]]
+    assert mailbox.threads(OWNER, as_gmail=True) == [[each] for each in THREAD]
+
+
+async def test_classic_outlook_keeps_the_width_the_lines_and_the_button(driver, mailbox):
+    await driver.start(launch=None, reviewers=[])
+    await driver.reviews.note(driver.id, "One.\n<b>Two.")
+    await driver.settle()
+    html = in_classic_outlook(part(mailbox.of(OWNER)[-1], "html"))
+    assert '<table role="presentation" width="640"' in html
+    assert "One.<br>&lt;b&gt;Two." in html
+    assert re.search(r'<td bgcolor[^>]*padding[^>]*><a href="https://board', html)
