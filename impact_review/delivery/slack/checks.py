@@ -67,7 +67,7 @@ def _socket_mode(slack: Workspace, settings: Settings) -> str:
 
 
 def _membership(slack: Workspace, channel: str) -> str:
-    return f"The bot is a member ({slack.channel_id(channel)})."
+    return f"The bot is a member ({slack.check_channel(channel)})."
 
 
 def _post_a_sample(slack: Workspace, settings: Settings, channels: list[str]) -> str:

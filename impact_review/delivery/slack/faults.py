@@ -14,6 +14,7 @@ from slack_sdk.web import SlackResponse
 from impact_review.delivery.destination import DeliveryFault, FaultKind
 
 NEEDS_A_TOKEN = "Set SLACK_APP_TOKEN to an app-level token with connections:write."
+PRIVATE_NEEDS_SCOPES = "A private channel also needs the scopes groups:read and groups:history."
 WEBSOCKET_REFUSED = "The WebSocket would not open. Let wss:// through the firewall and any proxy."
 
 

@@ -18,6 +18,9 @@ from impact_review.review.events import Event, Image
 
 log = logging.getLogger("impact_review")
 
+_MOST_WAITS_FOR_CHARTS = 5
+_LONGEST_WAIT_FOR_CHARTS = timedelta(minutes=5)
+
 
 @dataclass
 class Posting(Destination):
@@ -56,7 +59,10 @@ class Posting(Destination):
         self._bring_up_to_date()
         if isinstance(self.event, events.Pinned | events.Briefed | events.Ask):
             bounded(self._look_for_leavers, _note)
-        bounded(self._upload_charts, _note)
+        if fault := bounded(self._upload_charts, _note):
+            if self._is_worth_waiting_out(fault):
+                raise fault
+            log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
         # One time-out for the post, and one for it to show in Slack's history. Any post before it
         # was rejected, which is taken to be quick.
         scan = timedelta(seconds=sum(PAUSES_FOR_THE_SCAN) if self.images else 0)
@@ -146,20 +152,35 @@ class Posting(Destination):
         yield (plain := content.message({}))
         yield plain.bare()
 
-    def _upload_charts(self) -> None:
+    def _upload_charts(self) -> SlackFault | None:
+        """Returns the fault that stopped it, if Slack's did."""
         if not isinstance(self.event, events.Briefed):
-            return
+            return None
         claims = (each for each in self.outbox.attempts if isinstance(each, events.Claimed))
         self.images = next((each.images for each in claims if each.images), {})
         if self.images:
-            return
+            return None
         charts = self.context.charts.of(self.review, self.event)
         try:
             for name, chart in charts.items():
                 file_id = self._slack.upload(chart.png, "chart.png", chart.alt_text)
                 self.images[name] = Image(file_id=file_id, alt_text=chart.alt_text)
         except SlackFault as fault:
-            log.warning("%s deliver: the brief goes without a chart. %s", self.review.id, fault)
+            return fault
+        return None
+
+    def _is_worth_waiting_out(self, fault: SlackFault) -> bool:
+        """A brief that is posted without its charts never gets them, so it waits a little."""
+        waits = 0
+        for attempt in self.outbox.attempts:
+            # Waiting for a post to succeed, or for a person, was not waiting for the charts.
+            starts_afresh = isinstance(attempt, events.Claimed) or attempt.needs_person
+            waits = 0 if starts_afresh else waits + 1
+        return (
+            fault.kind in ("rate_limited", "passing")
+            and waits < _MOST_WAITS_FOR_CHARTS
+            and (fault.retry_after or 0) <= _LONGEST_WAIT_FOR_CHARTS.total_seconds()
+        )
 
     def _look_for_leavers(self) -> None:
         review, admins = self.review, self.context.settings.admins

@@ -13,7 +13,14 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 from slack_sdk.web import SlackResponse
 
-from impact_review.delivery.slack.faults import SlackFault, fault, fault_from, header, missing_scope
+from impact_review.delivery.slack.faults import (
+    PRIVATE_NEEDS_SCOPES,
+    SlackFault,
+    fault,
+    fault_from,
+    header,
+    missing_scope,
+)
 from impact_review.delivery.slack.keys import blocks_with_key, carries_key, metadata_for
 from impact_review.settings import Settings
 
@@ -86,6 +93,15 @@ class Workspace:
             f"Check the name, and invite the bot to {channel} with /invite."
         )
         raise fault(action, "not_in_channel", "needs_person", advice)
+
+    def check_channel(self, channel: str) -> str:
+        """As `channel_id`, once Slack has confirmed that the bot can read there, as `find` must."""
+        # The bot may have been removed, or the channel archived, since it was looked up.
+        self._channel_ids.pop(channel, None)
+        channel_id = self.channel_id(channel)
+        with self._attempt(f"read the messages in {channel}"):
+            self.client.conversations_history(channel=channel_id, limit=1)
+        return channel_id
 
     def post(
         self,
@@ -225,7 +241,7 @@ class Workspace:
                     raise
                 advice = (
                     "The bot is in no such public channel: invite it with /invite. "
-                    "A private channel also needs the scope groups:read."
+                    f"{PRIVATE_NEEDS_SCOPES}"
                 )
                 raise fault(action, "not_in_channel", "needs_person", advice) from None
 

@@ -7,6 +7,7 @@ from slack_bolt import Ack
 from slack_sdk.errors import SlackClientError
 
 from impact_review.delivery.slack.blocks import Block
+from impact_review.delivery.slack.faults import PRIVATE_NEEDS_SCOPES, SlackFault
 from impact_review.delivery.slack.forms import answers_in, holding, inputs, modal, paragraph
 from impact_review.errors import ImpactReviewError
 from impact_review.frontends import new_review
@@ -84,7 +85,8 @@ class Starting:
         self, member: str, carried: _Carried, answers: Answers
     ) -> tuple[list[str], str | None]:
         """What to say, and the fingerprint of the preview. There is none once it is started."""
-        context, channel = self._context, self._channel_for(carried)
+        context = self._context
+        channel = await asyncio.to_thread(self._channel_for, carried)
         owner, _ = await asyncio.to_thread(context.name_of, member)
         draft = await asyncio.to_thread(
             new_review.draft, context.records, answers, owner, carried.shown, channel
@@ -97,11 +99,30 @@ class Starting:
 
     def _channel_for(self, carried: _Carried) -> str | None:
         """None leaves it to the settings."""
-        if self._context.settings.channel:
+        if named := self._context.settings.channel:
+            self._require_access(named, named)
             return None
         if carried.channel.startswith("D"):
             raise ImpactReviewError("Type /impact new in the channel where the briefs should go.")
+        self._require_access(carried.channel, "this channel")
         return carried.channel
+
+    def _require_access(self, channel: str, called: str) -> None:
+        """Slack offers the command in every channel, whether or not the bot is there."""
+        notify = self._context.settings.notify
+        if notify and "slack" not in notify:
+            return
+        try:
+            self._context.slack.check_channel(channel)
+        except SlackFault as fault:
+            if fault.code == "not_in_channel":
+                raise ImpactReviewError(
+                    f"The bot is not in {called}, so it could not post the briefs. Invite it with "
+                    f"/invite, and try again. {PRIVATE_NEEDS_SCOPES}"
+                ) from None
+            # Any other fault passes, and the review's messages wait for that.
+            if fault.kind == "needs_person":
+                raise
 
     def _update(self, view_id: str, view: Block, member: str, otherwise: list[str]) -> None:
         try:

@@ -24,10 +24,7 @@ class Submissions:
 
     def open_form(self, ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
         ack()
-        message = body.get("message", {})
-        # A reply shown in the channel is read there, so the answer goes there too.
-        thread = None if message.get("subtype") == "thread_broadcast" else message.get("thread_ts")
-        where = {"channel": body["channel"]["id"], "thread": thread}
+        where = {"channel": body["channel"]["id"], "thread": _read_in(body.get("message", {}))}
         subject = ButtonValue.model_validate_json(action["value"]).model_copy(update=where)
         form = FORMS[action["action_id"]].offering("metric", {it: it for it in subject.manual})
         blocks = [paragraph(subject.heading), *inputs(form.questions)]
@@ -98,3 +95,11 @@ class Submissions:
         )
         because = trouble if outcome.status == "refused" else ""
         return outcome.status, f"{outcome.message} {because}".strip()
+
+
+def _read_in(message: dict[str, Any]) -> str | None:
+    """The thread in which a message is read, and so answered. None if it shows in the channel."""
+    thread: str | None = message.get("thread_ts")
+    # A message that has replies gives itself as its thread.
+    in_channel = thread == message.get("ts") or message.get("subtype") == "thread_broadcast"
+    return None if in_channel else thread

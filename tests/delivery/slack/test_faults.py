@@ -3,8 +3,10 @@ import traceback
 
 import pytest
 
+from impact_review.delivery.slack.checks import check_slack
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.workspace import Workspace
+from impact_review.settings import Settings
 
 
 def fault_of(call, *args, **options):
@@ -131,3 +133,24 @@ def test_a_bad_token_is_in_no_error_or_log(slack, growth, caplog, token):
 
 def test_a_token_pasted_in_place_of_a_channel_is_not_repeated(slack, workspace):
     assert slack.bot_token not in str(fault_of(workspace.channel_id, slack.bot_token))
+
+
+def test_a_limit_on_uploads_says_how_long_to_wait(slack, workspace):
+    slack.uploads_per_minute = 1
+    workspace.upload(b"\x89PNG", "chart.png", "Chart")
+
+    fault = fault_of(workspace.upload, b"\x89PNG", "chart.png", "Chart")
+
+    assert fault.kind == "rate_limited"
+    assert 50 < fault.retry_after <= 60
+
+
+def test_doctor_finds_a_private_channel_whose_history_is_closed(slack):
+    slack.add_channel("#secret", private=True)
+    slack.scopes.remove("groups:history")
+    settings = Settings(slack_bot_token=slack.bot_token, slack_api_url=slack.api_url)
+
+    *_, public, private = check_slack(settings, ["#growth", "#secret"], post=False)
+
+    assert (public.ok, private.ok) == (True, False)
+    assert "lacks the scope groups:history" in private.detail

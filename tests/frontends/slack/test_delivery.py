@@ -132,6 +132,29 @@ async def test_a_brief_waits_a_moment_for_its_charts_and_then_goes_without(
     )
 
 
+@pytest.mark.parametrize(
+    ("step", "fault", "times", "retry_after", "waits", "charts"),
+    [
+        ("files.getUploadURLExternal", "http_429", 2, 0.01, 2, 2),
+        ("files.completeUploadExternal", "http_429", 1, 0.01, 1, 2),
+        ("upload", "http_503", 1, 0.01, 1, 2),
+        ("files.getUploadURLExternal", "http_429", 99, 0.01, 5, 0),
+        ("files.getUploadURLExternal", "http_429", 1, 3600, 0, 0),
+    ],
+)
+async def test_a_brief_waits_out_a_limit_on_uploads_but_not_for_ever(
+    driver, slack, step, fault, times, retry_after, waits, charts
+):
+    driver.use_slack(slack, slack_app_token=None, charts=True)
+    slack.retry_after = retry_after
+    slack.fail_next(step, fault, times)
+    await driver.start(checkpoints=[7])
+    await driver.until(lambda review: review.briefs and not Outbox(review).pending)
+    (brief,) = filter(is_brief, slack.messages)
+    assert sum(block["type"] == "image" for block in brief["blocks"]) == charts
+    assert len(driver.review.all(events.Undelivered)) == waits
+
+
 async def test_a_message_that_slack_rejects_goes_plainly_with_its_buttons(driver, slack):
     driver.use_slack(slack, slack_app_token=None)
     await driver.start(checkpoints=[7])

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from impact_review.delivery.slack.workspace import Workspace
 from impact_review.review import events
 from tests.support.plans import HEAD, OUTSIDER, OWNER, REVIEWER
 from tests.support.slack import pinged
@@ -158,3 +159,12 @@ async def test_the_slash_command(listening, asked, person):
     assert "could be" in ambiguous
     assert "You typed: /impact change A sale" in ambiguous
     assert "/impact show ID" in await outsider.type("dance")
+
+
+async def test_a_message_that_has_replies_is_answered_in_the_channel(asked, slack, person):
+    Workspace(slack.bot_token, slack.api_url).post(
+        asked["channel"], key="chat", text="Any views?", blocks=[], thread=asked["ts"]
+    )
+    assert (await person(OUTSIDER).fill(asked, "keep", reason="Mine.")).startswith("Refused.")
+    assert (await person(OWNER).fill(asked, "keep", reason="Fine.")).startswith("Recorded.")
+    assert [each["thread_ts"] for each in slack.ephemerals] == [None, None]

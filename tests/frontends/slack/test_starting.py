@@ -80,3 +80,40 @@ async def test_a_figure_is_entered_from_the_brief(listening, slack, person):
     await listening.until_asked()
     await person(OWNER).fill(slack.messages[-1], "enter", metric="nps", value="41", before="false")
     await listening.until(lambda review: review.briefs[-1].brief.metrics[1].observed.value == 41)
+
+
+async def opened_in(slack, channel):
+    before = len(slack.views)
+    await asyncio.to_thread(slack.command, "new", OWNER, channel=channel)
+    (view,) = await eventually(lambda: slack.views[before:])
+    await eventually(lambda: "Reading the metrics" not in text_of(view))
+    return view
+
+
+async def test_no_review_is_started_where_the_bot_could_not_post(team, slack):
+    team.use_slack(slack, channel=None)
+    slack.add_channel("#secret", private=True)
+    async with team.working():
+        await asyncio.to_thread(slack.wait_connected)
+        view = await opened_in(slack, "#elsewhere")
+        assert ("not in this channel" in text_of(view), view["submit"]) == (True, None)
+        for scope in ("groups:history", "groups:read"):
+            slack.scopes.remove(scope)
+            view = await opened_in(slack, "#secret")
+            assert (scope in text_of(view), view["submit"]) == (True, None)
+
+        slack.invite("#elsewhere")
+        form = await opened_in(slack, "#elsewhere")
+        assert "Nothing is pinned yet" in await send(slack, form, **answers_for(team))
+        slack.channel("#elsewhere")["is_member"] = False
+        assert "not in this channel" in await send(slack, form)
+    assert team.ledger.find(team.id) is None
+
+
+@pytest.mark.parametrize(("notify", "opens"), [(None, False), (("email",), True)])
+async def test_the_teams_channel_is_checked_if_briefs_go_to_slack(team, slack, notify, opens):
+    team.use_slack(slack, channel="#elsewhere", notify=notify)
+    async with team.working():
+        await asyncio.to_thread(slack.wait_connected)
+        view = await opened_in(slack, "#growth")
+    assert (bool(view["submit"]), "not in #elsewhere" in text_of(view)) == (opens, not opens)

@@ -101,6 +101,9 @@ def as_sent(message, *, with_metadata=True):
     """A stored message in the shape that Slack sends it."""
     fields = ["ts", "thread_ts", "user", "bot_id", "text"] + ["metadata"] * with_metadata
     sent = {name: message[name] for name in fields if message[name] is not None}
+    if message["reply_count"]:
+        # A parent gives itself as its thread.
+        sent |= {"thread_ts": message["ts"], "reply_count": message["reply_count"]}
     if message["blocks"]:
         sent["blocks"] = with_block_ids(message["blocks"])
     if message["reply_broadcast"]:
@@ -150,8 +153,11 @@ def _append(slack, channel_id, content, args):
         "bot_id": slack.bot_id,
         "metadata": _kept_metadata(args.get("metadata")),
         "edits": [],
+        "reply_count": 0,
         **content,
     }
+    if parent:
+        _stored(slack, channel_id, message["thread_ts"])["reply_count"] += 1
     slack.messages.append(message)
     return message
 

@@ -58,6 +58,10 @@ def begin_upload(slack, args):
         raise Refusal("invalid_arguments", "filename and a positive length are required")
     if len(args.get("alt_txt", "")) > 1000:
         raise Refusal("alt_txt_too_large")
+    now = time.monotonic()
+    recent = [each["begun_at"] for each in slack.files if each["begun_at"] > now - 60]
+    if len(recent) >= slack.uploads_per_minute:
+        raise Refusal("ratelimited", retry_after=math.ceil(recent[0] + 60 - now))
     file = {
         "id": slack.new_id("F"),
         "filename": args["filename"],
@@ -65,6 +69,7 @@ def begin_upload(slack, args):
         "alt_text": args.get("alt_txt"),
         "content": b"",
         "channel": None,
+        "begun_at": now,
         "scanned_at": math.inf,
     }
     slack.files.append(file)

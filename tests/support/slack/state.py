@@ -39,6 +39,8 @@ class State:
     trigger_lifetime = 3.0
     ack_deadline = 3.0
     page_size = 100
+    # Slack's fourth tier.
+    uploads_per_minute = 100
     refuses_websockets = False
     # Whether the app's manifest turns its Messages tab on.
     messages_tab = True
