@@ -23,6 +23,9 @@ _DRIVERS = {
     "trino": "trino",
 }
 
+# How Databricks answers while a warehouse starts or stops.
+LOST_SESSION = r"session ?handle.* has not been initialized|invalid sessionhandle"
+
 # Drivers give a failed connection no error code, so their wording is all there is to go by.
 # The first match wins: libpq lists every address it tried, and an answer from the server on one
 # of them says more than a refusal on another.
@@ -44,6 +47,7 @@ _FAULTS = (
         r"system is (starting up|shutting down|in recovery|not)",
         "the server is starting or stopping",
     ),
+    (LOST_SESSION, "the server is starting or stopping"),
     (r"too many (clients|connections)|slots are reserved", "the server has no free connection"),
     (r"resolve host|translate host name|service not known|getaddrinfo", "the host is unknown"),
     (r"timeout expired|timed out", "the connection timed out"),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from impact_review.queries.watchdog import Watchdog
 MAX_ROWS = 200_000
 MAX_BYTES = 250_000_000
 _CONNECT_SECONDS = 10.0
+_WAKE_SECONDS = 300.0
 _REASON_WIDTH = 160
 _MAY_RUN_ON = "may still be running: look for it in the database"
 
@@ -39,6 +41,8 @@ class _Database(NamedTuple):
     module: str
     session_class: str
     in_process: bool = False
+    # It stops when idle, and keeps a connection waiting while it starts again.
+    sleeps: bool = False
 
 
 # By SQLAlchemy's name. The classes are imported on use, because their drivers are optional.
@@ -50,8 +54,8 @@ _DATABASES = {
     "duckdb": _Database("duckdb", "duckdb", "DuckdbSession", in_process=True),
     "files": _Database("duckdb", "files", "FilesSession", in_process=True),
     "bigquery": _Database("bigquery", "bigquery", "BigquerySession"),
-    "clickhousedb": _Database("clickhouse", "clickhouse", "ClickhouseSession"),
-    "databricks": _Database("databricks", "databricks", "DatabricksSession"),
+    "clickhousedb": _Database("clickhouse", "clickhouse", "ClickhouseSession", sleeps=True),
+    "databricks": _Database("databricks", "databricks", "DatabricksSession", sleeps=True),
     "redshift": _Database("redshift", "redshift", "RedshiftSession"),
     "snowflake": _Database("snowflake", "snowflake", "SnowflakeSession"),
     "trino": _Database("trino", "trino", "TrinoSession"),
@@ -128,7 +132,7 @@ def run_unchecked(
     tokenized = tokenize(sql, database.dialect or _closest_dialect(sql, bindings))
     values = bindings.values()
     request = QueryRequest(tokenized, values, bindings.timezone, timeout, MAX_ROWS + 1, MAX_BYTES)
-    session = _connect(source, url, database, timeout)
+    session = _connect(source, url, database, timeout, cancel)
     with closing(session), Watchdog(session, timeout, cancel) as watchdog:
         try:
             table = session.fetch(request)
@@ -170,13 +174,21 @@ def _closest_dialect(sql: str, bindings: Bindings) -> str:
         return "postgres"
 
 
-def _connect(source: Source, url: URL, database: _Database, timeout: timedelta) -> Session:
+def _connect(
+    source: Source, url: URL, database: _Database, timeout: timedelta, cancel: threading.Event
+) -> Session:
     try:
         module = import_module(f"impact_review.queries.databases.{database.module}")
         session_class = getattr(module, database.session_class)
-        seconds = min(timeout.total_seconds(), _CONNECT_SECONDS)
+        longest = _CONNECT_SECONDS
+        if database.sleeps:
+            # So long a wait must not keep a worker from stopping.
+            longest, session_class = _WAKE_SECONDS, partial(session_class, cancelled=cancel.is_set)
+        seconds = min(timeout.total_seconds(), longest)
         session: Session = session_class(url, seconds, source.options)
     except Exception as error:
+        if cancel.is_set():
+            raise _cancelled(source) from None
         where = "URL and `source_options`" if source.options else "URL"
         up = "" if database.module == "files" else ", and that the database is up"
         raise SourceUnreachable(

@@ -1,6 +1,8 @@
 """Warehouses that cannot be run: what their real dialects send, and what an outage looks like."""
 
 import threading
+import time
+from dataclasses import replace
 from datetime import date, timedelta
 from importlib import import_module
 from unittest.mock import MagicMock, create_autospec
@@ -11,7 +13,7 @@ import sqlglot
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from impact_review.queries.errors import QueryFailed, SourceUnreachable
+from impact_review.queries.errors import QueryCancelled, QueryFailed, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
 
 JUNE = Bindings(date(2026, 6, 1), date(2026, 6, 8), "Europe/Berlin", {"plan": "o'clock \\"})
@@ -139,3 +141,117 @@ def test_databricks(sources, monkeypatch):
     blocks_until_called(cursor.fetchone, cursor.cancel)
     with pytest.raises(QueryFailed, match="was stopped"):
         run(sources["databricks"], seconds=2)
+
+
+def bigquery_ends_each_job_with(reason, message, monkeypatch):
+    """Answers in the API's place, so the real client makes the error. Returns the jobs sent."""
+    jobs, error = [], {"reason": reason, "message": message}
+
+    def answer(self, method, path, data=None, **options):
+        if method == "POST":
+            jobs.append(data)
+        failed = {} if jobs[-1]["configuration"].get("dryRun") else {"errorResult": error}
+        return jobs[-1] | {"status": {"state": "DONE", **failed}}
+
+    monkeypatch.setattr("google.cloud.bigquery._http.Connection.api_request", answer)
+    return jobs
+
+
+def test_bigquerys_cap_on_cost_is_sent_and_fails_the_query(sources, monkeypatch):
+    said = "Query exceeded limit for bytes billed: 1000. 10485760 or higher required."
+    jobs = bigquery_ends_each_job_with("bytesBilledLimitExceeded", said, monkeypatch)
+    with pytest.raises(QueryFailed, match=r"10485760 or higher.* raise `maximum_bytes_billed`"):
+        run(replace(sources["bigquery"], url="bigquery://project?maximum_bytes_billed=1000"))
+    _dry_run, job = jobs
+    assert job["configuration"]["query"]["maximumBytesBilled"] == "1000"
+
+
+@pytest.mark.parametrize(
+    ("reason", "kind"),
+    [
+        ("invalidQuery", QueryFailed),
+        ("newlyInvented", QueryFailed),
+        ("backendError", SourceUnreachable),
+        ("jobInternalError", SourceUnreachable),
+        ("rateLimitExceeded", SourceUnreachable),
+    ],
+)
+def test_bigquerys_reason_says_whether_it_is_an_outage(sources, monkeypatch, reason, kind):
+    bigquery_ends_each_job_with(reason, "It went wrong.", monkeypatch)
+    with pytest.raises(kind):
+        run(sources["bigquery"])
+
+
+@pytest.fixture(params=["clickhouse", "databricks"])
+def asleep(request, sources, monkeypatch):
+    """A source whose driver connects only once the event is set."""
+    awake = threading.Event()
+    if request.param == "databricks":
+        cursor_class = import_module("databricks.sql.client").Cursor
+        connect, cursor = cursor_of("databricks.sql", cursor_class, monkeypatch)
+        cursor.fetchone.side_effect = [("a",), None]
+    else:
+        connect = MagicMock()
+        blocks = connect.return_value.query_row_block_stream.return_value.__enter__.return_value
+        blocks.source.column_names, blocks.__iter__.return_value = ["day"], [[("a",)]]
+        monkeypatch.setattr("clickhouse_connect.dbapi.connection.create_client", connect)
+    connect.side_effect = lambda *args, **options: awake.wait(30) and connect.return_value
+    yield sources[request.param], awake
+    awake.set()
+
+
+def test_a_service_that_is_slow_to_wake_is_waited_for(asleep, monkeypatch):
+    source, awake = asleep
+    monkeypatch.setattr("impact_review.queries.run._CONNECT_SECONDS", 0.05)
+    threading.Timer(1, awake.set).start()
+    assert run(source).rows == [("a",)]
+
+
+def test_the_wait_for_it_to_wake_has_a_limit_and_can_be_cancelled(asleep):
+    source, _ = asleep
+    with pytest.raises(SourceUnreachable, match="timed out"):
+        run(source, seconds=0.3)
+    cancel, started = threading.Event(), time.monotonic()
+    threading.Timer(0.3, cancel.set).start()
+    with pytest.raises(QueryCancelled):
+        run_query(source, SQL, JUNE, timeout=timedelta(minutes=10), cancel=cancel)
+    assert time.monotonic() - started < 10
+
+
+@pytest.mark.parametrize(
+    ("said", "kind", "told"),
+    [
+        (
+            "requirement failed: Session handle: SessionHandle [01f0] has not been initialized "
+            "or had already closed.",
+            SourceUnreachable,
+            "starting or stopping",
+        ),
+        ("Invalid SessionHandle: SessionHandle [01f0]", SourceUnreachable, "starting or stopping"),
+        ("[UNRESOLVED_COLUMN] `session_handle` cannot be resolved.", QueryFailed, "UNRESOLVED"),
+    ],
+)
+def test_a_session_that_databricks_drops_is_an_outage(sources, monkeypatch, said, kind, told):
+    cursor_class = import_module("databricks.sql.client").Cursor
+    _, cursor = cursor_of("databricks.sql", cursor_class, monkeypatch)
+    cursor.execute.side_effect = import_module("databricks.sql.exc").DatabaseError(said)
+    with pytest.raises(kind, match=told):
+        run(sources["databricks"])
+
+
+@pytest.mark.parametrize(
+    ("url", "options", "scheme"),
+    [
+        (f"trino://me:hunter@{NOBODY}/app", {}, "https"),
+        (f"trino://me@{NOBODY}/app?access_token=hunter", {}, "https"),
+        (f"trino://me@{NOBODY}/app", {}, "http"),
+        (f"trino://me@{NOBODY}/app", {"http_scheme": "https"}, "https"),
+        (f"trino://me:hunter@{NOBODY}/app", {"allow_insecure_auth": True}, "http"),
+    ],
+)
+def test_trino_logs_in_over_https_on_any_port(monkeypatch, url, options, scheme):
+    send = MagicMock(side_effect=ConnectionRefusedError)
+    monkeypatch.setattr("requests.Session.send", send)
+    with pytest.raises(SourceUnreachable, match="refused"):
+        run(Source("w", url, options))
+    assert send.call_args.args[0].url.startswith(f"{scheme}://{NOBODY}/")

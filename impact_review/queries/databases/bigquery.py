@@ -12,6 +12,16 @@ from impact_review.queries.session import Options, QueryRequest, Table
 from impact_review.queries.tokens import Parameter
 
 _OUTAGE_STATUSES = {401, 429, 500, 502, 503, 504}
+# Those that Google's client would retry.
+_OUTAGE_REASONS = {
+    "backendError",
+    "badGateway",
+    "internalError",
+    "jobBackendError",
+    "jobInternalError",
+    "jobRateLimitExceeded",
+    "rateLimitExceeded",
+}
 _OUTAGE_CLASSES = {"RefreshError", "RetryError", "TransportError"}
 
 
@@ -54,13 +64,26 @@ class BigquerySession(WarehouseSession):
             self._job.cancel()
 
     def is_outage(self, error: Exception) -> bool:
+        status, reason = getattr(error, "code", None), _details(error).get("reason")
+        # The client makes a 500 of any reason that it does not know, such as a cap on cost.
+        if reason and status == 500:
+            return reason in _OUTAGE_REASONS
         return (
-            getattr(error, "code", None) in _OUTAGE_STATUSES
+            reason in _OUTAGE_REASONS
+            or status in _OUTAGE_STATUSES
             or any(type(each).__name__ in _OUTAGE_CLASSES for each in causes(error))
             or super().is_outage(error)
         )
 
     def explain(self, error: Exception) -> str:
         # The error's own text starts with the request's URL, which leaves no room for the reason.
-        details = getattr(error, "errors", None) or [{}]
-        return str(details[0].get("message") or super().explain(error))
+        details = _details(error)
+        message = str(details.get("message") or super().explain(error))
+        if details.get("reason") == "bytesBilledLimitExceeded":
+            return f"{message} Read less, or raise `maximum_bytes_billed` in the source's URL."
+        return message
+
+
+def _details(error: Exception) -> dict[str, Any]:
+    first = next(iter(getattr(error, "errors", None) or ()), None)
+    return first if isinstance(first, dict) else {}

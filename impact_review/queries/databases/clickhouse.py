@@ -1,5 +1,6 @@
 """ClickHouse as a source, through clickhouse-connect's client: its cursor cannot stream."""
 
+import math
 from contextlib import closing
 from datetime import date, datetime
 from uuid import uuid4
@@ -20,9 +21,16 @@ class ClickhouseSession(WarehouseSession):
     instant = "toDateTime('{}', 'UTC')"
 
     def _connect(self, url: URL, options: Options) -> None:
-        # The watchdog keeps the time. By default the driver gives up after five minutes.
-        if url.query.get("interface") != "chdb" and "send_receive_timeout" not in url.query:
-            options = {"send_receive_timeout": 86_400, **options}
+        # The watchdog keeps the time. By default the driver gives up after five minutes, or
+        # after ten seconds on a service that is still waking.
+        if url.query.get("interface") != "chdb":
+            waits = {
+                "connect_timeout": math.ceil(self._connect_timeout),
+                "send_receive_timeout": 86_400,
+            }
+            options = {name: it for name, it in waits.items() if name not in url.query} | {
+                **options
+            }
         super()._connect(url, options)
         # A comment, by which the query is found again to be killed.
         self._mark = f"/* impact-review {uuid4().hex} */"

@@ -1,5 +1,8 @@
 """Databricks as a source."""
 
+import re
+
+from impact_review.database_urls import LOST_SESSION
 from impact_review.queries.databases.general import causes
 from impact_review.queries.databases.warehouse import WarehouseSession
 
@@ -12,4 +15,6 @@ class DatabricksSession(WarehouseSession):
     def is_outage(self, error: Exception) -> bool:
         # The driver's class for a request that failed, as opposed to a statement.
         classes = {kind.__name__ for each in causes(error) for kind in type(each).__mro__}
-        return "RequestError" in classes or super().is_outage(error)
+        # A warehouse that is starting or stopping says so only in words, as if the SQL had failed.
+        lost_session = re.search(LOST_SESSION, self.explain(error).lower())
+        return "RequestError" in classes or bool(lost_session) or super().is_outage(error)

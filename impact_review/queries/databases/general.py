@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -23,6 +24,7 @@ from sqlalchemy import (
 from impact_review.queries.session import NotASelect, Options, QueryRequest, Table
 
 _CLOSE_SECONDS = 1.0
+_POLL_SECONDS = 0.1
 # The DB-API has no way to cancel, but most drivers add one under one of these names.
 _CANCEL_METHODS = ("cancel_safe", "cancel", "interrupt")
 
@@ -35,7 +37,13 @@ class GeneralSession:
     A subclass overrides `_connect`, `_execute` or `_read`, which run on that thread, and `_cancel`.
     """
 
-    def __init__(self, url: URL, connect_timeout: float, options: Options) -> None:
+    def __init__(
+        self,
+        url: URL,
+        connect_timeout: float,
+        options: Options,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._connect_timeout = connect_timeout
         self._connection: Connection | None = None
         self._driver_connection: Any = None
@@ -45,7 +53,11 @@ class GeneralSession:
         # Not an executor, whose threads would keep the worker from exiting.
         threading.Thread(target=self._work, name="query-driver", daemon=True).start()
         try:
-            self._submit(partial(self._connect, url, options)).result(connect_timeout)
+            connecting = self._submit(partial(self._connect, url, options))
+            deadline = time.monotonic() + connect_timeout
+            while not (connecting.done() or cancelled()) and time.monotonic() < deadline:
+                wait([connecting], _POLL_SECONDS)
+            connecting.result(timeout=0)
         except BaseException:
             self.hang_up()
             self.close()

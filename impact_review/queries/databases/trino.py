@@ -20,6 +20,8 @@ _OUTAGES = {
     "SERVER_SHUTTING_DOWN",
     "SERVER_STARTING_UP",
 }
+# The ways to log in that a URL can name, besides a password.
+_LOGIN_KEYS = {"access_token", "cert", "externalAuthentication"}
 
 
 class TrinoSession(WarehouseSession):
@@ -27,6 +29,10 @@ class TrinoSession(WarehouseSession):
     instant = "TIMESTAMP '{} UTC'"
 
     def _connect(self, url: URL, options: Options) -> None:
+        logs_in = url.password or options.get("auth") or _LOGIN_KEYS & url.query.keys()
+        if logs_in and not options.get("allow_insecure_auth"):
+            # The driver takes any port but 443 for HTTP, over which it refuses to log in.
+            options = {"http_scheme": "https", **options}
         # Left alone, the driver sends the zone of the worker's machine.
         super()._connect(url, {**options, "timezone": "UTC"})
         # Nothing has been sent yet. SELECT 1 would not do, as it waits in a busy cluster's queue.

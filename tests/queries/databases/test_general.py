@@ -1,8 +1,12 @@
 import time
 from datetime import date, timedelta
+from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
+from sqlalchemy.dialects.mssql import pyodbc
 
+from impact_review.queries.databases.general import GeneralSession
 from impact_review.queries.errors import QueryFailed
 from impact_review.queries.run import Bindings, Source, run_query, run_unchecked
 from impact_review.queries.statement import inspect_sql
@@ -48,3 +52,16 @@ def test_the_deadline_holds_on_a_driver_that_cannot_cancel(general, monkeypatch)
     with pytest.raises(QueryFailed, match=r"timed out after 0\.5 s and may still be running"):
         run_query(general.source, "SELECT pg_sleep(30)", JUNE, timeout=timedelta(seconds=0.5))
     assert time.monotonic() - started < 10
+
+
+def test_the_query_documented_for_sql_server_groups_by_no_parameter(monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/reference/databases.md").read_text()
+    sql = page.partition("### SQL Server")[2].split("```")[1].removeprefix("sql")
+    connection = MagicMock()
+    monkeypatch.setattr(
+        GeneralSession, "_connect", lambda self, *_: setattr(self, "_connection", connection)
+    )
+    run_query(Source("warehouse", "mssql+pyodbc://"), sql, JUNE, timeout=MINUTE)
+    (statement,) = connection.execution_options().execute.call_args.args
+    sent = statement.compile(dialect=pyodbc.dialect(paramstyle="qmark"))
+    assert sent.positiontup == ["start_utc", "end_utc"]
