@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import partial
 
 from impact_review.bounded import bounded
@@ -24,6 +25,7 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
+from impact_review.review.holidays import gaps_in
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
@@ -48,6 +50,7 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
     warnings += _thinned_by_holidays(plan)
+    warnings += _gaps_in_holidays(plan, fetcher.now())
     if unknown:
         raise ImpactReviewError("\n".join(problems))
     histories = [history_of(plan, metric, fetcher) for metric in plan.queried if dry_run]
@@ -152,6 +155,16 @@ def _thinned_by_holidays(plan: Plan) -> Iterator[str]:
                 f"holidays leave day {day} with {left} of its {counted(len(window), 'day')}, so "
                 f"{effect}. Move the launch, or that checkpoint."
             )
+
+
+def _gaps_in_holidays(plan: Plan, now: datetime) -> Iterator[str]:
+    if plan.holidays and plan.metrics:
+        launch = planned_launch(plan) or now
+        first, last = (
+            launch - timedelta(plan.history_days),
+            launch + timedelta(plan.checkpoints[-1]),
+        )
+        yield from gaps_in(plan.holidays, range(first.year, last.year + 1))
 
 
 def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:

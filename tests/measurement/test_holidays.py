@@ -3,10 +3,12 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
+from holidays import list_supported_countries
 
 from impact_review import Reviews
 from impact_review.review import plan as plan_module
 from impact_review.review.amendments import next_version
+from impact_review.review.holidays import gaps_in
 from impact_review.review.seal import SealedPlan
 from tests.support.cli import run
 from tests.support.history import pinned
@@ -57,3 +59,44 @@ async def test_the_settings_give_a_new_review_its_holidays_and_disturb_no_other(
         None,
         ("DE",),
     )
+
+
+def checked(holidays):
+    Path("it.yaml").write_text(json.dumps(plan_fields(launch="2027-03-01", holidays=holidays)))
+    return run("check", "it.yaml", "--offline")
+
+
+@pytest.mark.parametrize(
+    ("holidays", "gap", "fix"),
+    [
+        ("GB", "GB alone omits Easter Monday and Late Summer Bank Holiday", "GB-ENG"),
+        ("CH", "Good Friday", "CH-ZH"),
+        (["US", "CA"], "Thanksgiving", "CA-ON"),
+        ("UA", "UA has none listed for 2026 and 2027", "`exclude_days`"),
+    ],
+)
+def test_check_warns_of_holidays_that_a_code_omits(holidays, gap, fix):
+    result = checked(holidays)
+    assert (result.status, gap in result.words, fix in result.words) == (0, True, True)
+
+
+@pytest.mark.parametrize("codes", [("DE",), ("US",), ("JP",), ("GB-ENG",), ("GB", "GB-SCT")])
+def test_a_code_that_covers_its_holidays_gets_no_warning(codes):
+    assert list(gaps_in(codes, range(2026, 2028))) == []
+
+
+def test_every_region_is_accepted_however_it_is_spelt():
+    countries = list_supported_countries(include_aliases=False)
+    for country, regions in countries.items():
+        for region in (each for each in regions if each != each.upper()):
+            codes = a_plan(holidays=f"{country} {region}").holidays
+            assert a_plan(holidays=codes).holidays == codes
+            assert list(gaps_in(codes, range(2026, 2027))) == []
+    peace_festival = date(2026, 8, 8)
+    stored = SealedPlan.of(a_plan(holidays="DE-Augsburg")).model_dump_json()
+    assert SealedPlan.model_validate_json(stored).plan.is_holiday(peace_festival)
+    assert not a_plan(holidays="DE-BY").is_holiday(peace_festival)
+
+
+def test_an_unknown_region_is_shown_the_known_ones():
+    assert "none are known for GB-XX. Give GB, or GB-ENG, GB-NIR" in checked("gb-xx").err
