@@ -7,9 +7,10 @@ COPY examples/countries examples/countries
 COPY examples/onboarding examples/onboarding
 # More packages, with spaces between them, such as "snowflake-sqlalchemy trino".
 ARG EXTRA_DRIVERS=""
+# The dbt extra is for the forms that start a review, which compile the library's metrics here.
 # With -f, the shell does not take trino[kerberos] for a pattern of file names.
 RUN set -f && python -m venv /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb]" \
+    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt ".[postgres,mysql,duckdb,dbt]" \
         $EXTRA_DRIVERS
 
 FROM python:3.11-slim

@@ -66,6 +66,7 @@ def trimmed_manifests(target):
             "metadata": only(_METADATA, whole["metadata"]),
             "nodes": {key: only(_NODE, node) for key, node in whole["nodes"].items()},
             "sources": {key: only(_NODE, node) for key, node in whole["sources"].items()},
+            "metrics": {key: only(["name"], metric) for key, metric in whole["metrics"].items()},
             "disabled": {
                 key: [only(_NODE, node) for node in nodes]
                 for key, nodes in whole["disabled"].items()

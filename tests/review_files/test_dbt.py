@@ -1,6 +1,7 @@
 """Against the committed manifests of tests/dbt, whose raw.sql gives the arithmetic."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -23,8 +24,8 @@ DAYS = range(1, 7)
 
 
 @pytest.fixture(scope="module")
-def dbt():
-    return Dbt(TARGET)
+def dbt(tmp_path_factory):
+    return Dbt(fresh_copy(tmp_path_factory.mktemp("dbt")))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,12 @@ def measure(dbt, shop):
 
 @pytest.fixture
 def target(tmp_path):
-    return shutil.copytree(TARGET, tmp_path / "target")
+    return fresh_copy(tmp_path)
+
+
+def fresh_copy(folder):
+    """Without the dates that git gave the files, which could make one seem stale."""
+    return shutil.copytree(TARGET, folder / "target", copy_function=shutil.copy)
 
 
 def edit(path, change):
@@ -239,10 +245,10 @@ def test_an_unrelated_model_does_not_change_the_sql(dbt, target, metric):
     assert Dbt(target).compile(*metric) == dbt.compile(*metric)
 
 
-def test_the_sql_does_not_depend_on_what_was_compiled_before(dbt):
+def test_the_sql_does_not_depend_on_what_was_compiled_before(dbt, target):
     dbt.compile("order_value", "mean", "sale__is_direct")
     metric = ("direct_share", "share", "store__city")
-    assert dbt.compile(*metric) == Dbt(TARGET).compile(*metric)
+    assert dbt.compile(*metric) == Dbt(target).compile(*metric)
 
 
 @pytest.mark.parametrize(
@@ -321,6 +327,39 @@ def test_a_missing_or_broken_manifest_says_to_run_dbt(target, name, content):
     message = refusal(Dbt(target).compile, "revenue", "count", None)
     assert name in message
     assert "Run `dbt parse`" in message
+
+
+def parsed_by_dbt_2(manifest):
+    """Which passes over metrics in the legacy YAML."""
+    manifest["metadata"]["dbt_version"], manifest["metrics"] = "2.0.0", {}
+
+
+@pytest.mark.parametrize("left_over", [False, True])
+def test_dbt_2_is_told_to_migrate_and_no_left_over_definition_is_sealed(target, left_over):
+    edit(target / "manifest.json", parsed_by_dbt_2)
+    if not left_over:
+        (target / "semantic_manifest.json").unlink()
+    message = refusal(Dbt(target).compile, "revenue", "count", None)
+    assert "semantic_manifest.json" in message
+    assert "dbt-autofix deprecations --semantic-layer" in message
+    assert Dbt(target).resolve("{{ ref('orders') }}")[0] == ORDERS
+
+
+def test_a_metric_that_is_newer_than_the_semantic_manifest_is_not_called_unknown(target):
+    edit(target / "manifest.json", lambda it: it["metrics"].update(new={"name": "margin"}))
+    assert "not from the same run" in refusal(Dbt(target).compile, "margin", "count", None)
+
+
+def test_an_old_semantic_manifest_is_given_its_own_date(target):
+    assert "stale" not in str(Dbt(target).compile("revenue", "count", None)[1])
+    os.utime(target / "semantic_manifest.json", (0, 86_400))
+    *_, caution = Dbt(target).compile("revenue", "count", None)[1]
+    assert "may be stale: semantic_manifest.json, of 1970-01-02 00:00 UTC" in caution
+
+
+def test_the_image_can_compile_a_metric_for_a_form():
+    dockerfile = (PROJECT.parents[1] / "Dockerfile").read_text()
+    assert "dbt" in dockerfile.partition('".[')[2].partition("]")[0].split(",")
 
 
 def test_each_manifest_is_read_once(target):

@@ -18,6 +18,11 @@ _HAVE_TABLES = ("model", "seed", "snapshot", "source")
 class _Metadata(BaseModel):
     generated_at: datetime
     adapter_type: str | None = None
+    dbt_version: str | None = None
+
+
+class _Metric(BaseModel):
+    name: str
 
 
 class _Node(BaseModel):
@@ -45,6 +50,7 @@ class Manifest(BaseModel):
     nodes: dict[str, _Node]
     sources: dict[str, _Node]
     disabled: dict[str, list[_Node]] | None = None
+    metrics: dict[str, _Metric] | None = None
 
     @classmethod
     def parse(cls, content: bytes) -> Self:
@@ -77,6 +83,24 @@ class Manifest(BaseModel):
         """Those that MetricFlow's SQL reads. It writes a space on each side of a table."""
         names = {node.relation_name for node in self._enabled if node.relation_name}
         return sorted(name for name in names if f" {name} " in sql)
+
+    @property
+    def how_to_write_metrics(self) -> str:
+        """The next step when semantic_manifest.json is missing or out of date."""
+        if (self.metadata.dbt_version or "1.").startswith("1."):
+            return "Run `dbt parse` to write it"
+        return (
+            "dbt 2 does not write it while a package defines metrics in the legacy YAML. Migrate "
+            "them with `dbt-autofix deprecations --semantic-layer` and run `dbt parse`"
+        )
+
+    def disagrees_about(self, metric: str, semantic_names: list[str]) -> bool:
+        """Whether only one of dbt's two manifests has the metric."""
+        if self.metrics is None:
+            return False
+        return any(each.name == metric for each in self.metrics.values()) != (
+            metric in semantic_names
+        )
 
     def disables_metric(self, name: str) -> bool:
         return any((node.resource_type, node.name) == ("metric", name) for node in self._disabled)

@@ -109,6 +109,12 @@ class SemanticLayer:
         return f"SELECT\n{select}\nFROM (\n{inner}\n) AS dbt_metric\n{where}"
 
     def _check_name(self, name: str) -> None:
+        if self._manifest.disagrees_about(name, self._names):
+            raise ImpactReviewError(
+                f'Only one of dbt\'s two manifests has the metric "{name}", so '
+                "semantic_manifest.json is not from the same run as manifest.json. "
+                f"{self._manifest.how_to_write_metrics}."
+            )
         if name in self._names:
             return
         if self._manifest.disables_metric(name):
