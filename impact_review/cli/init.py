@@ -4,17 +4,21 @@ import json
 from os.path import relpath
 from pathlib import Path
 
-from impact_review.cli.output import progress, say, say_json, write_new_file
+from impact_review.cli.output import complain, progress, say, say_json, write_new_file
 from impact_review.errors import ImpactReviewError
 from impact_review.review_files.starters import STARTERS, starter_sql
 from impact_review.review_files.starters.sample import write_sample
 from impact_review.settings import FILE_NAME, Settings, find_file
 from impact_review.templates.engine import Templates
+from impact_review.text.english import listed
 from impact_review.text.fields import checked_id
 from impact_review.text.parsing import parse_person
 
 _SAMPLE = Path("sample.db")
 _PLACEHOLDER_OWNER = "product@example.com"
+# The databases that there is starter SQL for.
+_BY_SCHEME = {"postgres": "postgresql", "sqlite": "sqlite"}
+_NAMES = {"postgresql": "PostgreSQL", "sqlite": "SQLite"}
 
 
 def scaffold(name: str, starters: list[str], database: str | None, as_json: bool) -> None:
@@ -24,7 +28,8 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
             f"{review} already exists. Give another name, as in `impact-review init next-idea`."
         )
     source, url = next(iter(settings.source_urls.items()), ("warehouse", ""))
-    database = database or ("postgresql" if url.startswith("postgres") else "sqlite")
+    its_own = next((it for scheme, it in _BY_SCHEME.items() if url.startswith(scheme)), None)
+    database = database or its_own or "sqlite"
     sample = not url and database == "sqlite" and not find_file()
     values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
     files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
@@ -43,6 +48,13 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
             "terminal/settings.toml.j2", acts_as_owner=acts_as_owner, **values
         )
     written = _write({path: text for path, text in files.items() if not path.exists()}, sample)
+    queries = [path for path in written if path.endswith(".sql")]
+    if url and queries and database != its_own:
+        complain(
+            f"Warning: the SQL in {listed(queries)} is for {_NAMES[database]}, and source "
+            f'"{source}" is another kind of database. Adapt its date functions before `check`. '
+            "There are starters only for SQLite and PostgreSQL, which --database chooses between."
+        )
     if as_json:
         say_json({"review": str(review), "written": written})
     else:

@@ -1,14 +1,15 @@
 """Printing a review or a brief."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from impact_review.cli.options import Format
-from impact_review.cli.output import page_width, say, say_columns, say_json
+from impact_review.cli.output import complain, page_width, say, say_columns, say_json
 from impact_review.client.records import Records
 from impact_review.review.amendments import target_of
 from impact_review.review.brief import Brief
+from impact_review.review.receipts import Receipt
 from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.summarising import in_full
 from impact_review.review.reports.timeline import schedule, story
@@ -98,8 +99,20 @@ def say_brief(brief: Brief, format: Format, reading: Callable[[], "Reading"]) ->
             say_json(brief.model_dump(mode="json"))
         case Format.receipts:
             origin = {"seal": brief.seal, "method": brief.method}
-            say_json([origin | each.model_dump(mode="json") for each in reading().receipts])
+            receipts = reading().receipts
+            say_json([origin | each.model_dump(mode="json") for each in receipts])
+            _complain_of_failures(receipts)
         case Format.csv:
             from impact_review.measurement.csv_rows import as_csv
 
-            say(as_csv(reading()).rstrip())
+            read = reading()
+            say(as_csv(read).rstrip())
+            _complain_of_failures(each.daily.receipt for each in read.evidence)
+
+
+def _complain_of_failures(receipts: Iterable[Receipt]) -> None:
+    """Apart from the rows, which are usually sent to a file or a program."""
+    for receipt in receipts:
+        if receipt.failure:
+            as_pinned = ", as first pinned," if receipt.original else ""
+            complain(f"{receipt.metric}{as_pinned} has no rows. {receipt.failure}")

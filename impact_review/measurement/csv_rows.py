@@ -18,11 +18,14 @@ _COLUMNS = (
 
 
 def as_csv(reading: Reading) -> str:
+    """A metric that failed has no rows: blank ones would pass for days with no data."""
     page = io.StringIO()
     writer = csv.DictWriter(page, _COLUMNS, lineterminator="\n")
     writer.writeheader()
     for evidence in reading.evidence:
         daily = evidence.daily
+        if daily.receipt.failure:
+            continue
         origin = {
             "metric": daily.metric.name,
             "query_sha256": daily.metric.query_sha256,

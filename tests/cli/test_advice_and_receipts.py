@@ -1,7 +1,9 @@
 import csv
 import io
 import random
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -158,3 +160,47 @@ def test_check_shows_what_a_launch_in_one_segment_could_show(review):
     assert list(metric["segments"]) == ["d", "c", "b"]
     assert metric["segments"]["d"] < 0.4 * metric["checkpoints"][1]["smallest_change"] / 10
     assert "With `launched_in` one segment, day 30 could show" in run("check", "review.yaml").words
+
+
+@pytest.mark.parametrize("format", ["csv", "receipts"])
+def test_a_preview_of_the_rows_gives_the_cause_of_a_failure(review, format):
+    review(["value"], [(day(0), 1)], kind="count", expect={"rise": 1}, sql="SELECT * FROM gone")
+    text, rows = (
+        run("preview", "review.yaml", "--day", 7, "--format", it) for it in ("text", format)
+    )
+    assert "no such table: gone" in text.words
+    assert (rows.status, "no such table: gone" in rows.err) == (text.status, True)
+
+
+async def test_a_briefs_csv_has_no_blank_rows_for_a_metric_that_failed(driver, monkeypatch):
+    metric = {"kind": "count", "expect": {"rise": 1}}
+    rows = steady(range(-60, 7), 100)
+    write_table(driver.warehouse, "kept", ["day", "value"], rows)
+    write_table(driver.warehouse, "gone", ["day", "value"], rows)
+    metrics = [metric | {"name": it, "sql": f"SELECT * FROM {it}"} for it in ("kept", "gone")]
+    await driver.start(metrics=metrics, checkpoints=[7])
+    with closing(sqlite3.connect(driver.warehouse)) as warehouse:
+        warehouse.execute("DROP TABLE gone")
+    await driver.until(lambda review: review.briefs)
+    monkeypatch.setenv("IMPACT_REVIEW_HOME", str(driver.settings.home))
+    result = run("brief", driver.id, "--format", "csv")
+    assert {row["metric"] for row in csv.DictReader(io.StringIO(result.out))} == {"kept"}
+    assert result.err.startswith("gone has no rows. ")
+    assert (result.status, "no such table: gone" in result.err) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("url", "options", "warning"),
+    [
+        ("mysql://me:hunter@db/app", [], "is for SQLite"),
+        ("duckdb:///app.duckdb", ["--json"], "is for SQLite"),
+        ("duckdb:///app.duckdb", ["--database=postgresql"], "is for PostgreSQL"),
+        ("postgres://db/app", [], None),
+        ("sqlite:///app.db", [], None),
+    ],
+)
+def test_init_says_when_its_sql_is_for_another_database(monkeypatch, url, options, warning):
+    monkeypatch.setenv("IMPACT_REVIEW_SOURCES__WAREHOUSE", url)
+    result = run("init", *options)
+    assert (result.status, "hunter" in result.err) == (0, False)
+    assert warning in result.err if warning else result.err == ""
