@@ -1,5 +1,7 @@
 """The ledger's database: connections, locks and migrations, on SQLite and PostgreSQL."""
 
+import os
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -18,12 +20,25 @@ if TYPE_CHECKING:
 FORMAT = "0004"
 VERSION_TABLE = "impact_review_version"
 
+# PostgreSQL's codes for a missing privilege, and for a read-only transaction, as on a replica.
+_WRITE_REFUSED = ("42501", "25006")
+
+
+class _ReadOnlyError(LedgerError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The ledger is read-only here: {cause}. Use an account that may write to it, or "
+            "point IMPACT_REVIEW_LEDGER or IMPACT_REVIEW_HOME at one that can be written."
+        )
+
 
 class Database:
     def __init__(self, url: str) -> None:
         self._url = parse_url(url, "the ledger")
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
         self._engine = self._create_engine()
+        if self.is_sqlite:
+            sa.event.listen(self._engine, "do_connect", self._open_if_read_only)
         self._ready = False
         # Threads queue here: SQLite's own wait for its lock is a slow poll.
         self._writer = threading.Lock() if self.is_sqlite else nullcontext()
@@ -35,7 +50,14 @@ class Database:
                 found = _format_of(connection)
             self._ready = found == FORMAT
             if found and not self._ready:
-                self.prepare()
+                try:
+                    self.prepare()
+                except _ReadOnlyError:
+                    raise LedgerError(
+                        f"The ledger has format {found}, and is read-only here, so it cannot be "
+                        f"migrated to {FORMAT}. Run `impact-review list` once with an account "
+                        "that may write to it, or read a writable copy."
+                    ) from None
         return self._ready
 
     def prepare(self) -> None:
@@ -47,6 +69,7 @@ class Database:
         if not self.is_sqlite:
             self._migrate()
             return
+        self._require_a_writable_file()
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             # Two processes that switch a new file to WAL at once can both fail.
@@ -90,6 +113,35 @@ class Database:
     def _file(self) -> Path:
         return Path(self._url.database or "")
 
+    @property
+    def _is_read_only_file(self) -> bool:
+        """SQLite writes its log beside the file, so the folder counts too."""
+        if not (self.is_sqlite and self._file.exists()):
+            return False
+        file = self._file.resolve()
+        return not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
+
+    def _require_a_writable_file(self) -> None:
+        if self._is_read_only_file:
+            raise _ReadOnlyError(f"{self._file} or its folder cannot be written")
+
+    def _open_if_read_only(self, *_details: object) -> sqlite3.Connection | None:
+        """None leaves it to SQLAlchemy.
+
+        Even to read in WAL mode, SQLite makes a -shm file. In a read-only folder that fails. Beside
+        a read-only file it leaves one behind that the ledger's owner cannot write to.
+        """
+        file = self._file.resolve()
+        if not self._is_read_only_file or Path(f"{file}-shm").exists():
+            return None
+        # With no -shm file nobody is writing, so no lock is needed.
+        if not Path(f"{file}-wal").exists():
+            return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)
+        # A copy whose newest events are still in its log. This keeps the log's index in memory.
+        connection = sqlite3.connect(f"{file.as_uri()}?mode=ro&vfs=unix-none", uri=True)
+        connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+        return connection
+
     def _create_engine(self) -> sa.Engine:
         on_disk = self.is_sqlite and self._url.database not in (None, "", ":memory:")
         if not on_disk and self._url.get_backend_name() != "postgresql":
@@ -118,22 +170,33 @@ class Database:
                 f"The ledger cannot be reached: {connection_fault(error)}. "
                 "Check IMPACT_REVIEW_LEDGER and that the database is running."
             ) from None
+        if self._is_read_only_file:
+            # Not to be used again, as it may be blind to what a writer adds later.
+            connection.detach()
         try:
             with connection:
                 yield connection
         except DBAPIError as error:
-            cause = scrub(str(error.orig), self._url).partition("\n")[0]
             raise LedgerError(
-                f"The ledger's database failed: {cause}. Check it, then try again."
+                f"The ledger's database failed: {self._cause_of(error)}. Check it, then try again."
             ) from None
+
+    def _cause_of(self, error: DBAPIError) -> str:
+        return scrub(str(error.orig), self._url).partition("\n")[0]
 
     @contextmanager
     def _locked(self, subject: str) -> Iterator[sa.Connection]:
+        self._require_a_writable_file()
         with self._writer, self.reading() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             self.lock(connection, subject)
-            yield connection
+            try:
+                yield connection
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) not in _WRITE_REFUSED:
+                    raise
+                raise _ReadOnlyError(self._cause_of(error)) from None
             connection.commit()
 
     def _migrate(self) -> None:
