@@ -122,6 +122,7 @@ services:
       TEMPORAL_NAMESPACE: impact-review
       IMPACT_REVIEW_LEDGER: postgresql://ledger:${LEDGER_PASSWORD}@postgres:5432/ledger
       IMPACT_REVIEW_HOME: /data
+      IMPACT_REVIEW_DBT_TARGET: /app/dbt-target
       IMPACT_REVIEW_METRICS_ADDRESS: 0.0.0.0:9464
       # These come with .env, and the worker has no use for them.
       POSTGRES_PASSWORD: ""
@@ -136,6 +137,7 @@ services:
     volumes:
       - worker:/data
       - ${LIBRARY_FOLDER:-./metrics}:/app/metrics:ro
+      - ${DBT_TARGET_FOLDER:-./target}:/app/dbt-target:ro
     healthcheck:
       <<: *probe
       test:
@@ -187,6 +189,7 @@ services:
       SLACK_APP_TOKEN: ""
     volumes:
       - ${LIBRARY_FOLDER:-./metrics}:/app/metrics:ro
+      - ${DBT_TARGET_FOLDER:-./target}:/app/dbt-target:ro
     healthcheck: *board-probe
     depends_on:
       databases: {condition: service_completed_successfully}

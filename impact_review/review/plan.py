@@ -155,7 +155,8 @@ class Plan(FileSection):
             return name
         raise ImpactReviewError(
             f"{self.id} does not say where {metric.name} is read from, and the settings do not "
-            "have exactly one source. Add `source: NAME` to the review file."
+            "have exactly one source. Add one under [sources] in impact-review.toml or, if there "
+            "are several, add `source: NAME` to the review file."
         )
 
     def definition_of(self, name: str) -> dict[str, object] | None:
