@@ -1,28 +1,48 @@
-"""What went wrong, counted from the ledger and from Slack."""
+"""What went wrong, counted from the ledger, Slack, the mail and what was planted."""
 
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from math import isclose
 
-from benchmarks.faults.people import Answer, Message, as_posted, briefs_in
+from benchmarks.faults.faults import MOST_COPIES
+from benchmarks.faults.mail import Mail
+from benchmarks.faults.news import (
+    CHANGES,
+    Message,
+    Told,
+    as_posted,
+    briefs_in,
+    mailed_people,
+    mails_on,
+    told_to_each,
+)
+from benchmarks.faults.people import Answer
 from benchmarks.faults.play import Aftermath
-from benchmarks.faults.warehouse import CHECKPOINTS
+from benchmarks.faults.warehouse import CHECKPOINTS, Figures
 from impact_review import Brief
 from impact_review.review import events
 from impact_review.review.state import Review
 
+# A stop is told at the second reading that sees it, and one more may have begun before it.
+_READINGS_TO_NOTICE = 3
+
 
 @dataclass(frozen=True)
 class _Checkpoint:
-    recorded: list[Brief]
+    # Each with the figures that it may have: two sets, if its table changed as it was read.
+    recorded: list[tuple[Brief, list[Figures]]]
+    for_slack: bool
     posted: list[Message]
-    figures: dict[str, tuple[float, float]]
+    mailed: list[Mail]
+    share: float
 
     @property
     def lost(self) -> bool:
-        return not (self.recorded and self.posted)
+        return not self.recorded or (self.for_slack and not self.posted)
 
     @property
     def repeats(self) -> int:
@@ -30,26 +50,28 @@ class _Checkpoint:
 
     @property
     def wrong(self) -> bool:
-        return not (all(map(self._shows, self.posted)) and all(map(self._agrees, self.recorded)))
+        texts = [*map(as_posted, self.posted), *(each.text for each in self.mailed)]
+        agreed = (any(_agrees(brief, it) for it in held) for brief, held in self.recorded)
+        return not (all(map(self._shows, texts)) and all(agreed))
 
-    def _shows(self, message: Message) -> bool:
+    def _shows(self, text: str) -> bool:
         """To every decimal given: a brief adds some when a range ends close to its target."""
         pattern = r"Invites: (\d+\.(\d+)%) \((\d+) of (\d+)\)"
-        found = re.search(pattern, as_posted(message).replace(",", ""))
-        observed = self.figures["invites"][1]
+        found = re.search(pattern, text.replace(",", ""))
         return (
             found is not None
-            and found[1] == f"{observed:.{len(found[2])}%}"
-            and math.isclose(int(found[3]) / int(found[4]), observed)
+            and found[1] == f"{self.share:.{len(found[2])}%}"
+            and math.isclose(int(found[3]) / int(found[4]), self.share)
         )
 
-    def _agrees(self, brief: Brief) -> bool:
-        given = {each.name: (each.baseline.value, each.observed.value) for each in brief.metrics}
-        return all(
-            value is not None and isclose(value, expected)
-            for name, figures in self.figures.items()
-            for value, expected in zip(given.get(name, (None, None)), figures, strict=True)
-        )
+
+def _agrees(brief: Brief, figures: Figures) -> bool:
+    given = {each.name: (each.baseline.value, each.observed.value) for each in brief.metrics}
+    return all(
+        value is not None and isclose(value, expected)
+        for name, pair in figures.items()
+        for value, expected in zip(given.get(name, (None, None)), pair, strict=True)
+    )
 
 
 def failures(run: Aftermath) -> dict[str, int]:
@@ -57,6 +79,7 @@ def failures(run: Aftermath) -> dict[str, int]:
     checkpoints = _checkpoints(run)
     briefs = {message["ts"] for each in checkpoints for message in each.posted}
     others = [message for message in run.messages if message["ts"] not in briefs]
+    told = _told(run)
     undecided = {each.id for each in run.reviews.values() if not each.decision}
     return {
         "Briefs lost": sum(each.lost for each in checkpoints),
@@ -64,6 +87,23 @@ def failures(run: Aftermath) -> dict[str, int]:
         "Briefs with wrong figures": sum(each.wrong for each in checkpoints),
         "Pins and decisions missing from Slack": _unannounced(run),
         "Other messages repeated": len(others) - len({as_posted(each) for each in others}),
+        "Briefs, alerts and decisions never mailed": sum(_unmailed(run, it) for it in run.plans),
+        "Mails with more than three copies": sum(it > MOST_COPIES for it in _copies(run).values()),
+        "Breaches that nobody was told of": sum(
+            _untold(run, review_id, it.breach, told[review_id], lambda each: each.shows_the_breach)
+            for review_id, it in run.planted.items()
+            if it.breach
+        ),
+        "Stopped guardrails that nobody was told of": sum(
+            _untold(run, review_id, it.stop, told[review_id], lambda each: each.shows_the_stop)
+            for review_id, it in run.planted.items()
+            if it.stop
+        ),
+        "Changes of state announced twice": sum(
+            _repeats(reader, run.planted[review_id].changes if review_id in run.planted else {})
+            for review_id, readers in told.items()
+            for reader in readers
+        ),
         "Accepted decisions lost": _losses(run)[False],
         "Stalled runs": len(run.unfinished | undecided),
         "Workers that exited by themselves": run.worker_exits,
@@ -76,13 +116,27 @@ def work_done(run: Aftermath) -> dict[str, int]:
     recorded = Counter(type(event) for each in run.reviews.values() for event in each.events)
     told = Counter(each.status for each in run.answers)
     senders = Counter(each.review for each in run.answers)
+    planted = run.planted.values()
+    changes = Counter(it.change for each in _told(run).values() for it in each[0])
+    before = [it for it in run.reviews.values() if it.events and it.pin.at < run.upgraded]
     return {
         "Reviews": len(run.plans),
+        "Reviews that use mail": sum("email" in each.notify for each in run.plans.values()),
+        "Reviews pinned by the release": len(before),
+        "Those with a brief still to come at the upgrade": sum(
+            any(it.at > run.upgraded for it in each.briefs) for each in before
+        ),
         "Fewest reviews under way at a fault": min(
             (it.under_way for it in run.injected), default=0
         ),
         "Briefs": recorded[events.Briefed],
         "Messages in Slack": len(run.messages),
+        "Mails": len(run.mails),
+        "Extra copies among them": len(run.mails) - len(_copies(run)),
+        "Breaches planted": sum(bool(each.breach) for each in planted),
+        "Guardrails stopped": sum(bool(each.stop) for each in planted),
+        "Data faults mended": sum(each.mended for each in planted),
+        **{f"Changes announced: {name}": changes[name] for name in CHANGES},
         "Delivery attempts that failed": recorded[events.Undelivered],
         "Readings put off": recorded[events.Postponed],
         "Runs restarted": sum(
@@ -99,18 +153,91 @@ def work_done(run: Aftermath) -> dict[str, int]:
 def _checkpoints(run: Aftermath) -> list[_Checkpoint]:
     return [
         _Checkpoint(
-            [each.brief for each in run.reviews[review_id].briefs if each.brief.day == day],
+            [
+                (each.brief, _held_for(run, review_id, each))
+                for each in run.reviews[review_id].briefs
+                if each.brief.day == day
+            ],
+            "slack" in plan.notify,
             briefs_in(run.messages, plan, day),
-            run.warehouse.figures(plan.launch, day),
+            mails_on(run.mails, plan, f"Day {day}"),
+            run.warehouse.figures(plan.launch, day)["invites"][1],
         )
         for review_id, plan in run.plans.items()
         for day in CHECKPOINTS
     ]
 
 
+def _held_for(run: Aftermath, review_id: str, briefed: events.Briefed) -> list[Figures]:
+    day = briefed.brief.day
+    fixed = run.warehouse.figures(run.plans[review_id].launch, day)
+    if review_id not in run.tables:
+        return [fixed]
+    # Rows that were kept from before the brief fell due are no excuse.
+    due = run.reviews[review_id].real_time(briefed.due)
+    since = max(due, run.queried[review_id, briefed.sequence])
+    held = run.tables[review_id].figures(day, since, briefed.at)
+    return [{"invites": fixed["invites"], "orders": each} for each in held]
+
+
+def _told(run: Aftermath) -> dict[str, list[list[Told]]]:
+    return {name: told_to_each(plan, run.messages, run.mails) for name, plan in run.plans.items()}
+
+
+def _untold(
+    run: Aftermath,
+    review_id: str,
+    planted: tuple[int, datetime],
+    readers: list[list[Told]],
+    tells: Callable[[Told], bool],
+) -> bool:
+    """The last brief will do only if the faults left today's watch no chance to say it sooner."""
+    day, written = planted
+    readings = sum(
+        each.at > max(written, run.upgraded)
+        and (each.due.date() - run.plans[review_id].launch).days >= day
+        for each in run.reviews[review_id].all(events.Tried)
+    )
+    too_late = CHECKPOINTS[-1:] if readings >= _READINGS_TO_NOTICE else ()
+    return not all(any(tells(it) and it.day not in too_late for it in each) for each in readers)
+
+
+def _repeats(reader: list[Told], planted: Mapping[str, int]) -> int:
+    """Messages beyond the changes that were planted, and alerts that a brief had already shown."""
+    shown: set[str] = set()
+    said, again = Counter[str](), 0
+    for each in reader:
+        if each.change == "alert" and each.alerts & shown:
+            again += 1
+        elif each.change:
+            said[each.change] += 1
+        shown |= each.alerts
+    # No table stops twice. And one of any kind may be a false alarm, but is not yet a repeat.
+    return again + sum(max(count - (planted.get(it) or 1), 0) for it, count in said.items())
+
+
+def _unmailed(run: Aftermath, review_id: str) -> int:
+    plan, review = run.plans[review_id], run.reviews[review_id]
+    owed = [(f"Day {day}", "") for day in CHECKPOINTS]
+    owed += [
+        ("Guardrail alert", it.alert.text) for it in review.all(events.Alerted) if not it.quiet
+    ]
+    owed += [("Decided", each.reason) for each in review.all(events.Decided)]
+    return sum(
+        not any(it.to == person and words in it.text for it in mails_on(run.mails, plan, occasion))
+        for person in mailed_people(plan)
+        for occasion, words in owed
+    )
+
+
+def _copies(run: Aftermath) -> Counter[tuple[str, ...]]:
+    """By the subject and the opening line, so that a copy under a new id counts too."""
+    return Counter((it.to, it.subject, *it.text.splitlines()[2:3]) for it in run.mails)
+
+
 def _unannounced(run: Aftermath) -> int:
     in_slack, missing = {message["ts"] for message in run.messages}, 0
-    for review in run.reviews.values():
+    for review in (it for it in run.reviews.values() if "slack" in run.plans[it.id].notify):
         shown = {each.message for each in review.all(events.Delivered) if each.ts in in_slack}
         owed = [*review.all(events.Pinned), *review.all(events.Decided)]
         missing += sum(event.sequence not in shown for event in owed)

@@ -12,17 +12,22 @@ from random import Random
 from temporalio.client import Client
 from temporalio.service import RPCError
 
+from benchmarks.faults.data_faults import DATA_KINDS
+from benchmarks.faults.release import RELEASE_FORMAT, ROOT
 from benchmarks.faults.rig import Rig, WorkerProcess
 from benchmarks.faults.warehouse import CHANNELS
 from benchmarks.faults.worker import STEPS
+from impact_review.ledger.database import FORMAT
 from tests.support.postgres import PostgresServer, find_binaries
+
+MOST_COPIES = 3
 
 _POST = "chat.postMessage"
 _LONGEST_WAIT_FOR_A_POST = 90
 
 
 class NothingToStrikeError(Exception):
-    """No worker posted anything, though reviews were open."""
+    """No worker sent anything, though reviews were open."""
 
 
 def drop_a_reply(rig: Rig, random: Random) -> None:
@@ -137,8 +142,52 @@ def start_a_worker_with_no_token(rig: Rig, random: Random) -> None:
     _replace(worker)
 
 
-# A run with fewer faults than kinds takes them from the top.
-KINDS: dict[str, Callable[[Rig, Random], None]] = {
+def drop_a_mail(rig: Rig, random: Random) -> None:
+    _drop_copies(rig, 1)
+
+
+def drop_a_mail_again_and_again(rig: Rig, random: Random) -> None:
+    _drop_copies(rig, MOST_COPIES + 1)
+
+
+def stall_a_mail(rig: Rig, random: Random) -> None:
+    rig.mailbox.stalls = 1
+    _wait_until(lambda: not rig.mailbox.stalls)
+
+
+def refuse_mail(rig: Rig, random: Random) -> None:
+    mailbox, refused = rig.mailbox, rig.mailbox.refused
+    mailbox.is_refusing = True
+    try:
+        _wait_until(lambda: mailbox.refused > refused)
+        time.sleep(random.uniform(1, 3))
+    finally:
+        mailbox.is_refusing = False
+
+
+def upgrade(rig: Rig) -> None:
+    """Once in a run. Both of today's workers start together, and so race to migrate the ledger."""
+    for worker in rig.workers.values():
+        worker.stop()
+    before = rig.ledger_format()
+    for worker in rig.workers.values():
+        worker.install(ROOT)
+        worker.start()
+    for worker in rig.workers.values():
+        worker.wait_until_ready()
+    if (formats := (before, rig.ledger_format())) != (RELEASE_FORMAT, FORMAT):
+        raise RuntimeError(f"The ledger's formats before and after the upgrade were {formats}.")
+
+
+Fault = Callable[[Rig, Random], None]
+
+MAIL_FAULTS: dict[str, Fault] = {
+    "The mail server takes a message and drops the line": drop_a_mail,
+    "The mail server does so to every copy of one message": drop_a_mail_again_and_again,
+    "The mail server stalls": stall_a_mail,
+    "The mail server refuses for a while": refuse_mail,
+}
+FAULTS: dict[str, Fault] = {
     "Slack takes a post and drops the reply": drop_a_reply,
     "kill -9 of a worker just after Slack took its post": kill_a_worker_that_has_just_posted,
     "kill -9 of a worker": kill_a_worker,
@@ -153,7 +202,10 @@ KINDS: dict[str, Callable[[Rig, Random], None]] = {
     "A terminated run": terminate_a_run,
     "A restored backup": restore_a_backup,
     "A worker with no token": start_a_worker_with_no_token,
+    **MAIL_FAULTS,
 }
+# A run with fewer faults than kinds takes them from the top.
+KINDS = (*FAULTS, *DATA_KINDS)
 
 
 def shuffled_deck(count: int, random: Random) -> list[str]:
@@ -174,6 +226,11 @@ def _restart(server: PostgresServer, random: Random) -> None:
     server.stop()
     time.sleep(random.uniform(1, 2.5))
     server.start()
+
+
+def _drop_copies(rig: Rig, copies: int) -> None:
+    rig.mailbox.drops = copies
+    _wait_until(lambda: not rig.mailbox.drops)
 
 
 def _spoil_posts(rig: Rig, faults: list[str]) -> None:

@@ -1,13 +1,13 @@
-"""People who start rehearsals, read Slack and decide, whatever is broken at the time."""
+"""People who start rehearsals, read Slack or mail and decide, whatever is broken at the time."""
 
 import asyncio
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from random import Random
-from typing import Any
 
 from temporalio.client import Client
 
+from benchmarks.faults.news import Told, briefs_in, mails_on, told_to_each
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.warehouse import CHECKPOINTS
 from impact_review import ImpactReviewError, Plan, Reviews
@@ -15,9 +15,6 @@ from impact_review.review import events
 from impact_review.review.state import Review
 from tests.support.plans import OWNER, REVIEWER
 
-Message = dict[str, Any]
-
-_SECONDS_PER_DAY = 0.2
 _RACE_EVERY = 3
 
 
@@ -33,7 +30,8 @@ class Answer:
 
 class People:
     def __init__(self, client: Client, rig: Rig) -> None:
-        self._slack = rig.slack
+        self._rig = rig
+        self.upgraded = asyncio.Event()
         # A start does not wait for a worker, so the fault that follows can strike its first step.
         self._starter = Reviews(client, rig.settings, patience=timedelta())
         self._decider = Reviews(client, rig.settings, patience=timedelta(seconds=3))
@@ -42,16 +40,30 @@ class People:
         self.reported_lost: list[Answer] = []
         self.deciding: list[asyncio.Task[None]] = []
 
-    async def start(self, plan: Plan, random: Random) -> None:
+    async def start(self, plan: Plan, seconds_per_day: float, random: Random) -> str:
         senders = [OWNER] if len(self.plans) % _RACE_EVERY else [OWNER, REVIEWER]
-        started = await self._starter.start(plan, rehearse=_SECONDS_PER_DAY, by=OWNER)
-        self.plans[started.id] = plan
+        if self.upgraded.is_set():
+            review_id = (await self._starter.start(plan, rehearse=seconds_per_day, by=OWNER)).id
+        else:
+            review_id = await asyncio.to_thread(self._rig.release.start, plan, seconds_per_day)
+        self.plans[review_id] = plan
         choices = dict(zip(senders, random.sample(["keep", "iterate"], 2), strict=False))
-        deciding = self._decide(started.id, choices, delay=random.uniform(0, 2))
+        deciding = self._decide(review_id, choices, delay=random.uniform(0, 2))
         self.deciding.append(asyncio.create_task(deciding))
+        return review_id
+
+    def told(self, plan: Plan) -> list[list[Told]]:
+        return told_to_each(plan, self._rig.slack.messages, self._rig.mailbox.mails)
+
+    def _have_been_asked(self, plan: Plan) -> bool:
+        last = CHECKPOINTS[-1]
+        in_slack = briefs_in(self._rig.slack.messages, plan, last)
+        return bool(in_slack or mails_on(self._rig.mailbox.mails, plan, f"Day {last}"))
 
     async def _decide(self, review_id: str, choices: dict[str, str], delay: float) -> None:
-        while not briefs_in(self._slack.messages, self.plans[review_id], CHECKPOINTS[-1]):
+        # They decide with today's client, which would migrate the ledger under the release.
+        await self.upgraded.wait()
+        while not self._have_been_asked(self.plans[review_id]):
             await asyncio.sleep(0.25)
         await asyncio.sleep(delay)
         await asyncio.gather(*(self._send(review_id, *choice) for choice in choices.items()))
@@ -84,15 +96,3 @@ class People:
             else:
                 self.answers.append(Answer(review_id, fields, outcome.status, sent))
                 return
-
-
-def as_posted(message: Message) -> str:
-    """The text before any edit, since closing a review edits its briefs."""
-    return (message["edits"] or [message])[0]["text"]
-
-
-def briefs_in(messages: list[Message], plan: Plan, day: int) -> list[Message]:
-    """Known by what a reader sees, not by the key that the product relies on."""
-    asks = " · decision needed" if day == CHECKPOINTS[-1] else ""
-    heading = f"Rehearsal · Day {day} · {plan.title}{asks}. "
-    return [each for each in messages if as_posted(each).startswith(heading)]

@@ -1,4 +1,4 @@
-"""The deployment under test: two workers, Temporal, two PostgreSQL servers and Slack."""
+"""The deployment under test: two workers, Temporal, two PostgreSQL servers, Slack and mail."""
 
 import os
 import subprocess
@@ -9,15 +9,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import sqlalchemy as sa
+
+from benchmarks.faults.mail import FaultyMailbox, running_mail
+from benchmarks.faults.release import ReleaseClient, release_client, unpack_release
 from benchmarks.faults.slack_ports import SlackPorts
 from benchmarks.faults.warehouse import CHANNELS
 from benchmarks.faults.worker import WITHOUT_GUARD
 from impact_review import Settings
+from impact_review.ledger.database import VERSION_TABLE
 from tests.support.postgres import PostgresServer
 from tests.support.slack.state import State
 from tests.support.temporal import TemporalServer
 
-_ROOT = Path(__file__).parents[2]
 _START_SECONDS = 90
 _READY = "Working on the queue"
 _QUEUE = "faults"
@@ -38,6 +42,10 @@ class WorkerProcess:
             self._process = subprocess.Popen(
                 _WORKER, env=env, cwd=self._log.parent, stdout=log, stderr=log
             )
+
+    def install(self, code: Path) -> None:
+        """For its next start."""
+        self._env = self._env | {"PYTHONPATH": str(code)}
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
@@ -71,6 +79,13 @@ class Rig:
     ports: SlackPorts
     # By the port on which each reaches Slack.
     workers: dict[int, WorkerProcess]
+    mailbox: FaultyMailbox
+    release: ReleaseClient
+
+    def ledger_format(self) -> str:
+        """In plain SQL, since asking the product would migrate it."""
+        with sa.create_engine(self.settings.ledger_url, poolclass=sa.NullPool).connect() as ledger:
+            return ledger.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
 
 
 @contextmanager
@@ -85,16 +100,22 @@ def running_rig(folder: Path, *, guard: bool) -> Iterator[Rig]:
         )
         temporal = stack.enter_context(TemporalServer(folder / "temporal"))
         slack, ports = stack.enter_context(_running_slack())
-        workers = {}
+        mailbox, workers = stack.enter_context(running_mail()), {}
+        shared = _environment(settings, temporal.address, mailbox)
+        shared["PYTHONPATH"] = str(unpack_release(folder / "release"))
+        release = stack.enter_context(release_client(shared, folder))
         for number, port in enumerate((ports.open(), ports.open()), 1):
-            env = _environment(settings, temporal.address, port)
+            env = shared | {
+                "SLACK_BOT_TOKEN": State.bot_token,
+                "SLACK_API_URL": f"http://127.0.0.1:{port}/api/",
+            }
             env[WITHOUT_GUARD] = "" if guard else "1"
             workers[port] = WorkerProcess(env, folder / f"worker-{number}.log")
             stack.callback(workers[port].kill)
             workers[port].start()
         for worker in workers.values():
             worker.wait_until_ready()
-        yield Rig(settings, temporal, ledger, warehouse, slack, ports, workers)
+        yield Rig(settings, temporal, ledger, warehouse, slack, ports, workers, mailbox, release)
 
 
 @contextmanager
@@ -111,19 +132,17 @@ def _running_slack() -> Iterator[tuple[State, SlackPorts]]:
         ports.stop()
 
 
-def _environment(settings: Settings, temporal: str, slack_port: int) -> dict[str, str]:
+def _environment(settings: Settings, temporal: str, mailbox: FaultyMailbox) -> dict[str, str]:
     """Built from nothing, so that no token, proxy or profile of the caller's reaches a worker."""
     return {
         "PATH": os.environ.get("PATH", os.defpath),
         "HOME": str(settings.home),
-        "PYTHONPATH": str(_ROOT),
         "TEMPORAL_ADDRESS": temporal,
-        "SLACK_BOT_TOKEN": State.bot_token,
-        "SLACK_API_URL": f"http://127.0.0.1:{slack_port}/api/",
         "IMPACT_REVIEW_HOME": str(settings.home),
         "IMPACT_REVIEW_LEDGER": settings.ledger_url,
         "IMPACT_REVIEW_SOURCES__WAREHOUSE": settings.source_urls["warehouse"],
         "IMPACT_REVIEW_TASK_QUEUE": settings.task_queue,
         "IMPACT_REVIEW_SLACK_TIMEOUT": "4s",
         "IMPACT_REVIEW_CHARTS": "false",
+        **{f"IMPACT_REVIEW_{name.upper()}": value for name, value in mailbox.settings.items()},
     }

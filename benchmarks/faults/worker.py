@@ -4,6 +4,7 @@ import os
 import runpy
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import timedelta
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from unittest.mock import patch
 
 from impact_review.activities.services import Services
 from impact_review.client import healing
+from impact_review.delivery.mail import server
 from impact_review.delivery.slack.posting import Posting
 from impact_review.measurement.fetch import Fetcher
 from impact_review.measurement.jobs import Briefing
@@ -27,6 +29,7 @@ STEPS = {
 WITHOUT_GUARD = "WITHOUT_GUARD"
 # Shortened, as a rehearsal's days are.
 _SECONDS_BETWEEN_HEALING = 10
+_MAIL_TIMEOUT = timedelta(seconds=5)
 
 
 def _failing_on_request(step: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,6 +49,7 @@ if __name__ == "__main__":
     with ExitStack() as patches:
         use = patches.enter_context
         use(patch.object(healing, "SECONDS_BETWEEN_ROUNDS", _SECONDS_BETWEEN_HEALING))
+        use(patch.object(server, "TIMEOUT", _MAIL_TIMEOUT))
         for name, owner in STEPS.items():
             use(patch.object(owner, name, _failing_on_request(getattr(owner, name))))
         if os.environ.get(WITHOUT_GUARD):
