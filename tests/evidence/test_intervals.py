@@ -136,7 +136,7 @@ def test_every_released_method_is_frozen():
 def test_a_method_does_not_look_at_values_after_launch(version):
     series, month = SERIES["share"], windows(30)
     plain, changed = (
-        METHODS[version](Arms(each, None), month).drift.variance
+        METHODS[version].from_history(Arms(each, None), month).drift.variance
         for each in (series, lifted(series, month.live))
     )
     assert plain is not None
