@@ -1,9 +1,10 @@
 """The daily watch played morning by morning, and what it tells people."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
-from statistics import fmean
+from statistics import fmean, median
 
 import pandas as pd
 
@@ -17,8 +18,8 @@ from impact_review.review.plan import Plan
 from tests.support.history import pinned
 
 _STOPS_ON = 9
-# A day that was this seldom empty, on its weekday in the history, is not empty by chance.
-_SELDOM = 0.05
+# Chance cannot explain a run of empty days that is less likely than this.
+_IMPLAUSIBLE = 1e-4
 
 
 def messages(bench: Bench) -> Rows:
@@ -79,13 +80,13 @@ def _told_in_time(bench: Bench, name: str, *, zeros: bool) -> Iterator[bool]:
 def _first_telling_day(file: File, plan: Plan, launch: date, stop: date) -> date | None:
     """From the history alone, so that the product does not mark its own work."""
     amounts = file.frame["value" if "value" in file.frame else "numerator"]
-    filled = set(file.frame["day"][amounts != 0])
-    history = [
-        it for n in range(1, plan.history_days) if not plan.is_holiday(it := launch - days(n))
-    ]
-    for day in (stop + days(n) for n in range(14)):
-        empty = [str(each) not in filled for each in history if each.weekday() == day.weekday()]
-        if fmean(empty) < _SELDOM and not plan.is_holiday(day):
+    by_day, chance = dict(zip(file.frame["day"], amounts, strict=True)), 1.0
+    history = [launch - days(n) for n in range(1, plan.history_days + 1)]
+    for day in (each for n in range(14) if not plan.is_holiday(each := stop + days(n))):
+        alike = [by_day.get(str(each), 0) for each in history if each.weekday() == day.weekday()]
+        # As often as that weekday has been empty, or as Poisson's law says if that is more.
+        chance *= max(fmean(each == 0 for each in alike), math.exp(-median(alike)))
+        if chance < _IMPLAUSIBLE:
             return day
     return None
 

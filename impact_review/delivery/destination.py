@@ -162,7 +162,7 @@ def key_of(event: Event, review: Review) -> str:
         case events.Alerted() if event.alert.rules == "alerts-1":
             what = f"alert/{event.alert.metric}/{event.launch:%Y%m%d%H%M}"
         case events.GuardrailNews():
-            earlier = review.up_to(event.sequence - 1).guardrail_news
+            earlier = review.up_to(event.sequence - 1).all(events.GuardrailNews)
             repeats = [_about(each) for each in earlier].count(_about(event))
             what = f"{_about(event)}/{event.launch:%Y%m%d%H%M}/{repeats}"
         case _:

@@ -7,6 +7,7 @@ from functools import partial
 
 from impact_review.bounded import bounded
 from impact_review.errors import ImpactReviewError, LedgerError
+from impact_review.evidence.findings.verdicts import reaches
 from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
@@ -211,6 +212,10 @@ def _data_warning(history: Daily) -> str | None:
         return "the query returned no rows before launch."
     if history.baseline == 0:
         return "its baseline is zero. Unless the launch brings something new, check its filters."
+    if (guardrail := history.metric.guardrail) and guardrail.is_fixed and history.baseline:
+        limit, good = guardrail.expected(None), guardrail.good_direction(None)
+        if limit is not None and not reaches(history.baseline, limit, good):
+            return "it is already past its limit, so it will alert only if it gets clearly worse."
     added_up = "segment" in history.receipt.columns and not (
         history.metric.total_segment or history.metric.launched_in
     )

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 from impact_review.bounded import bounded
@@ -12,6 +11,7 @@ from impact_review.evidence.findings.alerts import alerts_2
 from impact_review.evidence.findings.blind_spots import (
     BlindSpot,
     blind_spot,
+    control_ends,
     has_figures_since,
     stopped_segment,
 )
@@ -20,7 +20,7 @@ from impact_review.measurement.doubts import doubts_about
 from impact_review.review import events
 from impact_review.review.amendments import altered_metrics
 from impact_review.review.brief import Alert, Brief
-from impact_review.review.calendar import Occasion, days, reading_time
+from impact_review.review.calendar import Occasion, days
 from impact_review.review.metric import Metric
 from impact_review.review.receipts import Receipt
 from impact_review.review.state import Review
@@ -53,7 +53,12 @@ def news_beside(
     shown = {(each.metric, each.date) for each in brief.alerts}
     recovered = {(each.metric, each.recovered_on) for each in brief.alerts if each.recovered_on}
     for evidence in (each for each in readings if each.daily.metric.guardrail):
-        for news in _examined(review, evidence)[0]:
+        alerts, spots = _examined(review, evidence)
+        for unseen in _unseen_of(review, evidence.daily.metric).values():
+            covers_it = unseen.since < evidence.daily.windows.observed.end
+            if covers_it and not spots and _is_back(evidence, unseen, None):
+                yield _seen_again(review, evidence.daily.metric, unseen)
+        for news in alerts:
             if isinstance(news, events.Alerted):
                 is_shown = (news.alert.metric, news.alert.date) in shown
             else:
@@ -70,7 +75,7 @@ def unseen_as_they_failed(
         each for each in review.plan.queried if each.guardrail and each.name in failures
     ):
         since = occasion.live.end - days(1 + metric.matures_after)
-        text = _cannot_be_watched(shortened(metric.label, 100), failures[metric.name])
+        text = f"{_subject(metric)} cannot be watched. {failures[metric.name]}"
         yield events.Unseen(**_now(review), metric=metric.name, since=since, text=text, quiet=True)
 
 
@@ -78,11 +83,29 @@ def _examined(
     review: Review, evidence: Evidence
 ) -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
     """A guardrail that cannot be examined is unseen, and costs the others nothing."""
-    reading, first = _GuardrailReading(review, evidence), evidence.daily.windows.live.start
+
+    def examine() -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
+        reading = _GuardrailReading(review, _without_a_stopped_control(evidence))
+        return list(reading.alert_news()), reading.blind_spots
+
     return bounded(
-        lambda: (list(reading.alert_news()), reading.blind_spots),
-        lambda cause: ([], [BlindSpot(first, cause)]),
+        examine, lambda cause: ([], [BlindSpot(evidence.daily.windows.live.start, cause)])
     )
+
+
+def _without_a_stopped_control(evidence: Evidence) -> Evidence:
+    """A limit that is a level can be judged without one."""
+    daily, metric = evidence.daily, evidence.daily.metric
+    if not (metric.control and metric.guardrail and metric.guardrail.is_fixed):
+        return evidence
+    if not (blind_spot(evidence) and control_ends(daily)):
+        return evidence
+    treated, _ = daily.rows_by_arm(daily.rows)
+    receipt = daily.receipt.model_copy(
+        update={"rows": [daily.receipt.rows[at] for at in treated.index]}
+    )
+    alone = replace(daily, metric=metric.model_copy(update={"control": None}), receipt=receipt)
+    return Evidence(alone, evidence.method)
 
 
 def _alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]:
@@ -111,7 +134,7 @@ class _GuardrailReading:
         ended = self._end_of(standing, raised) if standing and raised else None
         if standing and not ended:
             return
-        found = self._alerts_after([*review.guardrail_news, *filter(None, [ended])])
+        found = self._alerts_after([*review.all(events.GuardrailNews), *filter(None, [ended])])
         # Where one alert only takes another's place, nothing has changed for the reader.
         carries_on = (
             ended is not None
@@ -133,17 +156,28 @@ class _GuardrailReading:
         while len(stopped) < _MOST_STOPPED_SEGMENTS and (spot := stopped_segment(rest)):
             stopped.append(spot)
             rest = self._without([str(each.segment) for each in stopped])
+        if stopped and _is_a_floor_on_a_total(self.evidence):
+            first = stopped[0]
+            return [
+                BlindSpot(
+                    first.since, f"It is a total, and {first.segment} is missing. {first.why}"
+                )
+            ]
         return [*stopped, *filter(None, [blind_spot(rest)])]
 
-    def _end_of(self, alert: Alert, raised: events.Event) -> events.AlertEnded | None:
+    def _end_of(
+        self, alert: Alert, raised: events.Alerted | events.Briefed
+    ) -> events.AlertEnded | None:
         review, metric, evidence = (
             self.review,
             self.evidence.daily.metric,
             self._without(alert.without),
         )
         altered = altered_metrics(review.up_to(raised.sequence).plan, review.plan)
-        if any(each.name == metric.name for each in altered):
-            text = f"The alert on {self._label} is over: as amended, it is not clearly broken now."
+        moved = raised.launch != review.launch
+        if moved or any(each.name == metric.name for each in altered):
+            how = "counted from the new launch" if moved else "as amended"
+            text = f"The alert on {self._label} is over: {how}, it is not clearly broken now."
             return events.AlertEnded(**_now(review), alert=alert, how="amended", text=text)
         if (value := alerts_2.restated_as(evidence, alert)) is not None:
             scale = Scale.fitting(metric, [value, alert.value])
@@ -164,19 +198,20 @@ class _GuardrailReading:
 
     def _alerts_after(self, news: Sequence[events.GuardrailNews]) -> list[Alert]:
         metric = self.evidence.daily.metric
-        ended = (each.alert for each in news if isinstance(each, events.AlertEnded))
+        ours = (each for each in news if each.launch == self.review.launch)
+        ended = (each.alert for each in ours if isinstance(each, events.AlertEnded))
         recoveries = [
             it.recovered_on for it in ended if it.metric == metric.name and it.recovered_on
         ]
         first = max(recoveries) + days(1) if recoveries else None
         found = list(alerts_2.alerts(self.evidence, first))
-        unseen = (it for it in self.review.unseen.values() if it.metric == metric.name)
+        unseen = _unseen_of(self.review, metric).values()
         gone: list[BlindSpot | events.Unseen] = [
             *self.blind_spots,
             *(it for it in unseen if not _is_back(self.evidence, it, None)),
         ]
         stopped = tuple(dict.fromkeys(each.segment for each in gone if each.segment))
-        if found or not stopped or _is_a_floor_on_a_total(self.evidence):
+        if found or not stopped:
             return found
         note = f"That leaves out {listed(stopped)}, whose data has stopped."
         return [
@@ -204,24 +239,34 @@ def _sight_news(
 ) -> Iterator[events.Sight]:
     """It is unseen once no new day has come for `wait_for_data`, and seen again when one does."""
     metric, now = evidence.daily.metric, {each.segment: each for each in spots}
-    was = {segment: it for (name, segment), it in review.unseen.items() if name == metric.name}
+    was = _unseen_of(review, metric)
     for segment in dict.fromkeys([*was, *now]):
         spot, known = now.get(segment), was.get(segment)
-        label = shortened(metric.label, 100) + (f" in {shortened(segment, 40)}" if segment else "")
-        about = _now(review) | {"metric": metric.name, "segment": segment}
-        if spot and _has_lasted(review, occasion, metric, spot):
+        if spot and _is_stuck(review, occasion, metric.name, spot):
+            # One that was unseen for a failure has a new reason.
             if known is None or known.quiet:
                 rest = " The other segments are still watched." if segment else ""
-                text = _cannot_be_watched(label, spot.why + rest)
-                yield events.Unseen(**about, since=spot.since, text=text)
+                text = f"{_subject(metric, segment)} cannot be watched. {spot.why}{rest}"
+                yield events.Unseen(
+                    **_now(review), metric=metric.name, segment=segment, since=spot.since, text=text
+                )
         elif known and _is_back(evidence, known, spot):
-            yield events.SeenAgain(
-                **about, since=known.since, text=f"The guardrail {label} is being watched again."
-            )
+            yield _seen_again(review, metric, known)
 
 
-def _cannot_be_watched(label: str, why: str) -> str:
-    return f"The guardrail {label} cannot be watched. {why}"
+def _unseen_of(review: Review, metric: Metric) -> dict[str | None, events.Unseen]:
+    return {it.segment: it for it in review.unseen.values() if it.metric == metric.name}
+
+
+def _seen_again(review: Review, metric: Metric, unseen: events.Unseen) -> events.SeenAgain:
+    text = f"{_subject(metric, unseen.segment)} is being watched again."
+    about = unseen.model_dump(include={"metric", "segment", "since"})
+    return events.SeenAgain(**_now(review), **about, text=text)
+
+
+def _subject(metric: Metric, segment: str | None = None) -> str:
+    where = f" in {shortened(segment, 40)}" if segment else ""
+    return f"The guardrail {shortened(metric.label, 100)}{where}"
 
 
 def _is_back(evidence: Evidence, unseen: events.Unseen, spot: BlindSpot | None) -> bool:
@@ -231,15 +276,17 @@ def _is_back(evidence: Evidence, unseen: events.Unseen, spot: BlindSpot | None) 
     return unseen.segment is None or has_figures_since(evidence, unseen.segment, unseen.since)
 
 
-def _has_lasted(review: Review, occasion: Occasion, metric: Metric, spot: BlindSpot) -> bool:
-    entry, trials = (metric.name, spot.segment, spot.since), review.all(events.Tried)
-    stuck = list(takewhile(lambda each: entry in each.behind, reversed(trials)))
-    before = trials[: len(trials) - len(stuck)][-1:]
-    if before and all(name != metric.name for name, _, _ in before[0].behind):
-        began = reading_time(review.plan, spot.since + days(1 + metric.matures_after))
-    else:
-        # A table that always loads two days late is behind every day, but is never stuck.
-        began = stuck[-1].due if stuck else occasion.due
+def _is_stuck(review: Review, occasion: Occasion, metric: str, spot: BlindSpot) -> bool:
+    """A table that always loads two days late is behind every day, but is never stuck."""
+    began = occasion.due
+    # Newest first. Of a day that was read again after an amendment, its first reading counts.
+    for trial in {each.due: each for each in reversed(review.all(events.Tried))}.values():
+        then = [day for *subject, day in trial.behind if subject == [metric, spot.segment]]
+        if then and then[0] < spot.since and began == occasion.due:
+            return False
+        if not then or then[0] < spot.since:
+            break
+        began = trial.due
     return occasion.due - began + _CLOCK_CHANGE >= review.plan.wait_for_data
 
 

@@ -61,7 +61,9 @@ class Job(ABC):
 
     def fetch_recent(self, fetcher: Fetcher, query: Query) -> Receipt:
         kept = self._kept.get(query.metric.name)
-        return noting_late_rows(query, read_recent(fetcher, query, kept), kept)
+        unseen = (each for each in self.review.all(events.Unseen) if not each.quiet)
+        gaps = [each.since for each in unseen if each.metric == query.metric.name]
+        return noting_late_rows(query, read_recent(fetcher, query, kept, gaps), kept)
 
     @cached_property
     def _kept(self) -> dict[str, Receipt]:

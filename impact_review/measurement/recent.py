@@ -1,6 +1,7 @@
 """Reads only the recent days of a query, and joins them to the rows of its last reading."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
@@ -16,13 +17,21 @@ _COMPARED_DAYS = 4
 _STILL_LOADING = 0.05
 
 
-def read_recent(fetcher: Fetcher, query: Query, kept: Receipt | None) -> Receipt:
-    """Gives the rows that a whole reading would, unless only older days have been restated."""
+def read_recent(
+    fetcher: Fetcher, query: Query, kept: Receipt | None, gaps: Iterable[date]
+) -> Receipt:
+    """Gives the rows that a whole reading would, unless only older days have been restated.
+
+    `gaps` are the first days of stretches that people have been told are missing.
+    """
     if kept is None:
         return fetcher.fetch(query)
-    # Counted from where the rows stop, so that a gap is read until it is filled.
     rows_end = date.fromisoformat(str(kept.rows[-1][0])) + days(1) if kept.rows else kept.end
-    settled = min(rows_end, query.span.end) - days(query.metric.matures_after + _UNSETTLED_DAYS)
+    # A gap is read until it is filled.
+    unfilled = [day for day in gaps if not _on(Span(day, day + days(1)), kept)]
+    settled = min(rows_end, query.span.end, *unfilled) - days(
+        query.metric.matures_after + _UNSETTLED_DAYS
+    )
     compared = Span(settled - days(_COMPARED_DAYS), settled)
     if compared.start <= query.span.start:
         return fetcher.fetch(query)

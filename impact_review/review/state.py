@@ -318,22 +318,17 @@ class Review:
     def is_watched(self) -> bool:
         return self.plan.watch and supported_by(self.sealed.method).daily_watch
 
-    @cached_property
-    def guardrail_news(self) -> list[GuardrailNews]:
-        """For the launch as it now stands."""
-        return [each for each in self.all(GuardrailNews) if each.launch == self.launch]
-
     @property
-    def standing_alerts(self) -> dict[str, tuple[Alert, Event]]:
+    def standing_alerts(self) -> dict[str, tuple[Alert, Alerted | Briefed]]:
         """By metric, each with the event that raised it."""
-        standing: dict[str, tuple[Alert, Event]] = {}
+        standing: dict[str, tuple[Alert, Alerted | Briefed]] = {}
         # These briefs' alerts have no events of their own.
         for briefed in (each for occasion in self.occasions for each in self.briefs_on(occasion)):
             brief = briefed.brief
             is_the_pilot = brief.occasion == "pilot" and briefed is self.current_brief
             if brief.alert_rules == "alerts-1" or is_the_pilot:
                 standing = {it.metric: (it, briefed) for it in brief.alerts if not it.recovered_on}
-        for news in self.guardrail_news:
+        for news in self.all(GuardrailNews):
             if isinstance(news, Alerted):
                 standing[news.alert.metric] = (news.alert, news)
             elif isinstance(news, AlertEnded):
@@ -347,9 +342,7 @@ class Review:
     @property
     def unseen(self) -> dict[tuple[str, str | None], Unseen]:
         """By metric and segment."""
-        latest = {
-            (it.metric, it.segment): it for it in self.guardrail_news if isinstance(it, Sight)
-        }
+        latest = {(it.metric, it.segment): it for it in self.all(Sight)}
         return {
             key: it
             for key, it in latest.items()

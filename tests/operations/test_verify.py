@@ -23,9 +23,10 @@ def reading(ledger, tmp_path):
         next_reading(review),
         Fetcher({"warehouse": write_warehouse(tmp_path / "w.db")}, limit),
     )
-    job = Briefing(review, task, ledger)
+    job = Briefing(review, task, ledger, Settings().outage_wait)
     receipts = [fetcher.fetch(each) for each in job.queries()]
-    return next(job.conclude(receipts)), receipts
+    *_, briefed = job.conclude(receipts)
+    return briefed, receipts
 
 
 def problems(ledger):

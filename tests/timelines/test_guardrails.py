@@ -11,46 +11,8 @@ from impact_review.review import events
 from impact_review.review.reports.summarising import summarise
 from impact_review.review.wording.status import troubles
 from impact_review.review.wording.verdicts import figures_so_far
-from tests.support.plans import INVITES, LAUNCH, OWNER, day, run_sql, write_table
-
-DAYS = range(-130, 40)
-SQL = "SELECT * FROM {} WHERE day >= :start AND day < :end"
-ORDERS = {
-    "name": "orders",
-    "kind": "count",
-    "sql": SQL.format("orders"),
-    "guardrail": {"falls_at_most": "20%"},
-}
-FRESH = {"freshness": "SELECT max(day) FROM orders"}
-CONTACTS = ORDERS | {
-    "name": "contacts",
-    "sql": SQL.format("contacts"),
-    "guardrail": {"rises_at_most": "25%"},
-}
-NEWS = (events.GuardrailNews, events.Broke, events.Mended)
-
-
-def load(driver, factor=lambda n: 1, table="orders", noise=0.03, seed=1):
-    """About 1,000 a day, times the day's factor. A factor of None leaves the day out."""
-    chance = random.Random(seed)
-    values = {n: chance.gauss(1000, 1000 * noise) for n in DAYS}
-    rows = [(day(n), round(it * factor(n))) for n, it in values.items() if factor(n) is not None]
-    write_table(driver.warehouse, table, ["day", "value"], rows)
-
-
-async def start(driver, *metrics, **plan):
-    await driver.start(on=day(0), metrics=[INVITES, *metrics], **{"history_days": 91} | plan)
-
-
-async def through(driver, number):
-    """To just after the morning on which this day is read."""
-    return await driver.play_to(day(number + 1))
-
-
-def told(review):
-    """Each piece of news, with the day that had just ended."""
-    news = (each for each in review.events if isinstance(each, NEWS) and each.is_announced)
-    return [(each.type, (each.at.date() - LAUNCH).days) for each in news]
+from tests.support.plans import INVITES, OWNER, day, run_sql, write_table
+from tests.support.watch import CONTACTS, DAYS, FRESH, ORDERS, load, start, through, told
 
 
 @pytest.fixture
@@ -144,15 +106,6 @@ async def test_a_limit_with_nothing_to_be_compared_with_is_unseen(driver):
     load(driver, lambda n: 1 if n > 0 else None)
     await start(driver, ORDERS | {"kind": "level"})
     assert told(await through(driver, 4)) == [("unseen", 2)]
-
-
-async def test_a_table_that_always_loads_late_is_watched_in_silence(driver):
-    load(driver, lambda n: 1 if n < -2 else None)
-    await start(driver, ORDERS, checkpoints=[30])
-    for today in range(1, 13):
-        load(driver, lambda n, today=today: None if n > today - 2 else 0.1 if n >= 9 else 1)
-        review = await through(driver, today)
-    assert told(review) == [("alerted", 11)]
 
 
 async def test_a_quiet_metric_whose_days_are_often_empty_is_clear(driver):

@@ -7,11 +7,15 @@ import numpy as np
 
 from impact_review.evidence.findings.alerts.alerts_1 import settled_until
 from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.rows.daily import Daily
 from impact_review.evidence.rows.gaps import implausibly_empty
 from impact_review.review.calendar import Span, days
 from impact_review.text.english import capitalised, short_date
 
 _EITHER = "Either it stopped, or its data did."
+_TO_TELL_WHICH = "A `freshness` query would tell which."
+# A weekday that is empty this often, as a shop's Sundays are, is not missed.
+_NEARLY_ALWAYS, _MOST_CLOSED_WEEKDAYS = 0.8, 3
 # A level's segment that ended this long before the launch is not missed.
 _RECENT = days(3)
 
@@ -26,6 +30,27 @@ class BlindSpot:
 
 
 def blind_spot(evidence: Evidence) -> BlindSpot | None:
+    spot = _blind_spot(evidence)
+    if (
+        spot
+        and (control := evidence.daily.metric.control)
+        and (last := control_ends(evidence.daily))
+    ):
+        why = f'Its control, "{control.variant}", has no rows after {short_date(last)}.'
+        return BlindSpot(last + days(1), why)
+    return spot
+
+
+def control_ends(daily: Daily) -> date | None:
+    """The control's last day, if the other rows go on after it."""
+    treated, control = daily.rows_by_arm(daily.rows)
+    if treated.empty or control.empty or control["day"].max() >= treated["day"].max():
+        return None
+    last: date = control["day"].max().date()
+    return last
+
+
+def _blind_spot(evidence: Evidence) -> BlindSpot | None:
     daily = evidence.daily
     live = daily.windows.live
     due = Span(live.start, live.end - days(daily.metric.matures_after))
@@ -35,15 +60,30 @@ def blind_spot(evidence: Evidence) -> BlindSpot | None:
         return BlindSpot(live.start, f"{capitalised(doubt.text)} {doubt.fix}")
     if due.end <= due.start or daily.one_cohort:
         return None
-    since = settled_until(evidence)
-    if not all(map(daily.plan.leaves_out, Span(since, due.end).dates())):
-        if since < daily.mature_until:
-            return BlindSpot(since, f"It has read zero since {short_date(since)}. {_EITHER}")
+    unjudged, closed = Span(settled_until(evidence), due.end), _closed_weekdays(daily)
+    missed = (
+        it for it in unjudged.dates() if not (daily.plan.leaves_out(it) or it.weekday() in closed)
+    )
+    if since := next(missed, None):
+        if unjudged.start < daily.mature_until:
+            why = f"It has read zero since {short_date(since)}. {_EITHER} {_TO_TELL_WHICH}"
+            return BlindSpot(since, why)
         last = short_date(daily.complete_until - days(1))
         if daily.receipt.loaded_until:
             return BlindSpot(since, f"Its data is loaded only up to {last}.")
         return BlindSpot(since, f"It has no rows after {last}. {_EITHER}")
     return _without_a_figure(evidence, due)
+
+
+def _closed_weekdays(daily: Daily) -> list[int]:
+    loaded = daily.loaded
+    amounts = loaded.denominator if daily.metric.is_ratio else loaded.numerator
+    history = loaded.within(daily.windows.history) & ((amounts != 0).cumsum() > 0)
+    by_weekday = (amounts[history & (loaded.weekdays == weekday)] for weekday in range(7))
+    closed = [
+        at for at, it in enumerate(by_weekday) if len(it) and np.mean(it == 0) >= _NEARLY_ALWAYS
+    ]
+    return closed if len(closed) <= _MOST_CLOSED_WEEKDAYS else []
 
 
 def _without_a_figure(evidence: Evidence, due: Span) -> BlindSpot | None:
@@ -75,7 +115,7 @@ def stopped_segment(evidence: Evidence) -> BlindSpot | None:
     """One whose absence keeps the whole metric's latest days from being judged."""
     for doubt in evidence.doubts:
         if doubt.segment and doubt.first_day and not doubt.since:
-            why = f"It has read zero since {short_date(doubt.first_day)}. {_EITHER}"
+            why = f"It has shown nothing since {short_date(doubt.first_day)}. {_EITHER}"
             return BlindSpot(doubt.first_day, why, doubt.segment)
     daily = evidence.daily
     if daily.metric.kind != "level" or "segment" not in daily.frame or daily.frame.empty:

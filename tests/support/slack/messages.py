@@ -101,7 +101,7 @@ def as_sent(message, *, with_metadata=True):
     """A stored message in the shape that Slack sends it."""
     fields = ["ts", "thread_ts", "user", "bot_id", "text"] + ["metadata"] * with_metadata
     sent = {name: message[name] for name in fields if message[name] is not None}
-    if message["reply_count"]:
+    if message.get("reply_count"):
         # A parent gives itself as its thread.
         sent |= {"thread_ts": message["ts"], "reply_count": message["reply_count"]}
     if message["blocks"]:
