@@ -26,6 +26,7 @@ def pytest_collection_finish():
     """Every module is loaded by now and stays, so the collector need not walk them again."""
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

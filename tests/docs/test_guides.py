@@ -25,6 +25,7 @@ def sample_in_postgres(postgres_url, monkeypatch):
     monkeypatch.setenv("IMPACT_REVIEW_SOURCES__WAREHOUSE", postgres_url)
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_from_a_url_to_a_decision(sample_in_postgres, temporal_binary):
     follow_the_tutorial()
     assert Path("queries/tickets.sql").read_text() == blocks("docs/tutorial.md", "sql")[0]

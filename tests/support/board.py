@@ -95,7 +95,7 @@ def served(settings, **options):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with httpx.Client(base_url=url, trust_env=False, timeout=30) as client:
+            with httpx.Client(base_url=url, trust_env=False, timeout=30, verify=False) as client:
                 yield client
         finally:
             server.should_exit = True

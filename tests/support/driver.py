@@ -6,6 +6,7 @@ here, so restarts, races, timers and replay are tested on a server, with `team`.
 
 import asyncio
 import json
+import shutil
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
@@ -188,7 +189,8 @@ class Driver(Team):
 
 
 @pytest.fixture
-def driver(tmp_path):
+def driver(tmp_path, empty_home):
+    shutil.copytree(empty_home, tmp_path / "home", dirs_exist_ok=True)
     return Driver(tmp_path)
 
 

@@ -86,7 +86,9 @@ def mariadb_server(tmp_path_factory):
 
 
 @pytest.fixture
-def mariadb_url(mariadb_server):
+def mariadb_url(mariadb_server, monkeypatch, tmp_path):
+    # The driver loads every public authority for each connection, which takes longer than a query.
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "no-authorities.pem"))
     name = f"test_{uuid.uuid4().hex}"
     _administer(mariadb_server, f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
     yield f"{mariadb_server}/{name}"

@@ -1,8 +1,9 @@
 """A team's whole set-up: a warehouse, a ledger, a real Temporal server, a client and a worker."""
 
 import asyncio
+import shutil
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from datetime import timedelta
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ import pytest
 from temporalio.client import Client
 
 from impact_review import Reviews, Settings
+from impact_review.ledger.database import Database
 from impact_review.ledger.store import Ledger
 from impact_review.review import events
 from impact_review.review.agenda.outbox import Outbox
@@ -114,8 +116,18 @@ class Team:
         return review.all(events.Refused)
 
 
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    """Copying a ledger is much quicker than migrating a new one for each test."""
+    home = tmp_path_factory.mktemp("home")
+    with closing(Database(f"sqlite:///{home / 'ledger.db'}")) as database:
+        database.prepare()
+    return home
+
+
 @pytest.fixture
-async def team(temporal_address, tmp_path):
+async def team(temporal_address, tmp_path, empty_home):
+    shutil.copytree(empty_home, tmp_path / "home", dirs_exist_ok=True)
     return Team(await Client.connect(temporal_address), tmp_path)
 
 

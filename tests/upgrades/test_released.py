@@ -117,7 +117,7 @@ def stored(dump, query):
         return [value for (value,) in connection.execute(query)]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("dump", LEDGERS, ids=lambda path: path.stem)
 def test_a_recorded_ledger_opens_whole_verifies_and_takes_more(dump, database, request):
     postgres_url = request.getfixturevalue("postgres_url") if database == "postgresql" else None

@@ -77,18 +77,18 @@ class MailServer:
     @contextmanager
     def session(self, person: str | None = None) -> Iterator[smtplib.SMTP]:
         """Signed in, over verified TLS. Raises DeliveryFault, for the block's own calls too."""
-        # Without a context, smtplib checks no certificate.
-        tls, seconds = ssl.create_default_context(), TIMEOUT.total_seconds()
+        # Without a context, smtplib checks no certificate. One is slow to make, so only if needed.
+        tls, seconds = ssl.create_default_context, TIMEOUT.total_seconds()
         smtp: _Connection | None = None
         try:
             smtp = (
-                _TlsConnection(self.host, self.port, timeout=seconds, context=tls)
+                _TlsConnection(self.host, self.port, timeout=seconds, context=tls())
                 if self.url.scheme == "smtps"
                 else _Connection(self.host, self.port, timeout=seconds)
             )
             with closing(smtp):
                 if self.url.scheme == "smtp" and not is_loopback(self.host):
-                    smtp.starttls(context=tls)
+                    smtp.starttls(context=tls())
                 smtp.ehlo_or_helo_if_needed()
                 if self.url.username:
                     log_in(smtp, self.url.username, self.url.password or "")

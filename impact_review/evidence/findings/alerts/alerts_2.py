@@ -5,7 +5,7 @@ A day of the month on which the metric always jumps starts none, and nor does on
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -40,23 +40,29 @@ _MONTHS_END = 0
 
 def alerts(evidence: Evidence, first: date | None = None) -> Iterator[Alert]:
     """Those from the day `first` on, in order. Only the last can be without an end."""
-    guardrail = evidence.daily.metric.guardrail
-    if guardrail is None or evidence.fit is None:
-        return
-    peaks = _monthly_peaks(evidence, guardrail)
-    ordinary = _leaving_out(evidence, peaks)
     first = first or evidence.daily.windows.live.start
-    while True:
-        worst = worst_day(ordinary.daily, ordinary.fit, first) if guardrail.any_day else None
-        looks = Looks(ordinary, guardrail, first, None if evidence.doubts else worst, peaks)
-        alert = next(looks.alerts(), None) if ordinary.fit else None
-        if alert is None or alert.date >= _judged_until(evidence):
-            return
+    while (alert := _next_alert(evidence, first)) and alert.date < _judged_until(evidence):
         end = recovered_on(evidence, alert)
         yield alert.model_copy(update={"rules": VERSION, "recovered_on": end})
         if end is None:
             return
         first = end + days(1)
+
+
+def _next_alert(evidence: Evidence, first: date) -> Alert | None:
+    alert = _look(evidence, first)
+    if alert and (peaks := _monthly_peaks(evidence)):
+        return _look(_leaving_out(evidence, peaks), first, peaks)
+    return alert
+
+
+def _look(evidence: Evidence, first: date, peaks: Collection[date] = ()) -> Alert | None:
+    guardrail, fit = evidence.daily.metric.guardrail, evidence.fit
+    if guardrail is None or fit is None:
+        return None
+    one_day_counts = guardrail.any_day and not evidence.doubts
+    worst = worst_day(evidence.daily, fit, first) if one_day_counts else None
+    return next(Looks(evidence, guardrail, first, worst, peaks).alerts(), None)
 
 
 def recovered_on(evidence: Evidence, alert: Alert) -> date | None:
@@ -110,10 +116,12 @@ def _daily_noise(values: Floats) -> float:
     return float(np.median(steps)) if len(steps) else 0.0
 
 
-def _monthly_peaks(evidence: Evidence, guardrail: Guardrail) -> list[date]:
+def _monthly_peaks(evidence: Evidence) -> list[date]:
     """Every date on a day of the month that has stood out, the bad way, in most months."""
-    assert evidence.fit
     daily, treated = evidence.daily, evidence.daily.arms.treated
+    guardrail = daily.metric.guardrail
+    assert guardrail
+    assert evidence.fit
     if guardrail.any_day and guardrail.is_fixed:
         return []  # No day may pass such a limit, however usual that is.
     history = treated.cut(daily.windows.history)
@@ -137,7 +145,5 @@ def _places_in_its_month(day: date) -> set[int]:
 
 def _leaving_out(evidence: Evidence, dates: list[date]) -> Evidence:
     daily = evidence.daily
-    if not dates:
-        return evidence
     plan = daily.plan.model_copy(update={"exclude_days": (*daily.plan.exclude_days, *dates)})
     return replace(evidence, daily=replace(daily, plan=plan))
