@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,7 @@ async def test_with_the_manifests_scopes_alone_a_sample_is_posted_and_read_back(
 
 
 async def test_each_fault_is_named_with_its_mend(team, doctor, slack, monkeypatch):
+    shutil.rmtree(team.settings.home)
     team.warehouse.unlink()
     slack.scopes.remove("files:write")
     Path("ours/slack").mkdir(parents=True)
