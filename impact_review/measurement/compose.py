@@ -38,6 +38,7 @@ from impact_review.review.brief import (
     SinceLast,
 )
 from impact_review.review.calendar import Occasion
+from impact_review.review.effects import with_effect
 from impact_review.review.events import Briefed
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
@@ -163,13 +164,14 @@ class Reading:
 
     @cached_property
     def _results(self) -> tuple[MetricResult, ...]:
-        return self._in_order(self.sealed.plan, self.sealed.plan.metrics, self.evidence)
+        results = self._in_order(self.sealed.plan, self.sealed.plan.metrics, self.evidence)
+        return tuple(with_effect(each, self.alerts) for each in results)
 
     @cached_property
     def _original_results(self) -> tuple[MetricResult, ...]:
         first = (self.as_first_pinned or self.sealed).plan
         altered = [] if first is self.sealed.plan else altered_metrics(first, self.sealed.plan)
-        return self._in_order(first, altered, self.originals)
+        return tuple(map(with_effect, self._in_order(first, altered, self.originals)))
 
     def _in_order(
         self, plan: Plan, metrics: Sequence[Metric], evidence: Sequence[Evidence]

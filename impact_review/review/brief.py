@@ -14,6 +14,7 @@ Date = date
 OccasionKind = Literal["pilot", "checkpoint", "rollback"]
 Moved = Literal["up", "down", "unclear", "no_data"]
 Verdict = Literal["met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data"]
+Effect = Literal["improved", "improved_less", "flat", "worsened", "cannot_tell", "no_sign_of_harm"]
 
 DoubtCode = Literal[
     "rows_cut_short",
@@ -92,6 +93,63 @@ class Segment(Model):
     change: Change | None
     moved: Moved
     exploratory: Literal[True] = True
+
+
+class PerMonth(Model):
+    """The change as units or events in 30 days, at the observed volume."""
+
+    estimate: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Part(Model):
+    """A ratio's numerator or its denominator, as an amount a day."""
+
+    reference: float | None
+    change: Change | None
+    moved: Moved
+
+
+class Volume(Model):
+    numerator: Part
+    denominator: Part
+
+
+class LikeForLike(Model):
+    """The change if the segments had kept their shares. `mix` is the rest of the plain change."""
+
+    dimension: str
+    mix: float
+    change: Change
+    moved: Moved
+    # The segment whose share of the units mattered most.
+    segment: str
+    share_before: float
+    share_after: float
+
+
+class Standout(Model):
+    """A segment that clearly moved unlike the rest."""
+
+    dimension: str
+    segment: str
+    reference: float
+    change: Change
+    # Where the segments add up and the whole clearly moved: how much of that is this one's.
+    share_of_change: float | None = None
+
+
+class Arm(Model):
+    """One variant against the control. Its range allows for how many variants there are."""
+
+    variant: str
+    observed: float | None
+    # In the denominator.
+    units: float
+    change: Change | None
+    moved: Moved
+    effect: Effect | None = None
 
 
 class Doubt(Model):
@@ -178,16 +236,31 @@ class MetricResult(Model):
     expected: float | None = None
     good_direction: Direction | None = None
     change: Change | None = None
-    # Wilson's range on the observed level, for a share with nothing to compare it with.
+    # The range of the observed level itself, where there is nothing to compare it with.
     observed_range: tuple[float, float] | None = None
+    # With no baseline: whether the latest week is clearly above the week before.
+    still_climbing: bool = False
     moved: Moved = "no_data"
     verdict: Verdict | None = None
+    # A brief from before these two has neither. `effects.with_effect` works them out.
+    effect: Effect | None = None
+    per_month: PerMonth | None = None
+    volume: Volume | None = None
+    # Only where the mix clearly changed.
+    like_for_like: LikeForLike | None = None
+    standouts: tuple[Standout, ...] = ()
+    arms: tuple[Arm, ...] = ()
+    # Whether `reference` is a forecast from the whole history, and not the days before launch.
+    forecast: bool = False
+    known_changes: tuple[date, ...] = ()
     # Why there is no figure or no verdict, in a few words such as "too early".
     no_data_reason: str | None = None
     launched_in: tuple[str, ...] = ()
     donors: tuple[Donor, ...] = ()
     # Whether donors, or a comparison series, were set aside as no help.
     fell_back: bool = False
+    # A donor without which the answer is another. The range then covers both answers.
+    doubtful_donor: str | None = None
     waiting: Waiting | None = None
     doubts: tuple[Doubt, ...] = ()
     worst_day: BadDay | None = None

@@ -10,9 +10,13 @@ CURRENT_METHOD = "donors-1"
 class Support:
     # Without the daily watch, a review's SQL is tried once a week.
     daily_watch: bool = True
+    donors: bool = True
+    # Like for like, volume, standouts, arms, known changes, and a verdict with no baseline.
+    explains: bool = True
 
 
-_LIMITED = {"replay-1": Support(daily_watch=False), "replay-2": Support(daily_watch=False)}
+_REPLAY = Support(daily_watch=False, donors=False, explains=False)
+_LIMITED = {"replay-1": _REPLAY, "replay-2": _REPLAY, "donors-1": Support(explains=False)}
 
 
 def supported_by(method: str) -> Support:

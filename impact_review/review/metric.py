@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 from impact_review.review.section import Conflict, FileSection, name_in
 from impact_review.review.targets import Expectation, Guardrail, parse_share
 from impact_review.text import fields
-from impact_review.text.fields import AnyCase, Line, WholeNumber
+from impact_review.text.fields import AnyCase, Day, Line, WholeNumber
 from impact_review.text.spacing import with_plain_spacing
 
 Kind = Literal["share", "mean", "count", "level"]
@@ -87,6 +87,9 @@ class Metric(FileSection):
         (), description="The segments that got the launch. The rest show what would have happened."
     )
     total_segment: Line | None = Field(None, description="The segment whose rows are the total.")
+    known_changes: Annotated[tuple[Day, ...], fields.OneOrMore, Field(max_length=1000)] = Field(
+        (), description="Dates on which its level is known to have moved, such as earlier launches."
+    )
     control: Control | None = None
     expect: Expectation | None = None
     guardrail: Guardrail | None = None

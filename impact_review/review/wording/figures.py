@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from impact_review.review.brief import Change, MetricResult
+from impact_review.review.effects import CURRENCY_SIGNS
 from impact_review.review.metric import Kind, Metric
 from impact_review.review.targets import Movement, equal
 from impact_review.text.english import short_date
 
 UNKNOWN = "n/a"
 
-_CURRENCY_SIGNS = ("$", "€", "£", "¥", "₹")
 _MOST_DECIMALS = 40
 # This many places beyond those shown, a value is floating-point dust.
 _DUST_PLACES = 9
@@ -31,7 +31,7 @@ class Scale:
         magnitude = math.floor(math.log10(max(sizes, default=1)))
         digits = 2 if metric.kind in ("share", "count") and magnitude < 1 else 3
         decimals = min(max(digits - 1 - magnitude, 0), _MOST_DECIMALS)
-        if metric.unit in _CURRENCY_SIGNS and decimals == 1:
+        if metric.unit in CURRENCY_SIGNS and decimals == 1:
             decimals = 2
         return cls(metric.kind, metric.unit, decimals)
 
@@ -124,7 +124,7 @@ class Scale:
     def _with_unit(self, digits: str) -> str:
         if self.kind == "share":
             return f"{digits}%"
-        if self.unit in _CURRENCY_SIGNS:
+        if self.unit in CURRENCY_SIGNS:
             return f"-{self.unit}{digits[1:]}" if digits.startswith("-") else self.unit + digits
         return f"{digits} {self.unit}" if self.unit else digits
 
