@@ -39,7 +39,7 @@ def messages(bench: Bench) -> Rows:
         means = [
             fmean(sum(it[kind] for kind in types) for it in each) for each in heard.values() if each
         ]
-        yield [title, f"{fmean(means):.3f}", f"{max(means):.3f}"]
+        yield [title, *(f"{of(means):.3f}" if means else "n/a" for of in (fmean, max))]
     for title, zeros in (("Rows that stop", False), ("Figures that fall to zero", True)):
         told = [list(_told_in_time(bench, name, zeros=zeros)) for name in bench.files]
         rates = [fmean(each) for each in told if each]
@@ -47,7 +47,7 @@ def messages(bench: Bench) -> Rows:
         yield [
             f"{title} are told in time ({launches} launches)",
             percent(rates),
-            percent([min(rates)]),
+            percent(sorted(rates)[:1]),
         ]
 
 

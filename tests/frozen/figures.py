@@ -23,8 +23,9 @@ def figures(case):
     )
     evidence = result.Evidence(case.daily, methods.method_named(case.method))
     if "guardrail" in case.metric:
-        if (alert := alerts.alert_for(evidence, "alerts-1")) is None:
+        if not (raised := list(alerts.RULES["alerts-1"](evidence))):
             return {"alert": None}
+        (alert,) = raised  # These rules give a guardrail one alert at most.
         days_of_it = {"since": str(alert.since), "date": str(alert.date)}
         return {"alert": alert.text, "value": alert.value, "limit": alert.limit} | days_of_it
     if (fit := evidence.fit) is None:
