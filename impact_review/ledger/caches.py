@@ -7,6 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from impact_review.ledger import event_rows, tables
+from impact_review.ledger.known_changes import changes_it_made
 from impact_review.ledger.tables import sortable
 from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
@@ -37,7 +38,8 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
         _store_document(connection, review)
     if wholly or isinstance(latest, events.Pinned | events.Command | events.Briefed):
         _store_deciders(connection, review, row["waiting_since"])
-    if wholly or latest is review.ending or isinstance(latest, events.Pinned | events.Amended):
+    links_change = events.Pinned | events.Amended | events.Briefed | events.RolledBack
+    if wholly or latest is review.ending or isinstance(latest, links_change):
         _store_links(connection, review)
     if latest is review.ending:
         connection.execute(sa.delete(tables.rows).filter_by(review=review.id))
@@ -121,5 +123,6 @@ def _store_links(connection: sa.Connection, review: Review) -> None:
     connection.execute(sa.delete(tables.links).where(tables.links.c.review == review.id))
     ended = review.ending and sortable(review.ending.at)
     shared = {"review": review.id, "rehearsal": review.rehearsal, "ended_at": ended}
-    if rows := [shared | {"shares": key} for key in what_it_shares(review.plan)]:
+    keys = what_it_shares(review.plan) | changes_it_made(review)
+    if rows := [shared | {"shares": key} for key in keys]:
         connection.execute(sa.insert(tables.links), rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from typing import get_args
 
@@ -37,7 +38,7 @@ from impact_review.review.brief import (
     MetricResult,
     SinceLast,
 )
-from impact_review.review.calendar import Occasion
+from impact_review.review.calendar import Occasion, Windows
 from impact_review.review.effects import with_effect
 from impact_review.review.events import Briefed
 from impact_review.review.metric import Metric
@@ -73,6 +74,8 @@ class Reading:
     # The brief that was made of it. Its doubts stand, whatever checks have been added since.
     stated: Brief | None = None
     entries: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    # From the ledger, by the metric's name. A metric's own are in the plan.
+    known_changes: Mapping[str, Sequence[date]] = field(default_factory=dict)
 
     @classmethod
     def recorded(cls, review: Review, briefed: Briefed, ledger: Ledger) -> "Reading":
@@ -81,7 +84,8 @@ class Reading:
         known = {name: value for name, value in firsts.items() if value is not None}
         receipts = ledger.receipts(review.id, briefed)
         sealed = review.up_to(briefed.sequence).sealed
-        return cls(sealed, briefed.occasion, receipts, known, review.pin.plan, stated=briefed.brief)
+        reading = cls(sealed, briefed.occasion, receipts, known, review.pin.plan)
+        return replace(reading, stated=briefed.brief, known_changes=briefed.brief.known_changes)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -109,13 +113,17 @@ class Reading:
         receipts = {each.metric: each for each in self.receipts if each.original == original}
         return [
             Evidence(
-                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
+                Daily(plan, metric, self._windows(plan, metric), receipts[metric.name]),
                 method,
                 None if original else self.first_baselines.get(metric.name),
             )
             for metric in plan.metrics
             if metric.name in receipts
         ]
+
+    def _windows(self, plan: Plan, metric: Metric) -> Windows:
+        known = (*metric.known_changes, *self.known_changes.get(metric.name, ()))
+        return replace(self.occasion.windows(plan, metric), known_changes=known)
 
     def brief(self, context: BriefContext) -> Brief:
         plan, metrics, originals = self.sealed.plan, self._results, self._original_results
@@ -136,6 +144,7 @@ class Reading:
             early=context.early,
             alerts=self.alerts,
             alert_rules=CURRENT_RULES,
+            known_changes={name: tuple(it) for name, it in self.known_changes.items()},
             holidays=tuple(filter(plan.is_holiday, self.occasion.live.dates())),
             decision_needed=context.decision_needed,
             metrics=metrics,

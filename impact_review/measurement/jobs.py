@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from impact_review.evidence.findings.verdicts import moved
+from impact_review.ledger.known_changes import known_changes
 from impact_review.ledger.readings import keep_reading, keep_rows, kept_rows
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
@@ -94,6 +95,7 @@ class Job(ABC):
             review.pin.plan,
             earlier,
             entries=review.entries_for(self.occasion),
+            known_changes=known_changes(self.ledger.database, review.plan, self.occasion),
         )
 
 
@@ -186,6 +188,7 @@ def _without_a_verdict(result: MetricResult) -> MetricResult:
         return result
     change = result.change and Change(estimate=result.change.estimate)
     hidden = {"verdict": None, "waiting": None, "observed_range": None, "segments": ()}
+    hidden |= {"volume": None, "like_for_like": None, "standouts": (), "arms": ()}
     return result.model_copy(update=hidden | {"change": change, "moved": moved(change)})
 
 

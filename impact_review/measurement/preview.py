@@ -1,10 +1,12 @@
 """The brief for a past launch, now, with no Temporal."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from impact_review.errors import ImpactReviewError, LedgerError
+from impact_review.ledger.known_changes import known_changes
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.check import inspect_plan
@@ -64,12 +66,15 @@ def read_unpinned(
     for metric in plan.queried:
         fetcher.source(plan.source_of(metric))
     receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.queried]
-    sealed, earlier = SealedPlan.of(plan), []
+    sealed, earlier, known = SealedPlan.of(plan), [], {}
+    with suppress(LedgerError):  # The brief says that the ledger was out of reach.
+        known = known_changes(Ledger(settings.ledger_url).database, plan, occasion)
     for number in (each for each in plan.checkpoints if each < day):
         then = _occasion(plan, number, launch or plan.launch)
-        reading = Reading(sealed, then, [each.before(then.live.end) for each in receipts])
+        rows = [each.before(then.live.end) for each in receipts]
+        reading = Reading(sealed, then, rows, known_changes=known)
         earlier += [Earlier(then, each.result) for each in reading.evidence]
-    return Reading(sealed, occasion, receipts, earlier=earlier)
+    return Reading(sealed, occasion, receipts, earlier=earlier, known_changes=known)
 
 
 def _occasion(plan: Plan, day: int, launch: date | datetime | None) -> Occasion:

@@ -11,6 +11,7 @@ from impact_review.ledger.audit import streams, tampering
 from impact_review.ledger.store import Ledger, UnknownReviewError
 from impact_review.measurement.compose import Reading
 from impact_review.review.brief import Alert
+from impact_review.review.effects import with_effect
 from impact_review.review.events import Briefed
 from impact_review.review.reports.finding import Finding, attempt
 from impact_review.review.state import Review
@@ -26,6 +27,8 @@ _FIGURES = {
     "verdict",
     "weeks",
     "segments",
+    *("effect", "per_month", "volume", "like_for_like", "standouts", "arms"),
+    *("observed_range", "still_climbing", "forecast", "known_changes", "doubtful_donor"),
 }
 
 
@@ -59,17 +62,18 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
     for result, each in zip(stated, evidence, strict=True):
         if each.daily.receipt.sql != each.daily.metric.sql:
             return f"{result.name} was not read with the pinned SQL"
+        found = with_effect(each.result, brief.alerts if result in brief.metrics else ())
         # Unset fields are skipped: a later release added them, so the brief never stated them.
         for name in sorted(_FIGURES):
             if not _agree(
                 result.model_dump(include={name}, exclude_unset=True),
-                each.result.model_dump(include={name}),
+                found.model_dump(include={name}),
             ):
                 return f"the {name} of {result.name} is not what its stored rows give"
     # The first release had no alerts.
     if "alerts" in brief.model_fields_set:
-        found = (alert for each in reading.evidence for alert in RULES[brief.alert_rules](each))
-        if not _agree(_figures_of(brief.alerts), _figures_of(found)):
+        alerts = (alert for each in reading.evidence for alert in RULES[brief.alert_rules](each))
+        if not _agree(_figures_of(brief.alerts), _figures_of(alerts)):
             return "its alerts are not what its stored rows give"
     return None
 

@@ -252,6 +252,7 @@ class MetricResult(Model):
     arms: tuple[Arm, ...] = ()
     # Whether `reference` is a forecast from the whole history, and not the days before launch.
     forecast: bool = False
+    # Those that the forecast allowed for.
     known_changes: tuple[date, ...] = ()
     # Why there is no figure or no verdict, in a few words such as "too early".
     no_data_reason: str | None = None
@@ -339,6 +340,8 @@ class Brief(Model):
     alerts: tuple[Alert, ...] = ()
     alert_rules: str = "alerts-1"
     holidays: tuple[date, ...] = ()
+    # By metric, the launches and rollbacks of earlier reviews in which it clearly moved.
+    known_changes: dict[str, tuple[date, ...]] = {}
     metrics: tuple[MetricResult, ...]
     # After an amendment, each metric that it altered, read and judged as first pinned.
     originals: tuple[MetricResult, ...] = ()

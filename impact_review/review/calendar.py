@@ -74,6 +74,8 @@ class Windows:
     untouched_until: date
     # By a rollback, so that no later day is coming.
     cut_short: bool = False
+    # Days on which the metric's level is known to have moved, for some other reason.
+    known_changes: tuple[date, ...] = ()
 
     @property
     def queried(self) -> Span:
@@ -135,6 +137,7 @@ class Occasion:
             observed=Span(first, max(first, self.live.end - days(metric.matures_after))),
             untouched_until=self.untouched_until,
             cut_short=self.kind == "rollback",
+            known_changes=metric.known_changes,
         )
 
 

@@ -6,7 +6,8 @@ It is worked out from a result's own figures, so a brief stored by any release h
 from collections.abc import Sequence
 
 from impact_review.review.brief import Alert, Arm, Change, Effect, MetricResult, PerMonth
-from impact_review.review.targets import equal
+from impact_review.review.metric import Role
+from impact_review.review.targets import Direction, equal
 
 CURRENCY_SIGNS = ("$", "€", "£", "¥", "₹")
 _DAYS_IN_A_MONTH = 30
@@ -29,10 +30,14 @@ def with_effect(result: MetricResult, alerts: Sequence[Alert] = ()) -> MetricRes
 
 
 def deciding_arm(result: MetricResult) -> Arm | None:
+    return leading_arm(result.arms, result.role, result.good_direction)
+
+
+def leading_arm(arms: Sequence[Arm], role: Role, good: Direction | None) -> Arm | None:
     """A guardrail's worst arm, or else the best. One that clearly moved that way comes first."""
-    looks_up = (result.good_direction != "down") != (result.role == "guardrail")
+    looks_up = (good != "down") != (role == "guardrail")
     way, sign = ("up", 1) if looks_up else ("down", -1)
-    changes = [(arm, arm.change) for arm in result.arms if arm.change]
+    changes = [(arm, arm.change) for arm in arms if arm.change]
     ranked = sorted(changes, key=lambda it: (it[0].moved == way, sign * it[1].estimate))
     return ranked[-1][0] if ranked else None
 
@@ -44,9 +49,14 @@ def deciding_change(result: MetricResult) -> Change | None:
 
 def is_new(result: MetricResult) -> bool:
     """It has no baseline, so it is judged by its own level."""
-    return result.observed_range is not None and not (
-        result.reference and result.reference >= result.observed_range[0]
+    return result.observed_range is not None and from_nothing(
+        result.reference, result.observed_range
     )
+
+
+def from_nothing(reference: float | None, observed_range: tuple[float, float]) -> bool:
+    """A little use before the launch, as by the team itself, is no baseline."""
+    return not reference or 0 < reference < observed_range[0] / 2
 
 
 def _effect_of(result: MetricResult, change: Change | None) -> Effect | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # Sealed with each new plan, so that a better method never changes a running review.
-CURRENT_METHOD = "donors-1"
+CURRENT_METHOD = "forecast-1"
 
 
 @dataclass(frozen=True)

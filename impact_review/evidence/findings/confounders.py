@@ -20,12 +20,13 @@ def confounders(evidence: Evidence) -> Findings:
     result = evidence.result
     if (off := baseline_off(evidence.daily.metric, result.baseline.value)) is not None:
         yield "baseline_off", off
-    if result.design != "holdout" and result.change is not None:
+    # A method that explains a result has taken the mix out, and a forecast has taken out the trend.
+    if result.design != "holdout" and result.change and not evidence.method.support.explains:
         yield from _mix_shift(evidence, result.change.estimate)
     if shared := evidence.shared_move:
         others = "the comparison series" if evidence.daily.metric.control else "the other segments"
         yield "shared_move", f"{others} {MOVEMENTS[shared]} too, without getting the launch."
-    if result.design == "before_after" and result.change is not None:
+    if result.design == "before_after" and result.change and not result.forecast:
         yield from _trend(evidence, result.change.estimate)
 
 

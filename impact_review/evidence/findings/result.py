@@ -4,26 +4,37 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from impact_review.evidence.findings.bad_days import worst_day
+from impact_review.evidence.findings.doubtful_donors import doubtful_donor
+from impact_review.evidence.findings.mix import SteadyMix, like_for_like, volume
+from impact_review.evidence.findings.own_level import own_range, still_climbing
 from impact_review.evidence.findings.segments import arms_by_segment, weigh_segments
+from impact_review.evidence.findings.standouts import standouts
+from impact_review.evidence.findings.variants import arms_of
 from impact_review.evidence.findings.verdicts import best_later_day, moved, verdict
 from impact_review.evidence.inference import holdout
 from impact_review.evidence.inference.fit import Estimate, Fit
 from impact_review.evidence.inference.methods import Method
+from impact_review.evidence.inference.methods.forecast_1 import Forecast
 from impact_review.evidence.rows.daily import Arms, Daily
 from impact_review.review.brief import (
     NOT_ANALYSED,
     SPLIT_IS_OFF,
+    Arm,
     BadDay,
     Change,
     Donor,
     Doubt,
     MetricResult,
     Moved,
+    Segment,
+    Standout,
     Verdict,
+    Volume,
     Waiting,
     Week,
 )
 from impact_review.review.calendar import Span, days
+from impact_review.review.effects import from_nothing, leading_arm
 from impact_review.review.metric import Design
 from impact_review.review.targets import Direction
 
@@ -60,19 +71,27 @@ class Evidence:
             good_direction=self._good_direction,
             change=self._estimate.change,
             observed_range=self._observed_range,
+            still_climbing=self._own_range is not None and still_climbing(self.daily),
             moved=moved(self._estimate.change),
             verdict=self._verdict if metric.target else None,
+            volume=self._volume,
+            like_for_like=self._steady_mix.found if self._steady_mix else None,
+            standouts=self._standouts,
+            arms=self._arms,
+            forecast=isinstance(self.fit, Forecast),
+            known_changes=self.fit.known_changes if isinstance(self.fit, Forecast) else (),
             no_data_reason=self._no_data_reason,
             launched_in=metric.launched_in,
             donors=self._donors,
             fell_back=self.design == "before_after" and metric.design != "before_after",
+            doubtful_donor=self._doubtful_donor[0] if self._doubtful_donor else None,
             waiting=self._waiting,
             doubts=self.doubts,
             worst_day=self.worst_day,
             any_day=self._any_day,
             broken_at=self.broken_at,
             weeks=self._weeks,
-            segments=weigh_segments(self.daily, self.segments, self.method),
+            segments=self._by_segment,
         )
 
     @cached_property
@@ -113,6 +132,54 @@ class Evidence:
         return direction if abs(theirs) >= abs(ours) / 2 else None
 
     @property
+    def _explains(self) -> bool:
+        """Rows that are in doubt are not looked into."""
+        return self.method.support.explains and not self.doubts and self._observed is not None
+
+    @cached_property
+    def _by_segment(self) -> tuple[Segment, ...]:
+        return weigh_segments(self.daily, self.segments, self.method)
+
+    @property
+    def _standouts(self) -> tuple[Standout, ...]:
+        if not self._explains:
+            return ()
+        return standouts(self.daily, self.segments, self._by_segment, self.method, self._estimate)
+
+    @property
+    def _units_could_change(self) -> bool:
+        """Whatever changes a holdout's units changes both of its arms."""
+        return self._explains and self.daily.metric.is_ratio and self.design != "holdout"
+
+    @property
+    def _volume(self) -> Volume | None:
+        return volume(self.daily, self.method) if self._units_could_change else None
+
+    @cached_property
+    def _steady_mix(self) -> SteadyMix | None:
+        if not self._units_could_change or self._doubtful_donor:
+            return None
+        return like_for_like(self.daily, self.segments, self.method, self._estimate)
+
+    @cached_property
+    def _arms(self) -> tuple[Arm, ...]:
+        return arms_of(self.daily, self.method) if self._explains else ()
+
+    @cached_property
+    def _own_range(self) -> tuple[float, float] | None:
+        """Only for a metric with no baseline."""
+        if not self._explains or self._estimate.plausible or self.design == "holdout":
+            return None
+        found = own_range(self.daily)
+        return found if found and from_nothing(self._estimate.reference, found) else None
+
+    @cached_property
+    def _doubtful_donor(self) -> tuple[str, Estimate] | None:
+        if not (self._explains and self.fit):
+            return None
+        return doubtful_donor(self.daily, self.fit, self.method)
+
+    @property
     def _donors(self) -> tuple[Donor, ...]:
         weights = self.fit.donor_weights if self.fit else {}
         return tuple(Donor(segment=name, weight=weight) for name, weight in weights.items())
@@ -122,6 +189,8 @@ class Evidence:
         open_question = self.daily.metric.expect and self._verdict in _UNCONFIRMED.values()
         if not (open_question and self.fit and self._expected is not None):
             return None
+        if self._arms or self._doubtful_donor:
+            return None  # The fit's range is not the one that left it open.
         return best_later_day(self.daily, self.fit, self._estimate, self._expected)
 
     @property
@@ -136,6 +205,8 @@ class Evidence:
 
     @cached_property
     def _estimate(self) -> Estimate:
+        if self._doubtful_donor:
+            return self._doubtful_donor[1]
         found = self.fit.estimate(self.daily.windows) if self.fit else Estimate()
         # A range would say how sure the figure is, and nobody knows.
         if self.doubts and found.change:
@@ -172,6 +243,8 @@ class Evidence:
 
     @property
     def _observed_range(self) -> tuple[float, float] | None:
+        if self._own_range:
+            return self._own_range
         change = self._estimate.change
         has_range = change is not None and change.low is not None
         if self.daily.metric.kind != "share" or self._observed is None or has_range or self.doubts:
@@ -183,7 +256,7 @@ class Evidence:
         metric = self.daily.metric
         if metric.guardrail and metric.kind == "count" and self._observed == 0:
             return (0, 0)  # Nothing happened, so no ceiling can have been passed.
-        return self._estimate.plausible
+        return self._estimate.plausible or self._own_range
 
     @cached_property
     def _verdict(self) -> Verdict:
@@ -191,6 +264,10 @@ class Evidence:
         if observed is None or expected is None or good is None or self._voided:
             return "no_data"
         found = verdict(observed, self._plausible, expected, good)
+        if arm := leading_arm(self._arms, self.daily.metric.role, good):
+            found = self._verdict_on(Estimate(self._estimate.reference, arm.change), good)
+        if self._steady_mix and self._verdict_on(self._steady_mix.estimate, good) != found:
+            found = _UNCONFIRMED.get(found, found)
         bad_day = self.worst_day if self._any_day else None
         if bad_day and bad_day.clear:
             return "missed"
@@ -199,6 +276,13 @@ class Evidence:
         )
         credited = self.daily.metric.expect and found == "met" and self.shared_move
         return _UNCONFIRMED.get(found, found) if unsure or credited else found
+
+    def _verdict_on(self, other: Estimate, good: Direction) -> Verdict:
+        target = self.daily.metric.target
+        expected = target.expected(other.reference) if target else None
+        if other.reference is None or other.change is None or expected is None:
+            return "no_data"
+        return verdict(other.reference + other.change.estimate, other.plausible, expected, good)
 
     def _missing_days_could_turn_it(self, found: Verdict) -> bool:
         daily, expected = self.daily, self._expected

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from impact_review.errors import ImpactReviewError
 from impact_review.evidence.inference.fit import Estimate, Fit
 from impact_review.evidence.inference.holdout import Randomized
-from impact_review.evidence.inference.methods import donors_1, replay_1, replay_2
+from impact_review.evidence.inference.methods import donors_1, forecast_1, replay_1, replay_2
 from impact_review.evidence.rows.daily import Arms
 from impact_review.review.calendar import Windows
+from impact_review.review.methods import Support, supported_by
 from impact_review.review.metric import Design
 
 
@@ -32,6 +33,7 @@ class Method:
     from_history: Callable[[Arms, Windows], Fit | None]
     from_a_holdout: Callable[[Arms], Fit] = Randomized
     alert_bars: AlertBars = AlertBars()
+    support: Support = Support()
 
     def fit(self, arms: Arms, design: Design, windows: Windows) -> Fit | None:
         if design == "holdout":
@@ -43,11 +45,13 @@ class Method:
         return fit.estimate(windows) if fit else Estimate()
 
 
-METHODS = {
-    "replay-1": Method(replay_1.fit),
-    "replay-2": Method(replay_2.fit),
-    "donors-1": Method(donors_1.fit),
+_FITS = {
+    "replay-1": replay_1.fit,
+    "replay-2": replay_2.fit,
+    "donors-1": donors_1.fit,
+    "forecast-1": forecast_1.fit,
 }
+METHODS = {name: Method(fit, support=supported_by(name)) for name, fit in _FITS.items()}
 
 
 def method_named(version: str) -> Method:

@@ -66,24 +66,14 @@ class ReplayFit:
             return Estimate()
         if self.donors:
             reference = shifted(reference, float(moved[0]), self.link)
-        difference = _less(observed, reference)
         # A ratio cannot scale a reference of nothing, or of everything.
         scalable = self.link == "linear" or shifted(reference, 1, self.link) != reference
         if self.drift is None or not scalable:
-            return Estimate(reference, Change(estimate=difference))
+            return Estimate(reference, Change(estimate=_less(observed, reference)))
         drift = self.drift.horizon(self._weights(windows)) * self.drift.variance
-        error, degrees = math.sqrt(net.sampling_variance[0] + drift), self.drift.degrees_of_freedom
-        reach = float(stdtrit(degrees, (1 + level) / 2)) * error
-        ends = (shifted(reference, shift + side, self.link) for side in (-reach, reach))
-        low, high = (_less(end, reference) for end in ends)
-        z = shift / max(error, 1e-300) if difference else 0.0
-        change = Change(
-            estimate=difference,
-            low=min(low, difference),
-            high=max(high, difference),
-            by_chance=2 * float(stdtr(degrees, -abs(z))),
-        )
-        return Estimate(reference, change, z)
+        error = math.sqrt(net.sampling_variance[0] + drift)
+        degrees = self.drift.degrees_of_freedom
+        return with_a_range(observed, reference, self.link, shift, error, degrees, level)
 
     def by_day(self, windows: Windows) -> Floats:
         every_day, before = np.arange(len(self.treated.span)), self.treated.cut(windows.baseline)
@@ -113,6 +103,30 @@ class ReplayFit:
     def _weights(self, windows: Windows) -> Floats:
         spans = (windows.baseline, windows.observed)
         return day_weights(*(self.treated.usable & self.treated.within(span) for span in spans))
+
+
+def with_a_range(
+    observed: float,
+    reference: float,
+    link: Link,
+    shift: float,
+    error: float,
+    degrees: float,
+    level: float,
+) -> Estimate:
+    """`shift` and its standard `error` are on the link's scale."""
+    difference = _less(observed, reference)
+    reach = float(stdtrit(degrees, (1 + level) / 2)) * error
+    ends = (shifted(reference, shift + side, link) for side in (-reach, reach))
+    low, high = (_less(end, reference) for end in ends)
+    z = shift / max(error, 1e-300) if difference else 0.0
+    change = Change(
+        estimate=difference,
+        low=min(low, difference),
+        high=max(high, difference),
+        by_chance=2 * float(stdtr(degrees, -abs(z))),
+    )
+    return Estimate(reference, change, z)
 
 
 def day_weights(before: Flags, after: Flags) -> Floats:
