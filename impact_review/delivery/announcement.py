@@ -94,7 +94,7 @@ class Announcement:
     def sections(self) -> list[Section]:
         event, review, plan = self.event, self.review, self.review.plan
         if isinstance(event, events.Briefed) and self.view:
-            return [*self.view.sections, Section("Hypothesis", [self.view.brief.hypothesis])]
+            return [*self.view.essentials, Section("Hypothesis", [self.view.brief.hypothesis])]
         if self.view:
             return [Section("Cannot tell", [each.text]) for each in self.view.brief.caveats[:1]]
         if not isinstance(event, events.Pinned):

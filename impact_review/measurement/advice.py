@@ -11,7 +11,7 @@ from impact_review.bounded import bounded
 from impact_review.evidence.findings.confounders import baseline_off
 from impact_review.evidence.findings.segments import arms_by_segment
 from impact_review.evidence.inference.detectable_change import smallest_visible
-from impact_review.evidence.inference.methods import Method, method_named
+from impact_review.evidence.inference.methods import method_named
 from impact_review.evidence.rows.daily import Daily
 from impact_review.review.calendar import (
     Occasion,
@@ -21,6 +21,7 @@ from impact_review.review.calendar import (
     planned_launch,
     trial_launch,
 )
+from impact_review.review.methods import supported_by
 from impact_review.review.metric import Design, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.targets import equal
@@ -63,7 +64,7 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
     readable = f"It can first be read after day {day}" + (f", on {long_date(on)}." if on else ".")
     if metric.manual:
         readable = "A person enters its figure, so its verdict will never be a sure one."
-    outlook = _Outlook(history, method_named(method)) if history else None
+    outlook = _Outlook(history, method) if history else None
     return Advice(
         name=metric.name,
         title=metric.label,
@@ -80,7 +81,7 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
 
 def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, ...]:
     goals = (each for each in histories if each.metric.expect)
-    outlooks = (_Outlook(each, method_named(method)) for each in goals)
+    outlooks = (_Outlook(each, method) for each in goals)
     said = ((it.history.metric, bounded(it.objection, lambda cause: "")) for it in outlooks)
     return tuple(f"{shortened(metric.label, 100)}: {text}" for metric, text in said if text)
 
@@ -88,7 +89,7 @@ def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, 
 @dataclass(frozen=True)
 class _Outlook:
     history: Daily
-    method: Method
+    method: str
 
     @cached_property
     def checkpoints(self) -> tuple[Visible, ...]:
@@ -117,13 +118,15 @@ class _Outlook:
         return f"The baseline is {self._scale.level(value)}{close}."
 
     def sight(self) -> list[str]:
-        seen = [self._describe(each) for each in self.checkpoints]
+        seen = [self._describe(each) for each in self.checkpoints if each.smallest_change]
         last = self.checkpoints[-1]
         if last.smallest_change is None and self.history.metric.design == "holdout":
             return ["The smallest change it can show depends on how many units enter."]
         if last.smallest_change is None:
             return ["Its history shows too little for a range, so a verdict will be unconfirmed."]
-        lines = [f"The smallest change it can show is {listed(seen)}."]
+        lines = [f"The smallest change it can show is {listed(seen)}."] if seen else []
+        if blind := [str(each.day) for each in self.checkpoints if each.smallest_change is None]:
+            lines.append(f"On day {listed(blind)} it will have too little data to show any.")
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")
         verdict = self.objection() or self._large_enough()
@@ -156,9 +159,10 @@ class _Outlook:
         if not (wanted and (smallest := self._visible(day)) and wanted < smallest):
             return ""
         what = "limit allows" if self.history.metric.guardrail else "target is"
+        scale = self._scale.telling_apart(wanted, smallest)
         return (
-            f"The {what} a change of {self._scale.size(wanted)}, too small for day {day} to see: "
-            f"it takes about {self._scale.size(smallest)}, so the result will probably stay "
+            f"The {what} a change of {scale.size(wanted)}, too small for day {day} to see: "
+            f"it takes about {scale.size(smallest)}, so the result will probably stay "
             f"uncertain. What would help: {listed(self._remedies(wanted), 'or')}."
         )
 
@@ -194,6 +198,11 @@ class _Outlook:
             last.without_comparison and equal(last.without_comparison, last.smallest_change or 0)
         ):
             return ""
+        if self.history.metric.launched_in and not supported_by(self.method).donors:
+            return (
+                f"This review's method, {self.method}, cannot compare segments, so it will "
+                "be compared with its own past."
+            )
         others = (
             "The other segments do"
             if self.history.metric.launched_in
@@ -202,8 +211,7 @@ class _Outlook:
         return f"{others} not move with it, so it will be compared with its own past instead."
 
     def _describe(self, visible: Visible) -> str:
-        if visible.smallest_change is None:
-            return f"none on day {visible.day}"
+        assert visible.smallest_change
         alone = visible.without_comparison
         others = "other segments" if self.history.metric.launched_in else "comparison series"
         helps = alone and not equal(alone, visible.smallest_change)
@@ -242,7 +250,8 @@ class _Outlook:
             untouched_until=self.history.windows.untouched_until,
         )
         share = held_out or (metric.control.fixed_share if metric.control else None) or 0.5
-        return smallest_visible(self.history, occasion, self.method, design or metric.design, share)
+        method = method_named(self.method)
+        return smallest_visible(self.history, occasion, method, design or metric.design, share)
 
     @property
     def _level(self) -> float | None:

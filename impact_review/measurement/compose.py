@@ -46,7 +46,7 @@ from impact_review.review.receipts import Receipt
 from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.wording import learned
-from impact_review.review.wording.headline import headline
+from impact_review.review.wording.headline import with_headline
 from impact_review.review.wording.view import row_of
 from impact_review.text.english import capitalised
 
@@ -119,11 +119,8 @@ class Reading:
 
     def brief(self, context: BriefContext) -> Brief:
         plan, metrics, originals = self.sealed.plan, self._results, self._original_results
-        lines = headline(metrics, originals, self.occasion.day, early=context.early)
-        if context.launch_in_doubt:
-            lines = (f"{context.launch_in_doubt} {lines[0]}", *lines[1:])
         caveats = [*context.caveats, *self._caveats()]
-        return Brief(
+        brief = Brief(
             review=plan.id,
             title=plan.title,
             hypothesis=plan.hypothesis,
@@ -131,8 +128,7 @@ class Reading:
             day=self.occasion.day,
             day_one=self.occasion.live.start,
             revision=context.revision,
-            headline=" ".join(lines),
-            headline_lines=lines,
+            headline="",
             early=context.early,
             alerts=self.alerts,
             alert_rules=CURRENT_RULES,
@@ -154,6 +150,7 @@ class Reading:
             rehearsal=context.rehearsal,
             measured_at=max((each.ran_at for each in self.receipts), default=context.made_at),
         )
+        return with_headline(brief, plan, context.launch_in_doubt)
 
     def charts(self, brief: Brief, which: slice = _ALL) -> dict[str, Chart]:
         """By the metric's name. A metric with nothing to draw is left out."""

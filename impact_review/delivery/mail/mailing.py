@@ -110,6 +110,8 @@ class Mailing(Destination):
 
     def _content(self) -> dict[str, Any]:
         told, small_print = self.announcement, capitalised(self.announcement.small_print)
+        if told.view and not self.context.settings.board_url:
+            small_print = f"{small_print} {told.view.the_rest}".strip()
         return {
             "subject": self._subject,
             "opening": told.opening,

@@ -53,7 +53,7 @@ class SlackMessage:
             values = {"brief": view.brief, "view": view}
             if isinstance(event, events.Reminded):
                 return "slack/reminder.j2", values | {"days_waiting": event.days_waiting}
-            return "slack/brief.j2", values
+            return "slack/brief.j2", values | {"has_a_page": bool(self.page_url)}
         if isinstance(event, events.Pinned):
             return "slack/pin.j2", {
                 "target": partial(target_of, told.review),

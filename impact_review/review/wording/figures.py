@@ -39,6 +39,7 @@ class Scale:
     def of(cls, result: MetricResult) -> "Scale":
         observed = result.observed.value
         scale = cls.fitting(result, (observed, result.baseline.value, result.expected))
+        scale = scale._no_finer_than(result.change)
         # Or the brief could say "25.0%, short of the 25% expected".
         scale = scale.telling_apart(observed, result.expected)
         if result.moved in ("up", "down"):
@@ -51,6 +52,17 @@ class Scale:
         # A row adds up on its face only if its figures have the same decimals.
         places = (scale._places(each) for each in (observed, result.reference) if each is not None)
         return replace(scale, decimals=max(places, default=scale.decimals))
+
+    def _no_finer_than(self, change: Change | None) -> "Scale":
+        """A range supports two digits of its margin, and no more."""
+        if change is None or change.low is None or change.high is None:
+            return self
+        margin = (change.high - change.low) / 2 * (100 if self.kind == "share" else 1)
+        if not 0 < margin < math.inf:
+            return self
+        decimals = max(1 - math.floor(math.log10(margin)), 0)
+        cents = self.unit in CURRENCY_SIGNS and decimals == 1
+        return replace(self, decimals=min(self.decimals, 2 if cents else decimals))
 
     def telling_apart(self, first: float | None, second: float | None) -> "Scale":
         scale = self
@@ -67,9 +79,12 @@ class Scale:
         if value is None:
             return UNKNOWN
         shown = value * 100 if self.kind == "share" else value
+        # Nobody states 8,420.02 users, but 2% more than 8,254.92 happens to end there.
+        large = self.kind != "share" and self.unit not in CURRENCY_SIGNS and abs(shown) >= 100
+        spare = 0 if large or self.kind == "count" else 2
         exact = (
             each
-            for each in (0, *range(self.decimals, self.decimals + 3))
+            for each in (0, *range(self.decimals, self.decimals + spare + 1))
             if equal(shown, round(shown, each))
         )
         return replace(self, decimals=next(exact, self.decimals)).level(value)
@@ -170,6 +185,18 @@ def bad_day(result: MetricResult) -> str:
     assert worst
     scale = Scale.fitting(result, [worst.value]).telling_apart(worst.value, worst.limit)
     return f"{scale.short(worst.value)} on {short_date(worst.date)}"
+
+
+def that_days_limit(result: MetricResult) -> str:
+    """A limit that is a change differs by weekday, as the metric does."""
+    worst = result.worst_day
+    assert worst
+    scale = Scale.of(result)
+    if result.expected is not None and equal(worst.limit, result.expected):
+        return f"its limit of {scale.target(worst.limit)}"
+    return (
+        f"that day's limit of {scale.telling_apart(worst.value, worst.limit).target(worst.limit)}"
+    )
 
 
 def first_target(first: MetricResult | None, now: MetricResult | None) -> str | None:

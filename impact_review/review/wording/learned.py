@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
-from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.brief import Brief, MetricResult, Waiting
+from impact_review.review.effects import deciding_change, is_new
+from impact_review.review.methods import supported_by
 from impact_review.review.wording.figures import Scale, percent
+from impact_review.review.wording.sizes import is_clear
 from impact_review.review.wording.verdicts import figure, verdict_name
-from impact_review.text.english import MOVEMENTS, capitalised, listed, shortened
+from impact_review.text.english import MOVEMENTS, capitalised, listed, short_date, shortened
 
 _MOST_DONORS = 3
+_MOST_STANDOUTS = 5
 _WORTH_WAITING = 0.9
 _FRACTIONS = {
     0.1: "a tenth",
@@ -21,60 +25,72 @@ _FRACTIONS = {
 
 
 def ruled_out(result: MetricResult) -> str:
-    scale, change = Scale.of(result), result.change
+    scale, change = Scale.of(result), deciding_change(result)
     if change is None or change.low is None or change.high is None:
         return ""
-    if result.moved == "unclear":
+    if not is_clear(change):
         fall, rise = scale.size(change.low), scale.size(change.high)
         return f"A fall of more than {fall}, or a rise of more than {rise}."
     least, most = map(scale.size, sorted((change.low, change.high), key=abs))
-    way, other = ("rise", "fall") if result.moved == "up" else ("fall", "rise")
+    way, other = ("rise", "fall") if change.estimate > 0 else ("fall", "rise")
     return f"Any {other}. The {way} is very likely between {least} and {most}."
 
 
 def waiting(result: MetricResult, brief: Brief) -> str:
-    if not brief.headline_lines or brief.occasion != "checkpoint":
-        return ""  # Recorded before this was worked out, or with no later day to wait for.
-    if result.verdict in ("met", "missed"):
-        return (
-            "It is clear so far. The last checkpoint will show if it lasts."
-            if brief.early
-            else "Not needed: the result is clear."
-        )
-    codes = {each.code for each in brief.caveats if each.metric == result.name}
+    """Only where the verdict is not yet certain."""
+    if brief.occasion != "checkpoint" or result.verdict in ("met", "missed"):
+        return ""
     if later := result.waiting:
-        if later.settles:
-            return f"Would help: day {later.day} should settle it, if the figure holds."
-        if later.width > _WORTH_WAITING:
-            why = (
-                "nobody new is entering the holdout"
-                if result.design == "holdout"
-                else "this metric varies too much by itself"
-            )
-            still = " A later brief can still show a larger change." if brief.early else ""
-            return f"Will not narrow the range, as {why}.{still}"
-        by = _FRACTIONS[min(_FRACTIONS, key=lambda part: abs(1 - later.width - part))]
-        narrows = f"day {later.day} would narrow the range by about {by}"
-        return f"Would help, but may not settle it: {narrows}."
-    if result.manual and result.observed.value is not None:
-        return "Will not help: a figure that a person types has no range to narrow."
+        return _a_later_day(later, result, early=brief.early)
+    codes = {each.code for each in brief.caveats if each.metric == result.name}
+    if result.manual:
+        return ""
     if codes & {"zero_tail", "stale", "missing_days"} and "short_history" not in codes:
-        return "Would help if the missing data arrives. Then ask for it to be read again."
-    if result.observed.value is None and not (result.doubts or "query_failed" in codes):
-        return "Would help: it has no days to go on yet."
-    if result.design == "holdout" and "small_sample" in codes:
-        return "Would help: too few cases have entered so far."
+        again = "preview it again" if brief.pinned == "no" else "ask for it to be read again"
+        return f"If the missing data arrives, {again}."
     if result.doubts or "query_failed" in codes:
-        return "Will not help until an analyst has fixed the fault below."
+        return "Waiting will not help until an analyst has fixed the fault below."
+    if result.observed.value is None:
+        return "Waiting would help: it has no days to go on yet."
+    if (result.design == "holdout" and "small_sample" in codes) or _can_settle_alone(result, brief):
+        return "Waiting would help: too few cases have entered so far."
     if "shared_move" in codes:
-        return "Will not help: something other than the launch seems to have moved it."
-    return "Will not help: there is too little from before the launch to compare with."
+        return "Waiting will not help: something other than the launch seems to have moved it."
+    if result.change and result.change.low is not None:
+        return ""
+    return "Waiting will not help: there is too little from before the launch to compare with."
+
+
+def _can_settle_alone(result: MetricResult, brief: Brief) -> bool:
+    return is_new(result) and not result.reference and supported_by(brief.method).explains
+
+
+def _a_later_day(later: Waiting, result: MetricResult, *, early: bool) -> str:
+    if later.settles:
+        return f"Day {later.day} should settle it, if the figure holds."
+    if later.width <= _WORTH_WAITING:
+        by = _FRACTIONS[min(_FRACTIONS, key=lambda part: abs(1 - later.width - part))]
+        return f"Day {later.day} would narrow the range by about {by}, but may not settle it."
+    if early:
+        return "A later brief will be no more precise, but may show a larger change."
+    if result.design == "holdout":
+        return "Waiting would not settle it, as nobody new is entering the holdout."
+    return "Waiting would not settle it; a holdout could."
+
+
+def standouts(result: MetricResult, most: int = _MOST_STANDOUTS) -> str:
+    scale = Scale.of(result)
+    named = [
+        f"{shortened(each.segment, 40)} ({scale.signed(each.change.estimate)})"
+        for each in result.standouts[:most]
+    ]
+    return f"It moved differently in {listed(named)}." if named else ""
 
 
 def compared_with(brief: Brief) -> list[str]:
     """One line where every metric has the same."""
     bases = {
-        each.title: _basis(each)
+        each.title: _basis(each, brief.method)
         for each in brief.metrics
         if each.reference is not None or each.observed_range
     }
@@ -84,7 +100,7 @@ def compared_with(brief: Brief) -> list[str]:
     return [f"{title}: {text}" for title, text in bases.items()]
 
 
-def _basis(result: MetricResult) -> str:
+def _basis(result: MetricResult, method: str) -> str:
     if result.reference is None and result.observed_range:
         low, high = map(Scale.of(result).level, result.observed_range)
         return f"nothing. Counting alone puts it between {low} and {high}."
@@ -98,9 +114,22 @@ def _basis(result: MetricResult) -> str:
     others = "the other segments" if result.launched_in else "the comparison series"
     if result.design == "comparison":
         return f"its level before launch, moved as {others} moved."
-    length = (result.baseline.end - result.baseline.start).days
+    if result.launched_in and not supported_by(method).donors:
+        untried = f"this review's method, {method}, cannot compare it with other segments"
+        return f"{_own_past(result)}, as {untried}."
     unhelpful = f", as {others} did not track it in the past" if result.fell_back else ""
-    return f"the same weekdays in the {length} days before launch{unhelpful}."
+    return f"{_own_past(result)}{unhelpful}."
+
+
+def _own_past(result: MetricResult) -> str:
+    if result.manual:
+        return "the figure typed for before the launch"
+    if not result.forecast:
+        length = (result.baseline.end - result.baseline.start).days
+        return f"the same weekdays in the {length} days before launch"
+    dates = listed(map(short_date, result.known_changes), most=4)
+    changes = f", allowing for what changed on {dates}" if dates else ""
+    return f"a forecast from its own history and trend{changes}"
 
 
 def _compared(result: MetricResult) -> str:

@@ -1,6 +1,9 @@
 """A result in words. Each verdict has one name, which is used everywhere."""
 
-from impact_review.review.brief import Alert, MetricResult, SoFar
+from impact_review.review.brief import Alert, Arm, MetricResult, SoFar
+from impact_review.review.effects import is_new
+from impact_review.review.targets import equal
+from impact_review.review.wording.effects import EFFECTS
 from impact_review.review.wording.figures import Scale
 from impact_review.text.english import counted, short_date, shortened
 
@@ -28,8 +31,53 @@ def verdict_name(result: MetricResult, *, early: bool = False) -> str:
     return f"{name} so far" if early and (result.role, result.verdict) in _SOUND_FINAL else name
 
 
+def effect_name(result: MetricResult) -> str:
+    """The effect, with whatever the bare word would hide."""
+    if result.no_data_reason:
+        return f"{EFFECTS['cannot_tell']}: {result.no_data_reason}"
+    if result.effect is None:
+        return "Watched"
+    name, within = EFFECTS[result.effect], is_within(result)
+    if result.role == "goal" and result.manual:
+        return f"{'Reached' if within else 'Short of'} its target, as typed"
+    if result.role == "goal" and is_new(result) and result.verdict in ("met", "missed"):
+        return f"New, and {'reached' if within else 'short of'} its target"
+    if result.role == "guardrail" and result.effect == "worsened":
+        name = "Worse, but within its limit" if within else f"{name}, past its limit"
+    elif result.effect == "no_sign_of_harm" and has_lapsed(result):
+        name += " on average"
+    return f"{name}, like for like" if result.like_for_like else name
+
+
+def alone(arm: Arm, result: MetricResult) -> MetricResult:
+    """The result as it reads for one of its variants."""
+    observed = result.observed.model_copy(update={"value": arm.observed, "numerator": None})
+    own = {"observed": observed, "change": arm.change, "moved": arm.moved, "effect": arm.effect}
+    if arm.observed is None:
+        return result.model_copy(update=own | {"no_data_reason": "no data"})
+    return result.model_copy(update=own)
+
+
+def is_within(result: MetricResult) -> bool:
+    """Whether the figure is on the good side of its target, however surely."""
+    value, expected = result.observed.value, result.expected
+    if result.arms and value is not None and expected is not None:
+        return equal(value, expected) or (value > expected) == (result.good_direction == "up")
+    return result.verdict in ("met", "met_unconfirmed")
+
+
+def has_lapsed(result: MetricResult) -> bool:
+    return bool(result.broken_at or (result.worst_day and result.worst_day.clear))
+
+
 def title(result: MetricResult) -> str:
     return shortened(result.title, 80)
+
+
+def title_of(result: MetricResult) -> str:
+    per_day = result.kind == "count" and not result.manual
+    says_so = "day" in result.title.lower() or "daily" in result.title.lower()
+    return f"{result.title} a day" if per_day and not says_so else result.title
 
 
 def figure(result: MetricResult, *, bare: bool = False) -> str:
@@ -40,18 +88,24 @@ def figure(result: MetricResult, *, bare: bool = False) -> str:
     return f"{text} a day" if result.kind == "count" else text
 
 
+def out_of(result: MetricResult) -> str:
+    part, whole = result.observed.numerator, result.observed.denominator
+    was_counted = result.kind == "share" and part is not None and part.is_integer()
+    return f" ({part:,.0f} of {whole:,.0f})" if was_counted else ""
+
+
+def days_used(result: MetricResult) -> str:
+    """Only where some of the window's days are left out."""
+    used, length = result.observed.days, (result.observed.end - result.observed.start).days
+    return f"from only {used} of {counted(length, 'day')}" if 0 < used < length else ""
+
+
 def figures(result: MetricResult) -> str:
     """Such as "Bookings: 17.1% (38 of 222). Without the launch, about 8.0%. Expected 12%." """
     scale, observed = Scale.of(result), result.observed
     if observed.value is None:
         return f"{title(result)}: {result.no_data_reason}."
-    said = f"{title(result)}: {figure(result)}"
-    if (
-        result.kind == "share"
-        and observed.numerator is not None
-        and observed.numerator.is_integer()
-    ):
-        said += f" ({observed.numerator:,.0f} of {observed.denominator:,.0f})"
+    said = f"{title(result)}: {figure(result)}{out_of(result)}"
     if result.reference is not None:
         said += f". Without the launch, about {scale.level(result.reference)}"
     if result.expected is not None:
@@ -77,21 +131,26 @@ def figures_so_far(so_far: SoFar | None) -> list[str]:
 def _reservation(result: MetricResult) -> str:
     if result.doubts:
         return f" In doubt: {result.doubts[0].text}"
-    used, length = result.observed.days, (result.observed.end - result.observed.start).days
-    return f" That is from only {used} of {counted(length, 'day')}." if 0 < used < length else ""
+    return f" That is {used}." if (used := days_used(result)) else ""
 
 
 def how_often_by_chance(result: MetricResult, day: int) -> str:
     """A frequency with no launch. It is not the chance that the launch worked."""
+    subject = "This metric moves this much by itself"
+    if result.design == "holdout":
+        subject = "Chance alone gives a gap this large"
+    return f"{subject} {often}." if (often := how_often(result, day)) else ""
+
+
+def how_often(result: MetricResult, day: int) -> str:
     if result.change is None or (chance := result.change.by_chance) is None:
         return ""
     period = "week" if 6 <= day <= 8 else "month" if 28 <= day <= 31 else "time"
-    subject = "This metric moves this much by itself"
     if result.design == "holdout":
-        period, subject = "time", "Chance alone gives a gap this large"
+        period = "time"
     if chance > 0.6:
-        return f"{subject} more often than not."
+        return "more often than not"
     # A few months of history cannot vouch for anything rarer.
     if chance <= 0.05:
-        return f"{subject} less than 1 {period} in 20."
-    return f"{subject} about 1 {period} in {round(1 / chance)}."
+        return f"less than 1 {period} in 20"
+    return f"about 1 {period} in {round(1 / chance)}"

@@ -1,20 +1,31 @@
 """A brief as the words and figures that every template lays out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from impact_review.review.brief import Brief, MetricResult, Segment
-from impact_review.review.wording.figures import Scale, bad_day, first_target
-from impact_review.review.wording.learned import compared_with, ruled_out, waiting
-from impact_review.review.wording.verdicts import how_often_by_chance, verdict_name, with_its_end
-from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed
+from impact_review.review.brief import Arm, Brief, Effect, MetricResult
+from impact_review.review.effects import deciding_arm, is_new, with_effect
+from impact_review.review.wording.figures import Scale, first_target
+from impact_review.review.wording.sections import Parts, essentials, everything, remarks_left_out
+from impact_review.review.wording.verdicts import (
+    alone,
+    effect_name,
+    has_lapsed,
+    is_within,
+    verdict_name,
+)
+from impact_review.review.wording.verdicts import title_of as title_of
+from impact_review.text.english import MOVEMENTS, counted, shortened
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
-_MOST_SEGMENTS = 5
-
-_TONES: dict[str | None, Tone] = {"met": "good", "missed": "bad", None: "neutral"}
+_TONES: dict[Effect | None, Tone] = {
+    "improved": "good",
+    "improved_less": "good",
+    "no_sign_of_harm": "good",
+    "worsened": "bad",
+    "cannot_tell": "unsure",
+}
 
 
 @dataclass(frozen=True)
@@ -26,8 +37,10 @@ class Row:
     expected: str
     observed: str
     change: str
+    # The verdict, which grades the target. `effect` is what happened.
     outcome: str
     tone: Tone
+    effect: str
 
 
 @dataclass(frozen=True)
@@ -54,58 +67,52 @@ class BriefView:
 
     @property
     def rows(self) -> list[Row]:
-        return [
-            row_of(each, self.brief.first_pinned(each), early=self.brief.early)
-            for each in self.brief.metrics
-        ]
+        """A metric has one, or one for each of its variants."""
+        brief, rows = self.brief, []
+        for result in (with_effect(each, brief.alerts) for each in brief.metrics):
+            first = brief.first_pinned(result)
+            rows += [_row_of_arm(arm, result, first, early=brief.early) for arm in result.arms] or [
+                row_of(result, first, early=brief.early)
+            ]
+        return rows
 
     @property
     def sections(self) -> list[Section]:
-        """Only those with something to say."""
-        brief, since = self.brief, self.brief.since_last
-        parts = brief.debrief.model_dump(exclude={"about", "signal"}) if brief.debrief else {}
-        goals = [each for each in brief.metrics if each.role == "goal"]
-        found = {
-            "Ruled out": _about_goals(brief, ruled_out),
-            "Waiting": _about_goals(brief, lambda result: waiting(result, brief)),
-            "By chance": [
-                f"{each.title}: {text}"
-                for each in goals[1:]
-                if (text := how_often_by_chance(each, brief.day))
-            ],
-            "Compared with": compared_with(brief),
-            "Alert": [with_its_end(each) for each in brief.alerts],
-            "Worst day": _about_each(brief, _lapses),
-            "Holidays": [f"Left out: {date_ranges(brief.holidays)}."] if brief.holidays else [],
-            **{name.capitalize(): [text] for name, text in parts.items()},
-            f"Since {since.label.lower()}" if since else "": list(since.changes) if since else [],
-            "Early read": [f'"{each.text}" ({each.by})' for each in brief.early_reads],
-            "Open question": [
-                f"{each.question} {each.answer or 'No metric answers this.'}"
-                for each in brief.questions
-            ],
-            "Cannot tell": [caveat.text for caveat in brief.caveats],
-            "Also launched": _unrelated(brief.unrelated_launches),
-            "Earlier": [each.text for each in brief.related],
-            "Notes": [f'"{each.text}" ({each.by})' for each in brief.notes],
-            "By week": _about_each(brief, _weeks),
-            "By segment": _about_each(brief, _segments),
-        }
-        return [Section(heading, lines) for heading, lines in found.items() if lines]
+        return _with_something_to_say(everything(self.brief))
+
+    @property
+    def essentials(self) -> list[Section]:
+        """The few of `sections` that a message has room for."""
+        return _with_something_to_say(essentials(self.brief))
+
+    @property
+    def the_rest(self) -> str:
+        """Where to find what `essentials` leaves out."""
+        brief = self.brief
+        if not brief.metrics:
+            return ""
+        remarks = remarks_left_out(brief)
+        also = f", with {counted(remarks, 'more line')} from your team" if remarks else ""
+        if brief.pinned == "no":
+            return f"Add --format markdown for the rest{also}."
+        day = f" --day {brief.day}" if brief.occasion == "checkpoint" else ""
+        return f"For the rest{also}: impact-review brief {brief.review}{day} --format markdown"
+
+
+def _with_something_to_say(parts: Parts) -> list[Section]:
+    return [Section(heading, lines) for heading, lines in parts.items() if lines]
 
 
 def row_of(
     result: MetricResult, first_pinned: MetricResult | None = None, *, early: bool = False
 ) -> Row:
-    scale = Scale.of(result)
+    result, scale = with_effect(result), Scale.of(result)
     expected = scale.target(result.expected) if result.role != "watch" else "no target"
     if result.role == "guardrail" and result.expected is not None:
         expected += " at most" if result.good_direction == "down" else " at least"
     if first := first_target(first_pinned, result):
         expected += f" (first pinned at {first})"
-    lapsed = result.broken_at or (result.worst_day and result.worst_day.clear)
     averaged = result.kind == "level" and not result.manual
-    tone = _TONES.get(result.verdict, "unsure")
     return Row(
         name=result.name,
         title=f"{title_of(result)}, daily average" if averaged else title_of(result),
@@ -115,14 +122,31 @@ def row_of(
         observed=scale.level(result.observed.value),
         change=_change(result, scale),
         outcome=_outcome(result, early),
-        tone="unsure" if lapsed and result.verdict == "met" else tone,
+        tone=_tone(result),
+        effect=effect_name(result),
     )
 
 
-def title_of(result: MetricResult) -> str:
-    per_day = result.kind == "count" and not result.manual
-    says_so = "day" in result.title.lower() or "daily" in result.title.lower()
-    return f"{result.title} a day" if per_day and not says_so else result.title
+def _row_of_arm(
+    arm: Arm, result: MetricResult, first_pinned: MetricResult | None, *, early: bool
+) -> Row:
+    row = row_of(alone(arm, result), first_pinned, early=early)
+    return replace(
+        row,
+        # A chart goes by this name, and follows the last of its metric's rows.
+        name=row.name if arm is result.arms[-1] else f"{row.name}/{arm.variant}",
+        title=f"{row.title}, variant {shortened(arm.variant, 40)}",
+        outcome=row.outcome if arm is deciding_arm(result) else MOVEMENTS.get(arm.moved, "no data"),
+    )
+
+
+def _tone(result: MetricResult) -> Tone:
+    within = result.role == "guardrail" and is_within(result)
+    if within and (result.effect == "worsened" or has_lapsed(result)):
+        return "unsure"
+    if result.effect == "improved_less" and is_new(result):
+        return "neutral"
+    return _TONES.get(result.effect, "neutral")
 
 
 def _outcome(result: MetricResult, early: bool) -> str:
@@ -138,53 +162,3 @@ def _change(result: MetricResult, scale: Scale) -> str:
         shown = scale.rounded(observed) - scale.rounded(reference)
         change = change.model_copy(update={"estimate": shown})
     return scale.change(change)
-
-
-def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
-    said = ((result, describe(result, Scale.of(result))) for result in brief.metrics)
-    return [f"{title_of(result)}: {text}." for result, text in said if text]
-
-
-def _about_goals(brief: Brief, describe: Callable[[MetricResult], str]) -> list[str]:
-    said = [(each.title, describe(each)) for each in brief.metrics if each.role == "goal"]
-    return [f"{title}: {text}" if said[1:] else text for title, text in said if text]
-
-
-def _lapses(result: MetricResult, scale: Scale) -> str:
-    said = [f"broken at {listed(result.broken_at).lower()}"] if result.broken_at else []
-    if worst := result.worst_day:
-        said.insert(0, f"{bad_day(result)}, against a limit of {scale.target(worst.limit)}")
-    return "; ".join(said)
-
-
-def _unrelated(count: int) -> list[str]:
-    others = "1 other launch" if count == 1 else f"{count:,} other launches"
-    return [f"{others} on these days, with no metric, table or tag in common."] if count else []
-
-
-def _weeks(result: MetricResult, scale: Scale) -> str:
-    weeks = list(result.weeks)
-    while weeks and weeks[-1].value is None:
-        weeks.pop()
-    if sum(week.value is not None for week in weeks) < 2:
-        return ""
-    adjusted = result.design in ("comparison", "synthetic_control")
-    season = ", before taking out what the others also did" if adjusted else ""
-    by_week = ", ".join(
-        scale.level(week.value)
-        + (f" ({week.days} of 7 days)" if week.value is not None and week.days < 7 else "")
-        for week in weeks
-    )
-    return by_week + season
-
-
-def _segments(result: MetricResult, scale: Scale) -> str:
-    def describe(segment: Segment) -> str:
-        figures = f"{scale.level(segment.observed)} against {scale.level(segment.reference)}"
-        return f"{segment.segment} {MOVEMENTS[segment.moved]} ({figures})"
-
-    if not any(each.change for each in result.segments):
-        return ""
-    clear = [describe(each) for each in result.segments if each.moved in ("up", "down")]
-    found = listed(clear, most=_MOST_SEGMENTS) or "no clear change in any one"
-    return f"{found}; exploratory, among {counted(len(result.segments), 'segment')}"

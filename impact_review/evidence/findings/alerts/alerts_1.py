@@ -157,8 +157,9 @@ class Looks:
         when = f"{'over' if len(span) > 1 else 'on'} {date_range(span.start, last)}"
         a_day = " a day" if metric.kind == "count" and len(span) > 1 else ""
         then = " for those days" if len(span) > 1 else " for that day"
+        verb = "reached" if value > limit else "fell to"
         text = (
-            f"{shortened(metric.label, 100)} reached {scale.short(value)}{a_day} {when}, against a "
+            f"{shortened(metric.label, 100)} {verb} {scale.short(value)}{a_day} {when}, against a "
             f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else then}."
         )
         return Alert(

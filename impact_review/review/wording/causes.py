@@ -1,0 +1,56 @@
+"""What a brief knows of causes other than the launch."""
+
+from collections.abc import Iterator
+
+from impact_review.review.brief import Brief, CaveatCode, LikeForLike, MetricResult
+from impact_review.review.wording.figures import percent
+from impact_review.review.wording.sizes import is_clear, part_of, rose_or_fell
+from impact_review.text.english import shortened
+
+_LONGEST_NAME = 40
+_LONGEST_OVERLAP = 200
+_RIVALS: dict[CaveatCode, str] = {
+    "shared_move": "Those who did not get the launch moved the same way.",
+    "mix_shift": "The mix of segments changed, which alone would move it.",
+    "trend": "It already had a trend, which is not taken out.",
+    "year_end": "The year's end, which falls in the days compared, may have moved it.",
+}
+
+
+def other_causes(result: MetricResult, brief: Brief) -> Iterator[str]:
+    if result.change is None:
+        return
+    yield volume_moved(result)
+    if donor := result.doubtful_donor:
+        name = shortened(donor, _LONGEST_NAME)
+        yield f"The answer depends on whether {name} is a fair comparison."
+    if result.design == "holdout":
+        return  # Whatever else happened, it happened to the holdout too.
+    for caveat in (each for each in brief.caveats if each.metric in (result.name, None)):
+        if caveat.code == "overlap":
+            fits = len(caveat.text) <= _LONGEST_OVERLAP
+            yield caveat.text if fits else "Other changes on these days may have moved it."
+        elif not (caveat.code == "mix_shift" and result.like_for_like):
+            yield _RIVALS.get(caveat.code, "")
+
+
+def mix_in_words(alike: LikeForLike) -> str:
+    shares = f"{percent(alike.share_before)} to {percent(alike.share_after)}"
+    return f"{shortened(alike.segment, _LONGEST_NAME)} went from {shares} of the total"
+
+
+def volume_moved(result: MetricResult) -> str:
+    """A rate can rise because fewer are counted, with nobody better off."""
+    if result.volume is None:
+        return ""
+    base, total = result.volume.denominator, result.volume.numerator
+    if not (base.change and base.reference and is_clear(base.change)):
+        return ""
+    way = "grew" if base.change.estimate > 0 else "shrank"
+    said = f"The group that it is measured on {way} {part_of(base.change, base.reference)}"
+    if not (total.change and total.reference):
+        return f"{said}."
+    if not is_clear(total.change):
+        return f"{said}, and in absolute numbers there is no clear change."
+    moved = f"{rose_or_fell(total.change)} {part_of(total.change, total.reference)}"
+    return f"{said}, and in absolute numbers it {moved}."

@@ -1,0 +1,117 @@
+"""Whether anything broke."""
+
+from collections.abc import Sequence
+
+from impact_review.review.brief import Alert, MetricResult
+from impact_review.review.effects import deciding_arm, deciding_change
+from impact_review.review.wording.figures import Scale, bad_day, that_days_limit
+from impact_review.review.wording.sizes import Sizes, is_clear, rose_or_fell
+from impact_review.review.wording.verdicts import alone, days_used, figure, is_within, title
+from impact_review.text.english import listed, short_date, shortened
+
+_MOST_DESCRIBED = 2
+_MOST_NAMED = 4
+_GRAVEST_FIRST = ("missed", "missed_unconfirmed", "met_unconfirmed", "met", "no_data")
+
+
+def troubles(guardrails: Sequence[MetricResult], alerts: Sequence[Alert]) -> str:
+    troubled = [each for each in guardrails if not is_quiet(each, alerts)]
+    troubled.sort(key=lambda it: (it.effect != "worsened", _GRAVEST_FIRST.index(str(it.verdict))))
+    said = [_trouble(each, _alerts_of(each, alerts)) for each in troubled[:_MOST_DESCRIBED]]
+    if rest := troubled[_MOST_DESCRIBED:]:
+        said.append(f"See also {listed(map(title, rest), most=_MOST_NAMED)} below.")
+    return " ".join(said)
+
+
+def all_clear(quiet: Sequence[MetricResult], *, early: bool) -> str:
+    names = [title(it) + (f" ({used})" if (used := days_used(it)) else "") for it in quiet]
+    if len(names) > _MOST_NAMED:
+        names = [f"{len(names)} guardrails"]
+    so_far = " so far" if early else ""
+    return f"No sign of harm{so_far} to {listed(names, 'or')}." if names else ""
+
+
+def not_ruled_out(quiet: Sequence[MetricResult]) -> str:
+    unsure = [title(each) for each in quiet if each.verdict != "met"]
+    names = listed(unsure, "or", _MOST_NAMED)
+    return f"Harm past the limit is not ruled out for {names}." if unsure else ""
+
+
+def is_quiet(result: MetricResult, alerts: Sequence[Alert]) -> bool:
+    return result.effect == "no_sign_of_harm" and not (
+        _lapses(result) or _alerts_of(result, alerts)
+    )
+
+
+def _alerts_of(result: MetricResult, alerts: Sequence[Alert]) -> list[Alert]:
+    return [each for each in alerts if each.metric == result.name]
+
+
+def _trouble(result: MetricResult, alerts: Sequence[Alert]) -> str:
+    alert = _alerted(alerts)
+    if arm := deciding_arm(result):
+        named = f"{shortened(result.title, 50)} in variant {shortened(arm.variant, 18)}"
+        result = alone(arm, result).model_copy(update={"title": named})
+    if result.verdict == "no_data" or result.doubts:
+        why = result.no_data_reason or "its data may be wrong"
+        reads = "" if result.no_data_reason else f" It reads {figure(result)}, {_side(result)}."
+        earlier = f" It {listed(lapses)}." if (lapses := _lapses(result)) else ""
+        return f"{title(result)}{alert} could not be checked ({why}).{reads}{earlier}"
+    if result.any_day and result.worst_day and result.worst_day.clear:
+        return f"{title(result)} hit {bad_day(result)}{alert}, past {that_days_limit(result)}."
+    moved, side, lapses = _moved(result), _side(result), _lapses(result)
+    stands = f"{moved or f'{title(result)} stood at {figure(result)}'}{alert}"
+    if not is_within(result):
+        unsure = not (result.effect == "worsened" or result.manual)
+        chance = ", though that could be chance" if unsure else ""
+        earlier = f" It {listed(lapses)}." if lapses and result.verdict != "missed" else ""
+        return f"{stands}, {side}{chance}.{earlier}{_like_for_like(result)}"
+    if moved and result.effect == "worsened":
+        earlier = f" It {listed(lapses)}." if lapses else ""
+        return f"{stands}: worse, but {side}.{earlier}{_like_for_like(result)}"
+    but = f", but {listed(lapses)}" if lapses else ""
+    held = f"{title(result)} stayed {side} on average, at {figure(result, bare=True)}"
+    return f"{held}{but}{alert}.{_like_for_like(result)}"
+
+
+def _moved(result: MetricResult) -> str:
+    """Only a clear move in the wrong direction."""
+    change = result.change
+    if not (change and is_clear(change)) or result.moved == result.good_direction:
+        return ""
+    size = Sizes.of(result).size(change.estimate)
+    return f"{title(result)} {rose_or_fell(change)} {size}, to {figure(result, bare=True)}"
+
+
+def _side(result: MetricResult) -> str:
+    limit = Scale.of(result).target(result.expected)
+    return f"{'within' if is_within(result) else 'past'} its limit of {limit}"
+
+
+def _alerted(alerts: Sequence[Alert]) -> str:
+    if not alerts:
+        return ""
+    last = alerts[-1]
+    ended = f", over by {short_date(last.recovered_on)}" if last.recovered_on else ""
+    dates = listed((short_date(each.date) for each in alerts), most=3)
+    return f" ({'alerts' if alerts[1:] else 'alert'} on {dates}{ended})"
+
+
+def _lapses(result: MetricResult) -> list[str]:
+    """What an average hides. A bad day that chance explains is not among them."""
+    lapses, worst = [], result.worst_day
+    if worst and worst.clear:
+        same = Scale.of(result).target(worst.limit) == Scale.of(result).target(result.expected)
+        limit = "" if same else f", past {that_days_limit(result)}"
+        lapses.append(f"hit {bad_day(result)}{limit}")
+    if result.broken_at:
+        lapses.append(f"was broken at {listed(result.broken_at).lower()}")
+    return lapses
+
+
+def _like_for_like(result: MetricResult) -> str:
+    if not (result.like_for_like and (change := deciding_change(result))):
+        return ""
+    moved = f"it {rose_or_fell(change)} {Sizes.of(result).size(change.estimate)}"
+    found = moved if is_clear(change) else "there is no clear change"
+    return f" The mix changed, and like for like {found}."
