@@ -1,12 +1,13 @@
 """Holdouts, comparison series, segments, and the caveats that name a rival cause."""
 
+import re
 from datetime import date
 
 import pytest
 
 from impact_review.evidence.findings.segments import holm
 from impact_review.review.wording.view import row_of
-from impact_review.templates.documents import as_text
+from impact_review.templates.documents import as_markdown
 from tests.support.plans import day
 from tests.support.reading import HISTORY, MONTH, WEEK, caveats, read, steady
 
@@ -26,7 +27,7 @@ def test_a_holdout_is_the_reference_and_the_only_design_that_says_caused():
     assert "caused a rise" in brief.questions[0].answer
     without = read("share", steady(HISTORY, 100, 1000) + steady(WEEK, 300, 1000), questions=ASKED)
     assert "rose" in without.questions[0].answer
-    assert "caused" not in as_text(without)
+    assert not re.search("caused|raised", as_markdown(without))
 
 
 def test_a_split_that_is_off_withholds_the_verdict():
@@ -65,7 +66,7 @@ def test_segments_show_where_a_change_sits_and_are_marked_exploratory():
     brief = read("share", rows, extra=["segment"])
     found = {each.segment: (each.observed, each.moved) for each in brief.metrics[0].segments}
     assert found == {"ios": (0.4, "up"), "web": (0.2, "unclear")}
-    assert "ios rose (40.0% against 20.0%); exploratory" in as_text(brief)
+    assert "ios rose (40.0% against 20.0%); exploratory" in as_markdown(brief)
 
 
 def test_holm_steps_down_and_stops_at_the_first_failure():
@@ -104,7 +105,7 @@ def test_a_wrong_assumption_about_the_baseline_is_named():
     assert (
         "assumed a start of 20%, but the baseline measures 30.0%" in caveats(brief)["baseline_off"]
     )
-    assert "with no clear improvement" in brief.headline
+    assert "It would have reached the target of 25% without the launch." in brief.headline
 
 
 def test_the_turn_of_the_year_is_named():

@@ -6,7 +6,7 @@ from scipy.optimize import nnls
 
 from impact_review import ImpactReviewError
 from impact_review.review.metric import Metric
-from impact_review.templates.documents import as_text
+from impact_review.templates.documents import as_markdown
 from impact_review.text.fields import validated
 from tests.support.plans import day
 from tests.support.reading import caveats, read
@@ -86,7 +86,7 @@ def test_donors_that_do_not_help_are_set_aside():
     rows = rows_of({name: values[name] for name in ("DE", "FR")})
     brief = read("count", rows, {"control": {"variant": "FR"}}, extra=["variant"], on=30)
     assert (brief.metrics[0].design, brief.metrics[0].change) == ("before_after", alone.change)
-    assert "did not track it" in " ".join(as_text(brief).split())
+    assert "did not track it" in as_markdown(brief)
 
 
 def test_after_a_fall_back_a_move_that_everyone_made_is_not_a_sure_win():

@@ -1,5 +1,6 @@
 """Inputs that trip tools of this kind. Every expected figure is plain arithmetic."""
 
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -25,7 +26,7 @@ def test_signups_that_have_not_had_their_week_are_left_out_and_counted():
 def test_with_none_mature_it_is_too_early_and_says_when():
     brief = read("share", steady(range(-99, 6), 20, 100), TO_25 | {"matures_after": 6}, on=5)
     assert (brief.metrics[0].observed.value, brief.metrics[0].verdict) == (None, "no_data")
-    assert brief.headline == "It: too early."
+    assert brief.headline.startswith("It so far: no figure (too early). Waiting would help")
     assert "first be read on 12 March" in caveats(brief)["immature"]
 
 
@@ -96,12 +97,15 @@ def test_windows_of_different_lengths_are_compared_per_day():
 def test_missing_data_never_passes_a_guardrail(rows, verdict):
     brief = read("count", rows, AT_MOST_5)
     assert brief.metrics[0].verdict == verdict
-    assert ("Guardrail not checked" in brief.headline) == (verdict == "no_data")
+    assert ("It could not be checked" in brief.headline) == (verdict == "no_data")
 
 
 def test_zero_of_zero_is_not_a_broken_query():
     brief = read("share", steady(HISTORY, 20, 100) + steady(WEEK, 0, 0), TO_25)
-    assert (brief.headline, caveats(brief)) == ("It: nothing to count.", {})
+    assert (brief.headline_lines[0], caveats(brief)) == (
+        "It so far: no figure (nothing to count).",
+        {},
+    )
 
 
 def test_a_rise_from_nothing_has_no_percentage():
@@ -151,8 +155,8 @@ def test_exactly_on_target_counts_and_just_short_does_not_look_like_it():
     exact = read("share", steady(HISTORY, 200, 1000) + steady(WEEK, 300, 1000), target)
     assert exact.metrics[0].verdict == "met_unconfirmed"
     short = read("share", steady(HISTORY, 2000, 10_000) + steady(WEEK, 2999, 10_000), target)
-    assert "29.99% (20,993 of 70,000). Without the launch, about 20.00%." in short.headline
-    assert "Expected 30%. Short of target" in short.headline
+    assert re.search(r"rose 9.99 pt against .*, to 29.99%", short.headline)
+    assert "That is less than the 10 pt expected" in short.headline
 
 
 def test_excluded_days_and_the_baselines_length_are_honoured():
@@ -219,13 +223,15 @@ def test_one_late_day_is_not_mistaken_for_a_maturing_one():
 
 def test_a_fall_that_is_still_above_the_target_is_called_a_fall():
     brief = read("share", steady(HISTORY, 4000, 10_000) + steady(WEEK, 3000, 10_000), TO_25)
-    assert "Expected 25%. Met so far, though it fell." in brief.headline
+    assert brief.headline.startswith("So far, It fell 10.0 pt")
+    assert brief.headline.endswith("That is the wrong way. It still reaches the target of 25%.")
 
 
 def test_a_clear_rise_is_said_though_its_target_is_too_close_to_confirm():
     rows = steady(HISTORY, 200, 1000) + steady(WEEK, 302, 1000)
-    assert read("share", rows, {"expect": {"to": "30%"}}).headline == (
-        "It: 30.2% (2,114 of 7,000). Without the launch, about 20.0%. Expected 30%. At target, not "
-        "yet certain. It clearly improved, but perhaps by less than expected. This metric moves "
-        "this much by itself less than 1 week in 20."
+    first, second = read("share", rows, {"expect": {"to": "30%"}}).headline_lines
+    # 10.2 pt of 1,000 a day, for 30 days.
+    assert re.match(
+        r"So far, It rose 10.2 pt against .*, to 30.2%: about 3,060 more a month", first
     )
+    assert second == "That reaches the target of 30%, though the true change may be smaller."

@@ -73,11 +73,13 @@ TARGETS = st.sampled_from(
     ]
 )
 ONLY_WHEN = {
-    r"\bMet\b|Guardrails? held|held on average": {"met"},
-    r"\bMissed|Guardrail broken": {"missed"},
-    r"At target|[Ww]ithin (its|their) limit": {"met_unconfirmed"},
-    r"Short of target|may be broken": {"missed_unconfirmed"},
-    r"No verdict|not checked": {"no_data"},
+    r"\bMet\b|Guardrail held|Even at worst": {"met"},
+    r"\bMissed|Guardrail broken|That rules out": {"missed"},
+    r"At target|Within its limit": {"met_unconfirmed"},
+    r"Short of target|may be broken|could be chance": {"missed_unconfirmed"},
+    r"No sign of harm|within its limit of|That reaches": {"met", "met_unconfirmed"},
+    r"past its limit|That is (less than|short of)": {"missed", "missed_unconfirmed"},
+    r"No verdict|not be checked": {"no_data"},
 }
 
 
@@ -93,8 +95,9 @@ def test_no_sentence_contradicts_the_verdict(rows, target):
     said = f"{row.outcome} {brief.questions[0].answer}"
     assert ("rose" in said, "fell" in said) == (result.moved == "up", result.moved == "down")
     if result.role == "goal" and result.verdict == "met_unconfirmed":
-        assert ("It clearly improved" in brief.headline) == (result.moved == result.good_direction)
-    assert "no effect" not in as_text(brief).lower()
+        claimed = re.search(r"It (rose|fell) [^:]* against", brief.headline_lines[0])
+        assert bool(claimed) == (result.moved in ("up", "down"))
+    assert not re.search("(?<!nor )no effect", " ".join(as_text(brief).lower().split()))
     json.dumps(brief.model_dump(mode="json"), allow_nan=False)
 
     if result.verdict != "no_data":

@@ -31,7 +31,7 @@ def test_holidays_and_the_turn_of_the_year_are_left_out_everywhere(typed):
 
 def test_a_week_of_holidays_has_no_figure_and_check_says_so():
     brief = read("count", ROWS, {"expect": {"to": 1}}, launch=date(2025, 12, 23), holidays="US")
-    assert brief.headline == "It: every day so far is a holiday or excluded."
+    assert "no figure (every day so far is a holiday or excluded)" in brief.headline
     Path("it.yaml").write_text(json.dumps(plan_fields(launch="2025-12-23", holidays="US")))
     assert "leave day 7 with 0 of its 7 days" in run("check", "it.yaml", "--offline").words
     Path("it.yaml").write_text(json.dumps(plan_fields(launch=None, holidays="XX")))

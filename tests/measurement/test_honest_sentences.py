@@ -59,25 +59,27 @@ async def test_a_guardrails_worst_day_and_earlier_breach_are_in_the_headline(
     await driver.until_asked()
     assert [each.metrics[1].verdict for each in driver.briefs] == ["missed", "met"]
     for medium, text in (await media(driver, slack, ledger_cli)).items():
-        said = "(2.7%, limit 4%), but hit 52% on 6 March and was broken at day 7."
-        assert (f"held on average {said}" in text, "Guardrails held" in text) == (True, False), (
-            medium
-        )
+        said = "within its limit of 4%. It hit 52% on 6 March and was broken at day 7."
+        assert (said in text, "No sign of harm to" in text) == (True, False), medium
 
 
 @pytest.mark.parametrize("limit", [{"at_most": "4%"}, {"rises_at_most": "3pp"}])
 def test_any_day_makes_one_clearly_bad_day_a_breach(limit):
     brief = read("share", ERRORS, {"guardrail": limit | {"any_day": True}}, on=30)
     assert brief.metrics[0].verdict == "missed"
-    assert "Guardrail broken: It hit 52% on 6 March, against a limit of 4%." in brief.headline
+    assert re.fullmatch(
+        r"It hit 52% on 6 March .*, past its limit of 4%.", brief.headline_lines[-1]
+    )
 
 
 def test_a_day_that_chance_explains_breaks_nothing():
     rows = [(day(n), 1, 3) if n == 2 else (day(n), 10, 1000) for n in range(-199, 31)]
     rows[-1] = (day(30), 45, 1000)
     brief = read("share", rows, {"guardrail": {"at_most": "4%", "any_day": True}}, on=30)
-    assert (brief.metrics[0].verdict, "could be chance" in brief.headline) == (
-        "met_unconfirmed",
+    assert brief.metrics[0].verdict == "met_unconfirmed"
+    assert brief.headline_lines[-1] == "No sign of harm to It."
+    assert ("could be chance" in as_text(brief), "could be chance" in as_markdown(brief)) == (
+        False,
         True,
     )
 
@@ -85,11 +87,13 @@ def test_a_day_that_chance_explains_breaks_nothing():
 def test_a_busy_weekday_is_held_to_its_own_usual_level():
     rows = [(day(n), 300 if day(n).weekday() == 0 else 100) for n in range(-199, 31)]
     brief = read("count", rows, {"guardrail": {"rises_at_most": "25%", "any_day": True}}, on=30)
-    assert (brief.metrics[0].worst_day, "Guardrails held." in brief.headline) == (None, True)
+    assert (brief.metrics[0].worst_day, "No sign of harm to It." in brief.headline) == (None, True)
 
 
 def test_a_level_is_said_to_be_the_average_of_its_days():
-    brief = read("level", steady(range(-99, 8), 204), {"unit": "ms", "expect": {"fall": 50}})
+    brief = read(
+        "level", steady(HISTORY, 300) + steady(WEEK, 204), {"unit": "ms", "expect": {"fall": 50}}
+    )
     assert "204 ms averaged over the days" in brief.headline
     assert all("It, daily average" in show(brief) for show in (as_text, as_markdown))
 
@@ -105,7 +109,7 @@ def test_a_level_is_said_to_be_the_average_of_its_days():
 def test_nothing_is_rounded_to_none_or_to_all(kind, before, after, shown):
     rows = steady(HISTORY, *before) + [(day(n), *after[n - 1]) for n in MONTH]
     metric = {"expect": {"fall": "5% relative"}, "freshness": "SELECT max(day) FROM rows"}
-    assert f"It: {shown}" in read(kind, rows, metric, on=30).headline
+    assert f", to {shown}" in read(kind, rows, metric, on=30).headline
 
 
 async def test_a_holdout_that_enters_on_day_one_lacks_nothing(driver, ledger_cli):

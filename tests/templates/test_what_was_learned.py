@@ -30,14 +30,18 @@ def test_by_chance_is_the_tail_of_the_range_and_is_said_as_a_frequency():
     brief = held_out(22, {"rise": "1pp"})
     textbook = stats.chi2_contingency([[660, 2340], [600, 2400]], correction=False).pvalue
     assert brief.metrics[0].change.by_chance == pytest.approx(textbook, rel=0.01)
-    assert BriefView(brief).opening[:2] == (
-        "It: 22.0% (660 of 3,000). Without the launch, about 20.0%. Expected 21%.",
-        "At target, not yet certain. Chance alone gives a gap this large about 1 time in 17.",
+    first, second = BriefView(brief).opening
+    assert first == (
+        "It: cannot tell. It is 2.0 pt above the holdout, and chance alone gives a gap that large "
+        "about 1 time in 17."
+    )
+    assert second.startswith(
+        "Neither the 1 pt expected nor no effect is ruled out (-0.1 to +4.1 pt)"
     )
     assert sections(brief)["Ruled out"] == [
         "A fall of more than 0.1 pt, or a rise of more than 4.1 pt."
     ]
-    assert "less than 1 time in 20" in held_out(40, {"rise": "1pp"}).headline
+    assert "less than 1 time in 20" in sections(held_out(40, {"rise": "1pp"}))["By chance"][0]
 
 
 def test_a_holdout_says_which_day_would_settle_it():
@@ -52,13 +56,13 @@ def test_waiting_does_not_help_a_metric_that_wanders():
         level *= chance.uniform(0.95, 1.05)
         rows.append((day(number), round(level)))
     brief = read("count", rows, {"expect": {"rise": "1%"}}, on=30)
-    assert sections(brief)["Waiting"][0].startswith("Will not narrow the range")
+    assert brief.headline.endswith("Waiting would not settle it; a holdout could.")
 
 
 def test_an_early_verdict_does_not_sound_final():
     rows = steady(range(-199, 1), 1000) + steady(MONTH, 2000)
     week, month = (read("count", rows, {"expect": {"rise": "5%"}}, on=on) for on in (7, 30))
-    assert ("Met so far" in week.headline, "so far" in month.headline) == (True, False)
+    assert ("So far" in week.headline, "so far" in month.headline.lower()) == (True, False)
 
 
 @given(

@@ -99,6 +99,8 @@ class Goal:
         result, sizes = self.result, self._sizes
         if result.effect == "flat":
             unchanged = self._labelled(f"no clear change against {self._yardstick}")
+            if change.low == change.high:
+                return unchanged
             return f"{unchanged} The true change could be anything from {sizes.range(change)}."
         if sizes.is_negligible(change.estimate):
             return f"{self._cannot_tell()} It is about level with {self._yardstick}."
@@ -157,6 +159,8 @@ class Goal:
     def _against_expectation(self, change: Change) -> str:
         result, aim, wanted = self.result, self._aim, self.result.expected_change or 0
         sign = 1 if result.good_direction == "up" else -1
+        if sign * wanted <= 0 and is_within(result) and result.effect == "worsened":
+            return f"It still reaches {aim}."
         if sign * wanted <= 0:
             return f"It would have reached {aim} without the launch."
         short = "less than" if self.expect.to is None else "short of"
@@ -169,6 +173,8 @@ class Goal:
                 return f"That is {short} {aim}, though the true change may reach it."
             case "improved_less":
                 return f"That is {short} {aim}."
+            case "flat" if change.low == change.high:
+                return f"That rules out {aim}."
             case "flat":
                 return f"That rules out {aim}, but not a smaller improvement."
             case "worsened":

@@ -17,7 +17,10 @@ _GRAVEST_FIRST = ("missed", "missed_unconfirmed", "met_unconfirmed", "met", "no_
 def troubles(guardrails: Sequence[MetricResult], alerts: Sequence[Alert]) -> str:
     troubled = [each for each in guardrails if not is_quiet(each, alerts)]
     troubled.sort(key=lambda it: (it.effect != "worsened", _GRAVEST_FIRST.index(str(it.verdict))))
-    said = [_trouble(each, _alerts_of(each, alerts)) for each in troubled[:_MOST_DESCRIBED]]
+    said = [
+        _trouble(each, _alerts_of(each, alerts)) + _like_for_like(each)
+        for each in troubled[:_MOST_DESCRIBED]
+    ]
     if rest := troubled[_MOST_DESCRIBED:]:
         said.append(f"See also {listed(map(title, rest), most=_MOST_NAMED)} below.")
     return " ".join(said)
@@ -48,30 +51,27 @@ def _alerts_of(result: MetricResult, alerts: Sequence[Alert]) -> list[Alert]:
 
 
 def _trouble(result: MetricResult, alerts: Sequence[Alert]) -> str:
-    alert = _alerted(alerts)
     if arm := deciding_arm(result):
         named = f"{shortened(result.title, 50)} in variant {shortened(arm.variant, 18)}"
         result = alone(arm, result).model_copy(update={"title": named})
-    if result.verdict == "no_data" or result.doubts:
-        why = result.no_data_reason or "its data may be wrong"
-        reads = "" if result.no_data_reason else f" It reads {figure(result)}, {_side(result)}."
-        earlier = f" It {listed(lapses)}." if (lapses := _lapses(result)) else ""
-        return f"{title(result)}{alert} could not be checked ({why}).{reads}{earlier}"
+    alert, lapses, side = _alerted(alerts), _lapses(result), _side(result)
+    also = f" It {listed(lapses)}." if lapses else ""
+    if result.no_data_reason:
+        return f"{title(result)}{alert} could not be checked ({result.no_data_reason}).{also}"
+    stands = (_moved(result) or f"{title(result)} stood at {figure(result)}") + alert
+    if result.doubts:
+        return f"{stands}, {side}, but its data may be wrong.{also}"
     if result.any_day and result.worst_day and result.worst_day.clear:
         return f"{title(result)} hit {bad_day(result)}{alert}, past {that_days_limit(result)}."
-    moved, side, lapses = _moved(result), _side(result), _lapses(result)
-    stands = f"{moved or f'{title(result)} stood at {figure(result)}'}{alert}"
+    if result.verdict == "missed":
+        return f"{stands}, {side}."
     if not is_within(result):
-        unsure = not (result.effect == "worsened" or result.manual)
-        chance = ", though that could be chance" if unsure else ""
-        earlier = f" It {listed(lapses)}." if lapses and result.verdict != "missed" else ""
-        return f"{stands}, {side}{chance}.{earlier}{_like_for_like(result)}"
-    if moved and result.effect == "worsened":
-        earlier = f" It {listed(lapses)}." if lapses else ""
-        return f"{stands}: worse, but {side}.{earlier}{_like_for_like(result)}"
+        sure = result.effect == "worsened" or result.manual
+        return f"{stands}, {side}{'' if sure else ', though that could be chance'}.{also}"
+    if result.effect == "worsened" and _moved(result):
+        return f"{stands}: worse, but {side}.{also}"
     but = f", but {listed(lapses)}" if lapses else ""
-    held = f"{title(result)} stayed {side} on average, at {figure(result, bare=True)}"
-    return f"{held}{but}{alert}.{_like_for_like(result)}"
+    return f"{title(result)} stayed {side} on average, at {figure(result, bare=True)}{but}{alert}."
 
 
 def _moved(result: MetricResult) -> str:

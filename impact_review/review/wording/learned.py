@@ -44,7 +44,8 @@ def waiting(result: MetricResult, brief: Brief) -> str:
         return _a_later_day(later, result, early=brief.early)
     codes = {each.code for each in brief.caveats if each.metric == result.name}
     if result.manual:
-        return ""
+        typed = "Waiting will not help: a figure that a person types has no range to narrow."
+        return "" if result.observed.value is None else typed
     if codes & {"zero_tail", "stale", "missing_days"} and "short_history" not in codes:
         again = "preview it again" if brief.pinned == "no" else "ask for it to be read again"
         return f"If the missing data arrives, {again}."

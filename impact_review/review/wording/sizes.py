@@ -1,7 +1,7 @@
 """How large a change is, in the terms that a reader thinks in."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from impact_review.review.brief import Change, MetricResult, PerMonth
 from impact_review.review.effects import CURRENCY_SIGNS
@@ -42,8 +42,10 @@ class Sizes:
         """As a person would have written it: 10 pt, and not 10.0 pt."""
         if self.whole is not None:
             return Scale("share", None, 0).target(abs(amount) / self.whole)
-        text = self.scale.target(abs(amount))
-        return text.replace("%", " pt") if self.scale.kind == "share" else text
+        if self.scale.kind != "share":
+            return self.scale.target(abs(amount))
+        points = replace(self.scale, decimals=min(self.scale.decimals, 1)).target(abs(amount))
+        return points.replace("%", " pt")
 
     def signed(self, amount: float) -> str:
         return ("+" if amount > 0 else "-" if amount < 0 else "") + self.size(amount)

@@ -79,7 +79,7 @@ def test_a_long_brief_is_shortened_and_keeps_its_figures_and_buttons():
     made = message(review, review.briefs[-1])
     check_blocks(made.blocks)
     assert has_buttons(made)
-    for words in ("Shortened to fit Slack", "Observed *60.0%*", "among 60 segments"):
+    for words in ("Shortened to fit Slack", "Observed *60.0%*", "Invites rose 40.0 pt"):
         assert words in str(made.blocks)
 
 

@@ -24,9 +24,8 @@ async def test_a_review_is_one_thread_with_its_briefs_shown_in_the_channel(drive
     assert driver.review.sealed.seal[:8] in str(pin["blocks"])
     assert {each["thread_ts"] for each in (week, decision)} == {pin["ts"]}
     assert [week["reply_broadcast"], month["thread_ts"]] == [True, None]
-    assert (
-        "(7,160 of 30,000). Without the launch, about 20.0%. Expected 25%. Missed" in month["text"]
-    )
+    assert "Invites rose 3.9 pt" in month["text"]
+    assert "That is short of the target of 25%." in month["text"]
     assert "decided to iterate: Explain roles." in decision["text"]
 
 
