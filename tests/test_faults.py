@@ -96,9 +96,9 @@ def with_briefs_of_data_that_had_changed(run):
 def with_one_reader_not_told_of_a_breach(run):
     plan = next(run.plans[name] for name, each in run.planted.items() if each.breach)
     if "slack" in plan.notify:
-        return replace(run, messages=json.loads(json.dumps(run.messages).replace(" reached ", " ")))
+        return replace(run, messages=json.loads(json.dumps(run.messages).replace(" fell to ", " ")))
     mails = [
-        replace(each, text=each.text.replace(" reached ", " ")) if each.to == plan.owner else each
+        replace(each, text=each.text.replace(" fell to ", " ")) if each.to == plan.owner else each
         for each in run.mails
     ]
     return replace(run, mails=mails)

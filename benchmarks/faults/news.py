@@ -34,12 +34,12 @@ class Told:
     @property
     def alerts(self) -> set[str]:
         """The days of each alert that it shows."""
-        return set(re.findall(r" reached .*? (?:on|over) (.+?), against a limit", self.text))
+        return set(re.findall(r" fell to [\d,.]+ (?:a day over|on) ([\w ]+)[,.]", self.text))
 
     @property
     def shows_the_breach(self) -> bool:
         """By its figure, so that an alert on a partly loaded day does not pass for it."""
-        figures = re.findall(r"Orders reached (\d+)", self.text.replace(",", ""))
+        figures = re.findall(r"Orders fell to (\d+)", self.text.replace(",", ""))
         return any(int(each) < BREACH_BELOW for each in figures)
 
     @property

@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 import sqlite3
 from collections import defaultdict
 from contextlib import closing
@@ -63,6 +64,20 @@ def test_check_says_when_a_target_is_too_small_and_what_would_help(review):
     assert "assumed a start of 10%" in said
     assert "a change of 1.0 pt, too small for day 30 to see" in said
     assert "a randomized holdout of 10%, a comparison series" in said
+
+
+def test_check_tells_a_target_from_what_it_takes_and_a_blind_day_from_a_change_of_none(review):
+    def check(rise):
+        expect = {"rise": f"{rise:.4f}pp"}
+        rows = steady(HISTORY, 200, 1000)
+        review(["numerator", "denominator"], rows, kind="share", expect=expect, matures_after=10)
+        return run("check", "review.yaml")
+
+    assert "On day 7 it will have too little data to show any." in check(5).words
+    (metric,) = run("check", "review.yaml", "--json").json[0]["metrics"]
+    said = check(99.8 * metric["checkpoints"][-1]["smallest_change"]).words
+    wanted, needed = re.search(r"change of (\S+) pt, too small .* about (\S+) pt", said).groups()
+    assert float(wanted) < float(needed)
 
 
 def test_check_shows_the_range_with_and_without_a_comparison_series(review):

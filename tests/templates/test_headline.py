@@ -198,6 +198,13 @@ def test_a_typed_figure_is_credited_and_judged_plainly():
     )
 
 
+def test_missing_days_are_in_the_first_line_and_holidays_are_not():
+    partial = GAIN | {"observed": GAIN["observed"] | {"days": 9}}
+    stale = [{"code": "stale", "metric": "activation", "text": "Late."}]
+    assert told(partial, caveats=stale).headline_lines[0].endswith("from only 9 of 30 days.")
+    assert "only" not in told(partial).headline
+
+
 def test_a_second_goal_that_worsened_is_in_the_headline():
     other = goal(-0.05, 0.02, "missed", name="retention", title="Retention")
     assert told(GAIN, other).headline_lines[1].endswith("Retention: worsened.")

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 
 from impact_review.review.brief import Change, MetricResult
 from impact_review.review.effects import CURRENCY_SIGNS
 from impact_review.review.metric import Kind, Metric
 from impact_review.review.targets import Movement, equal
-from impact_review.text.english import short_date
+from impact_review.text.english import date_range, short_date
 
 UNKNOWN = "n/a"
 
@@ -185,6 +186,13 @@ def bad_day(result: MetricResult) -> str:
     assert worst
     scale = Scale.fitting(result, [worst.value]).telling_apart(worst.value, worst.limit)
     return f"{scale.short(worst.value)} on {short_date(worst.date)}"
+
+
+def breach(scale: Scale, value: float, limit: float, first: date, last: date) -> str:
+    """Such as "fell to 96 a day over 3 to 6 March"."""
+    level = scale.short(value) + (" a day" if scale.kind == "count" and first < last else "")
+    when = f"{'over' if first < last else 'on'} {date_range(first, last)}"
+    return f"{'reached' if value > limit else 'fell to'} {level} {when}"
 
 
 def that_days_limit(result: MetricResult) -> str:

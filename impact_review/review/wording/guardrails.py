@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from impact_review.review.brief import Alert, MetricResult
+from impact_review.review.brief import Alert, Brief, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change
 from impact_review.review.wording.figures import Scale, bad_day, that_days_limit
 from impact_review.review.wording.sizes import Sizes, is_clear, rose_or_fell
-from impact_review.review.wording.verdicts import alone, days_used, figure, is_within, title
+from impact_review.review.wording.verdicts import alone, figure, gaps, is_within, title
 from impact_review.text.english import listed, short_date, shortened
 
 _MOST_DESCRIBED = 2
@@ -26,11 +26,11 @@ def troubles(guardrails: Sequence[MetricResult], alerts: Sequence[Alert]) -> str
     return " ".join(said)
 
 
-def all_clear(quiet: Sequence[MetricResult], *, early: bool) -> str:
-    names = [title(it) + (f" ({used})" if (used := days_used(it)) else "") for it in quiet]
+def all_clear(quiet: Sequence[MetricResult], brief: Brief) -> str:
+    names = [title(it) + (f" ({used})" if (used := gaps(it, brief)) else "") for it in quiet]
     if len(names) > _MOST_NAMED:
         names = [f"{len(names)} guardrails"]
-    so_far = " so far" if early else ""
+    so_far = " so far" if brief.early and brief.occasion == "checkpoint" else ""
     return f"No sign of harm{so_far} to {listed(names, 'or')}." if names else ""
 
 

@@ -9,7 +9,7 @@ from impact_review.review.wording.figures import first_target
 from impact_review.review.wording.goal import Goal
 from impact_review.review.wording.learned import standouts, waiting
 from impact_review.review.wording.sizes import is_clear
-from impact_review.review.wording.verdicts import days_used, effect_name, title
+from impact_review.review.wording.verdicts import effect_name, gaps, title
 from impact_review.text.english import counted
 
 _MOST_NAMED = 2
@@ -30,7 +30,7 @@ def _of_goals(goals: list[MetricResult], brief: Brief, plan: Plan) -> Lines:
     expect = next(each.expect for each in plan.metrics if each.name == goal.name and each.expect)
     happened, expected = Goal(goal, expect, brief).lines
     first, second = [happened], [expected]
-    if used := days_used(goal):
+    if used := gaps(goal, brief):
         first.append(f"That is {used}.")
     # A clear change is what a reader would credit to the launch, so its rivals stand beside it.
     sounds_sure = is_clear(goal.change) or is_clear(deciding_change(goal))
@@ -51,8 +51,7 @@ def _of_guardrails_alone(brief: Brief) -> Lines:
 def _harm(brief: Brief) -> tuple[str, str]:
     watched = [each for each in brief.metrics if each.role == "guardrail"]
     troubles = guardrails.troubles(watched, brief.alerts)
-    early = brief.early and brief.occasion == "checkpoint"
-    return troubles, guardrails.all_clear(_quiet(brief), early=early)
+    return troubles, guardrails.all_clear(_quiet(brief), brief)
 
 
 def _quiet(brief: Brief) -> list[MetricResult]:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from impact_review.review.brief import Alert, Brief, Caveat, CaveatCode, MetricResult, Segment
 from impact_review.review.wording.causes import mix_in_words, volume_moved
-from impact_review.review.wording.figures import Scale, bad_day, that_days_limit
+from impact_review.review.wording.figures import Scale, bad_day, breach, that_days_limit
 from impact_review.review.wording.learned import compared_with, ruled_out, standouts, waiting
 from impact_review.review.wording.verdicts import how_often_by_chance, title_of, with_its_end
-from impact_review.text.english import MOVEMENTS, counted, date_range, date_ranges, listed
+from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed
 
 # Lines by heading.
 Parts = dict[str, list[str]]
@@ -86,9 +86,9 @@ def _unless_said(text: str, brief: Brief) -> str:
 def _alert(alert: Alert, brief: Brief) -> str:
     """Without the limit of its own days, which would be a second one beside the table's."""
     result = next(each for each in brief.metrics if each.name == alert.metric)
-    level = Scale.fitting(result, [alert.value]).short(alert.value)
-    when = f"{'over' if alert.since < alert.date else 'on'} {date_range(alert.since, alert.date)}"
-    return with_its_end(alert.model_copy(update={"text": f"{title_of(result)}: {level} {when}."}))
+    scale = Scale.fitting(result, [alert.value, alert.limit])
+    said = f"{result.title} {breach(scale, alert.value, alert.limit, alert.since, alert.date)}."
+    return with_its_end(alert.model_copy(update={"text": said}))
 
 
 def _debrief(brief: Brief) -> Parts:

@@ -9,6 +9,8 @@ from impact_review.review.wording.figures import Scale, percent
 
 # A range narrower than this part of its reference needs a decimal to be written in per cent.
 _NARROW = 0.04
+# A rise from next to nothing is clearer in its own units than in thousands of per cent.
+_MOST_TIMES = 10
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Sizes:
     @classmethod
     def of(cls, result: MetricResult, *, in_units: bool = False) -> "Sizes":
         scale, whole, change = Scale.of(result), result.reference, result.change
-        if in_units or result.kind == "share" or whole is None or whole <= 0:
+        largest = max(abs(result.observed.value or 0), abs(result.expected or 0))
+        if in_units or result.kind == "share" or whole is None or largest >= _MOST_TIMES * whole:
             return cls(scale)
         width = change.high - change.low if change and change.low and change.high else 0
         return cls(scale, whole, decimals=1 if 0 < width < _NARROW * whole else 0)
@@ -64,7 +67,7 @@ class Sizes:
 
 
 def is_clear(change: Change | None) -> bool:
-    return change is not None and (change.low or 0) * (change.high or 0) > 0
+    return change is not None and ((change.low or 0) > 0 or (change.high or 0) < 0)
 
 
 def rose_or_fell(change: Change) -> str:
@@ -80,7 +83,9 @@ def a_month(result: MetricResult) -> str:
     month, is_money = result.per_month, result.unit in CURRENCY_SIGNS
     if month is None or (result.kind == "mean" and not is_money):
         return ""
-    if abs(month.estimate) < 1 or month.low is None or month.high is None:
+    if not (month.low and month.high and math.isfinite(month.high - month.low)):
+        return ""
+    if abs(month.estimate) < 1:
         return ""
     sign = result.unit if is_money else ""
     estimate, least, most = (

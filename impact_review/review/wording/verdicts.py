@@ -1,6 +1,6 @@
 """A result in words. Each verdict has one name, which is used everywhere."""
 
-from impact_review.review.brief import Alert, Arm, MetricResult, SoFar
+from impact_review.review.brief import Alert, Arm, Brief, MetricResult, SoFar
 from impact_review.review.effects import is_new
 from impact_review.review.targets import equal
 from impact_review.review.wording.effects import EFFECTS
@@ -94,10 +94,16 @@ def out_of(result: MetricResult) -> str:
     return f" ({part:,.0f} of {whole:,.0f})" if was_counted else ""
 
 
-def days_used(result: MetricResult) -> str:
+def _days_used(result: MetricResult) -> str:
     """Only where some of the window's days are left out."""
     used, length = result.observed.days, (result.observed.end - result.observed.start).days
     return f"from only {used} of {counted(length, 'day')}" if 0 < used < length else ""
+
+
+def gaps(result: MetricResult, brief: Brief) -> str:
+    """Holidays, and days on which nobody entered a holdout, are no gap."""
+    codes = {each.code for each in brief.caveats if each.metric == result.name}
+    return _days_used(result) if codes & {"stale", "missing_days", "bad_rows"} else ""
 
 
 def figures(result: MetricResult) -> str:
@@ -131,7 +137,7 @@ def figures_so_far(so_far: SoFar | None) -> list[str]:
 def _reservation(result: MetricResult) -> str:
     if result.doubts:
         return f" In doubt: {result.doubts[0].text}"
-    return f" That is {used}." if (used := days_used(result)) else ""
+    return f" That is {used}." if (used := _days_used(result)) else ""
 
 
 def how_often_by_chance(result: MetricResult, day: int) -> str:

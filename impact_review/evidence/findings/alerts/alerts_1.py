@@ -22,8 +22,8 @@ from impact_review.evidence.rows.series import Flags, Floats, Series
 from impact_review.review.brief import Alert, BadDay
 from impact_review.review.calendar import Span, days
 from impact_review.review.targets import Guardrail
-from impact_review.review.wording.figures import Scale
-from impact_review.text.english import date_range, shortened
+from impact_review.review.wording.figures import Scale, breach
+from impact_review.text.english import shortened
 
 _LATEST_DAYS = 3
 # Each of the latest days must show this much of their excess, or one spike would pass for three.
@@ -154,13 +154,10 @@ class Looks:
     def _alert(self, span: Span, value: float, limit: float) -> Alert:
         metric, last = self.evidence.daily.metric, span.end - days(1)
         scale = Scale.fitting(metric, [value, limit]).telling_apart(value, limit)
-        when = f"{'over' if len(span) > 1 else 'on'} {date_range(span.start, last)}"
-        a_day = " a day" if metric.kind == "count" and len(span) > 1 else ""
         then = " for those days" if len(span) > 1 else " for that day"
-        verb = "reached" if value > limit else "fell to"
         text = (
-            f"{shortened(metric.label, 100)} {verb} {scale.short(value)}{a_day} {when}, against a "
-            f"limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else then}."
+            f"{shortened(metric.label, 100)} {breach(scale, value, limit, span.start, last)}, "
+            f"against a limit of {scale.target(limit)}{'' if self.guardrail.is_fixed else then}."
         )
         return Alert(
             metric=metric.name, since=span.start, date=last, value=value, limit=limit, text=text
