@@ -17,7 +17,7 @@ from benchmarks.faults.__main__ import main
 from benchmarks.faults.counts import failures, work_done
 from benchmarks.faults.data_faults import BREACH, LATE, Planted
 from benchmarks.faults.faults import KINDS
-from benchmarks.faults.news import as_posted, briefs_in, mails_on
+from benchmarks.faults.news import briefs_in, mails_on
 from benchmarks.faults.play import play
 from benchmarks.faults.warehouse import Warehouse
 from tests.support.postgres import find_binaries
@@ -76,8 +76,7 @@ def spoiled(run):
 
 def with_a_digit_added_in_slack(run):
     (brief,) = briefs_in(run.messages, in_slack_alone(run)[1], 7)
-    text = re.sub(r"(Invites: [\d.]+)", r"\g<1>9", as_posted(brief))
-    misprinted = brief | {"text": text, "edits": []}
+    misprinted = json.loads(re.sub(r"(Observed \*[\d.]+)", r"\g<1>9", json.dumps(brief)))
     return replace(run, messages=[misprinted if each is brief else each for each in run.messages])
 
 

@@ -1,6 +1,5 @@
 """What went wrong, counted from the ledger, Slack, the mail and what was planted."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -18,6 +17,7 @@ from benchmarks.faults.news import (
     briefs_in,
     mailed_people,
     mails_on,
+    sections_of,
     told_to_each,
 )
 from benchmarks.faults.people import Answer
@@ -50,19 +50,14 @@ class _Checkpoint:
 
     @property
     def wrong(self) -> bool:
-        texts = [*map(as_posted, self.posted), *(each.text for each in self.mailed)]
+        texts = [*map(sections_of, self.posted), *(each.text for each in self.mailed)]
         agreed = (any(_agrees(brief, it) for it in held) for brief, held in self.recorded)
         return not (all(map(self._shows, texts)) and all(agreed))
 
     def _shows(self, text: str) -> bool:
         """To every decimal given: a brief adds some when a range ends close to its target."""
-        pattern = r"Invites: (\d+\.(\d+)%) \((\d+) of (\d+)\)"
-        found = re.search(pattern, text.replace(",", ""))
-        return (
-            found is not None
-            and found[1] == f"{self.share:.{len(found[2])}%}"
-            and math.isclose(int(found[3]) / int(found[4]), self.share)
-        )
+        found = re.search(r"Invites\*?: .*\n.* Observed \*?(\d+\.?(\d*)%)", text)
+        return found is not None and found[1] == f"{self.share:.{len(found[2])}%}"
 
 
 def _agrees(brief: Brief, figures: Figures) -> bool:

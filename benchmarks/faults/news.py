@@ -77,13 +77,13 @@ def _in_slack(plan: Plan, messages: list[Message]) -> list[Told]:
     own = [each for each in messages if plan.title in as_posted(each)]
     days = {each["ts"]: day for day in CHECKPOINTS for each in briefs_in(own, plan, day)}
     return [
-        Told(_sections(each), days[each["ts"]]) if each["ts"] in days else Told(as_posted(each))
+        Told(sections_of(each), days[each["ts"]]) if each["ts"] in days else Told(as_posted(each))
         for each in own
         if each["ts"] in days or as_posted(each).startswith(f"Rehearsal · {plan.title}: ")
     ]
 
 
-def _sections(message: Message) -> str:
+def sections_of(message: Message) -> str:
     blocks = (message["edits"] or [message])[0]["blocks"]
     return "\n".join(each["text"]["text"] for each in blocks if "text" in each)
 
