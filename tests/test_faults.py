@@ -17,7 +17,7 @@ from benchmarks.faults.__main__ import main
 from benchmarks.faults.counts import failures, work_done
 from benchmarks.faults.data_faults import BREACH, LATE, Planted
 from benchmarks.faults.faults import KINDS
-from benchmarks.faults.news import as_posted, briefs_in, mails_on
+from benchmarks.faults.news import briefs_in, mails_on
 from benchmarks.faults.play import play
 from benchmarks.faults.warehouse import Warehouse
 from tests.support.postgres import find_binaries
@@ -76,8 +76,7 @@ def spoiled(run):
 
 def with_a_digit_added_in_slack(run):
     (brief,) = briefs_in(run.messages, in_slack_alone(run)[1], 7)
-    text = re.sub(r"(Invites: [\d.]+)", r"\g<1>9", as_posted(brief))
-    misprinted = brief | {"text": text, "edits": []}
+    misprinted = json.loads(re.sub(r"(Observed \*[\d.]+)", r"\g<1>9", json.dumps(brief)))
     return replace(run, messages=[misprinted if each is brief else each for each in run.messages])
 
 
@@ -96,9 +95,9 @@ def with_briefs_of_data_that_had_changed(run):
 def with_one_reader_not_told_of_a_breach(run):
     plan = next(run.plans[name] for name, each in run.planted.items() if each.breach)
     if "slack" in plan.notify:
-        return replace(run, messages=json.loads(json.dumps(run.messages).replace(" reached ", " ")))
+        return replace(run, messages=json.loads(json.dumps(run.messages).replace(" fell to ", " ")))
     mails = [
-        replace(each, text=each.text.replace(" reached ", " ")) if each.to == plan.owner else each
+        replace(each, text=each.text.replace(" fell to ", " ")) if each.to == plan.owner else each
         for each in run.mails
     ]
     return replace(run, mails=mails)

@@ -34,12 +34,12 @@ class Told:
     @property
     def alerts(self) -> set[str]:
         """The days of each alert that it shows."""
-        return set(re.findall(r" reached .*? (?:on|over) (.+?), against a limit", self.text))
+        return set(re.findall(r" fell to [\d,.]+ (?:a day over|on) ([\w ]+)[,.]", self.text))
 
     @property
     def shows_the_breach(self) -> bool:
         """By its figure, so that an alert on a partly loaded day does not pass for it."""
-        figures = re.findall(r"Orders reached (\d+)", self.text.replace(",", ""))
+        figures = re.findall(r"Orders fell to (\d+)", self.text.replace(",", ""))
         return any(int(each) < BREACH_BELOW for each in figures)
 
     @property
@@ -77,13 +77,13 @@ def _in_slack(plan: Plan, messages: list[Message]) -> list[Told]:
     own = [each for each in messages if plan.title in as_posted(each)]
     days = {each["ts"]: day for day in CHECKPOINTS for each in briefs_in(own, plan, day)}
     return [
-        Told(_sections(each), days[each["ts"]]) if each["ts"] in days else Told(as_posted(each))
+        Told(sections_of(each), days[each["ts"]]) if each["ts"] in days else Told(as_posted(each))
         for each in own
         if each["ts"] in days or as_posted(each).startswith(f"Rehearsal · {plan.title}: ")
     ]
 
 
-def _sections(message: Message) -> str:
+def sections_of(message: Message) -> str:
     blocks = (message["edits"] or [message])[0]["blocks"]
     return "\n".join(each["text"]["text"] for each in blocks if "text" in each)
 
