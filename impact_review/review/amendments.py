@@ -87,7 +87,7 @@ def differences(old: Plan, new: Plan) -> list[str]:
         found += (
             _metric_differences(was[name], metric) if name in was else [f"{metric.label} was added"]
         )
-    if old.primary.name != new.primary.name:
+    if new.has_goal and old.primary.name != new.primary.name:
         found.append(f"the primary goal became {new.primary.label}")
     return [*found, *_changed_keys(old, new, skip=_SHOWN_BY_THE_METRICS)]
 

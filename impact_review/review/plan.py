@@ -28,6 +28,10 @@ _SHARED_BY_EVERY_METRIC = {
     "baseline_days",
     "history_days",
 }
+_ASKS_NOTHING = (
+    "none has a goal or a guardrail. Give one an expectation, such as `expect: {to: 5}`, or a "
+    "limit, such as `guardrail: {rises_at_most: 10%}`."
+)
 
 DayNumber = Annotated[int, Field(ge=1, le=LAST_POSSIBLE_DAY), WholeNumber]
 
@@ -111,6 +115,8 @@ class Plan(FileSection):
                 yield ("params", name), problem
         if isinstance(metrics := written.get("metrics"), list | tuple):
             yield from _among_metrics(metrics, Question.entries(written.get("questions")))
+            if _asks_nothing(metrics, written.get("default_guardrails")):
+                yield ("metrics",), _ASKS_NOTHING
 
     @property
     def zone(self) -> ZoneInfo:
@@ -118,7 +124,13 @@ class Plan(FileSection):
 
     @property
     def primary(self) -> Metric:
-        return next(metric for metric in self.metrics if metric.expect)
+        """The first goal or, in a review with guardrails alone, the first of those."""
+        judged = [metric for metric in self.metrics if metric.target]
+        return next((metric for metric in judged if metric.expect), judged[0])
+
+    @property
+    def has_goal(self) -> bool:
+        return any(metric.expect for metric in self.metrics)
 
     @property
     def queried(self) -> tuple[Metric, ...]:
@@ -205,13 +217,22 @@ def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Co
     for at, name in names.items():
         if any(name == other for earlier, other in names.items() if earlier < at):
             yield ("metrics", at, "name"), f"two are named {name}. Rename one."
-    # What is absent cannot be told while a metric, or its name, is unreadable.
-    if len(metrics) == len(written) and all(
-        Metric.lacks(each, "expect") for each in metrics.values()
-    ):
-        yield ("metrics",), "none has a goal. Give one an expectation, such as `expect: {to: 5}`."
+    # What is absent cannot be told while a name is unreadable.
     if names and len(names) == len(written):
         yield from _about_no_metric(questions, list(dict.fromkeys(names.values())))
+
+
+def _asks_nothing(written: Sequence[object], defaults: object) -> bool:
+    """The default guardrails do not count, as nobody chose them for this review."""
+    metrics = Metric.entries(written).values()
+    if len(written) > MAX_METRICS or len(metrics) < len(written):
+        return False  # That has an error of its own.
+    added = defaults if isinstance(defaults, list | tuple) else ()
+    return all(
+        Metric.lacks(each, "expect")
+        and (Metric.lacks(each, "guardrail") or name_in(each, "name") in added)
+        for each in metrics
+    )
 
 
 def _about_no_metric(questions: Entries, names: list[str]) -> Iterator[Conflict]:

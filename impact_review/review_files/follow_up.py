@@ -18,6 +18,7 @@ _OPENING = """\
 # A draft. Reword the hypothesis, and write each goal's `to`: `check` refuses it without one.
 # Each `from` is what the last brief observed.
 """
+_OPENING_WITH_NO_GOAL = "# A draft. Reword the hypothesis, and check each guardrail's limit.\n"
 # What belonged to that one launch is left behind.
 _NOT_CARRIED = {
     "id",
@@ -52,7 +53,7 @@ def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
         **({} if plan.default_guardrails else {"default_guardrails": False}),
         "metrics": [_metric(each, observed.get(each.name)) for each in own_metrics(plan)],
     }
-    return review_id, _OPENING + as_yaml(draft)
+    return review_id, (_OPENING if plan.has_goal else _OPENING_WITH_NO_GOAL) + as_yaml(draft)
 
 
 def _observed(review: Review) -> dict[str, float | None]:

@@ -55,6 +55,10 @@ class Launch:
         return first_goal(self.review)
 
     @property
+    def has_goal(self) -> bool:
+        return self.review.pin.plan.plan.has_goal
+
+    @property
     def launched_on(self) -> date | None:
         """A planned date is no evidence of a launch that was called off."""
         review = self.review
@@ -75,12 +79,12 @@ class Launch:
     @property
     def lines(self) -> list[tuple[str, str]]:
         review, ending = self.review, self.review.ending
-        primary, when = review.pin.plan.plan.primary, self.launched_on
+        when = self.launched_on
         decided = ending and on_date(ending.at, review.plan.zone)
         found = {
             "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
             "Hypothesis": review.pin.plan.plan.hypothesis,
-            "Expected": f"{primary.label}: {describe_target(primary)}",
+            "Expected": self._expected,
             **self._result,
             "Guardrails": self._guardrails,
             "Reason": f"{ending.reason} ({ending.by}, {decided})" if ending else "",
@@ -89,8 +93,18 @@ class Launch:
         return [(label, text) for label, text in found.items() if text]
 
     @property
+    def _expected(self) -> str:
+        plan = self.review.pin.plan.plan
+        if self.has_goal:
+            return f"{plan.primary.label}: {describe_target(plan.primary)}"
+        guarded = [each.label for each in plan.metrics if each.guardrail]
+        return f"No harm to {listed(guarded)}. It has no goal." if guarded else ""
+
+    @property
     def _result(self) -> dict[str, str]:
         goal, briefed = self.goal, self.review.current_brief
+        if briefed and not self.has_goal:
+            return {}
         if not goal or not briefed:
             return {"What happened": "There is no figure."}
         brief, change = briefed.brief, row_of(goal).change
@@ -130,7 +144,9 @@ class Launch:
         changes = listed(differences(review.pin.plan.plan, review.plan)) or "nothing is different"
         reasons = " ".join(f'"{each.reason}"' for each in review.all(events.Amended))
         said = [f"Amended since it was pinned: {changes}. {reasons}"]
-        if briefed and (goal := briefed.brief.metrics[0]) != self.goal:
+        results = briefed.brief.metrics if briefed else ()
+        goal = next((each for each in results if each.role == "goal"), None)
+        if briefed and goal and goal != self.goal:
             verdict = verdict_name(goal, early=briefed.brief.early)
             said.append(f"As amended: {figures(goal)} {verdict}.")
         return said
@@ -138,22 +154,22 @@ class Launch:
     @property
     def cells(self) -> dict[str, object]:
         review, goal, ending = self.review, self.goal, self.review.ending
-        primary = review.pin.plan.plan.primary
         cells: dict[str, object] = {
             **{key: self.summary[key] for key in ("id", "title", "owner", "status")},
             "launch": self.launched_on,
             "tags": ", ".join(review.plan.tags),
             "hypothesis": review.pin.plan.plan.hypothesis,
-            "goal": primary.label,
-            "target": describe_target(primary),
             "checkpoint": review.current_brief and review.current_brief.brief.label,
-            "unit": "share" if primary.kind == "share" else primary.unit,
             "guardrails": self._guardrails,
             "decision": review.decision and review.decision.decision,
             "reason": ending and ending.reason,
             "decided_by": ending and ending.by,
             "remarks": self._remarks,
         }
+        if self.has_goal:
+            primary = review.pin.plan.plan.primary
+            cells |= {"goal": primary.label, "target": describe_target(primary)}
+            cells["unit"] = "share" if primary.kind == "share" else primary.unit
         if goal:
             cells |= {"without_launch": goal.reference, "observed": goal.observed.value}
             cells |= {"expected": goal.expected, "verdict": goal.verdict}
@@ -192,7 +208,8 @@ class Report:
     def verdicts(self) -> list[tuple[str, str, int]]:
         """Each verdict, its name and its count. A review that is still measuring has none yet."""
         ended = (it for it in self.launches if it.launched_on and it.state != "measuring")
-        found = Counter(str(each.goal.verdict) if each.goal else "no_data" for each in ended)
+        goals = (each.goal for each in ended if each.has_goal)
+        found = Counter(str(goal.verdict) if goal else "no_data" for goal in goals)
         return [(key, name, found[key]) for key, name in VERDICTS.items() if found[key]]
 
     def as_csv(self) -> str:

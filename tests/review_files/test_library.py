@@ -101,6 +101,16 @@ def test_default_guardrails_are_added_unless_the_review_says_otherwise(more, rol
     assert [each.role for each in load_review("reviews/a.yaml").metrics] == roles
 
 
+def test_a_guardrail_of_its_own_is_enough_and_a_default_one_is_not():
+    write("impact-review.toml", 'default_guardrails = ["tickets"]')
+    write("reviews/a.yaml", REVIEW.replace("    expect: {to: 25%}\n", ""))
+    plan = load_review("reviews/a.yaml")
+    assert (plan.has_goal, plan.primary.name) == (False, "invites")
+    write("reviews/a.yaml", REVIEW.replace("expect: {to: 25%}", "guardrail: null"))
+    with pytest.raises(ImpactReviewError, match="none has a goal or a guardrail"):
+        load_review("reviews/a.yaml")
+
+
 def test_reviews_share_a_metric_whose_sql_has_changed_but_not_a_default_guardrail():
     write("impact-review.toml", 'default_guardrails = ["tickets"]')
     before = what_it_shares(load_review("reviews/a.yaml"))

@@ -125,10 +125,11 @@ def score_of(review: Review) -> dict[str, object]:
     """Only a decided review has figures. One that was pulled early counts, on its latest brief."""
     decision = None if review.debrief else review.decision
     asks = [each.at for each in review.asking_briefs]
-    goal = first_goal(review) if decision else None
+    scored = decision is not None and review.pin.plan.plan.has_goal
+    goal = first_goal(review) if scored else None
     return {
         "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
-        "verdict": goal.verdict if goal else decision and "no_data",
+        "verdict": (goal.verdict if goal else "no_data") if scored else None,
         "share_of_expected": goal and _share_of_expected(goal),
         "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
     }
@@ -136,7 +137,7 @@ def score_of(review: Review) -> dict[str, object]:
 
 def first_goal(review: Review) -> MetricResult | None:
     """As first pinned where the brief has that, so that lowering a target flatters no total."""
-    if review.current_brief is None:
+    if review.current_brief is None or not review.pin.plan.plan.has_goal:
         return None
     brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
     return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)

@@ -25,6 +25,9 @@ _GUARDRAIL_ALARMS = {
 def headline(
     results: Sequence[MetricResult], originals: Sequence[MetricResult], day: int, *, early: bool
 ) -> tuple[str, ...]:
+    if not any(each.role == "goal" for each in results):
+        guardrails = _guardrails([each for each in results if each.role == "guardrail"], early)
+        return (" ".join([*guardrails, *_amended(results, originals)]),)
     primary, *others = (each for each in results if each.role == "goal")
     met = sum(each.verdict == "met" for each in others)
     other_goals = f"Other goals met: {met} of {len(others)}." if others else ""
