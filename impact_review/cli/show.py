@@ -35,6 +35,7 @@ def say_review(review_id: str, as_json: bool) -> None:
     say_columns(
         [
             ["Status", status_line(summary)],
+            *([["Effect", summary["result"]["text"]]] if summary["result"] else []),
             *(["Problem", problem] for problem in troubles(summary)),
             *(["Alert", each.text] for each in review.alerts),
             *(["So far", line] for line in figures_so_far(so_far)),

@@ -12,6 +12,7 @@ from impact_review.ledger.listing import summaries, with_decider, with_tag
 from impact_review.ledger.search import MOST_RANKED, ranked_ids, with_excerpts
 from impact_review.ledger.tables import sortable
 from impact_review.review.summary import GRACE, Summary
+from impact_review.review.wording.effects import GOAL_EFFECTS, IMPROVEMENTS
 
 VERDICTS = ("met", "met_unconfirmed", "missed_unconfirmed", "missed", "no_data")
 
@@ -68,6 +69,8 @@ class Selection:
                 for choice in ("keep", "iterate", "reconsider")
             },
             **{verdict: (_COLUMNS.verdict == verdict, _NEWEST) for verdict in VERDICTS},
+            **{effect: (_COLUMNS.effect == effect, _NEWEST) for effect in GOAL_EFFECTS},
+            "reservations": (_COLUMNS.effect.in_(IMPROVEMENTS) & _COLUMNS.has_reservations, _NEWEST),
             "timed": (_COLUMNS.seconds_to_decide.is_not(None), _NEWEST),
             "compared": (_COLUMNS.share_of_expected.is_not(None), _NEWEST),
             "superseded": (_COLUMNS.closed & _COLUMNS.superseded, _NEWEST),

@@ -70,6 +70,7 @@ def _related(summary: Summary, why: str) -> Related:
         status=summary["status"],
         decision=summary["decision"] and summary["decision"]["decision"],
         superseded=summary["superseded"] is not None,
+        effect=summary["effect"],
         why=why,
         text=in_a_sentence(summary),
     )

@@ -43,8 +43,10 @@ reviews = Table(
     Column("follows", String(200)),
     Column("decision", String(20)),
     Column("ended_at", String(40)),
-    # For the totals. The last three are about the primary goal.
+    # For the totals. The last five are about the primary goal.
     Column("seconds_to_decide", Float),
+    Column("effect", String(20)),
+    Column("has_reservations", Boolean, nullable=False),
     Column("verdict", String(20)),
     Column("share_of_expected", Float),
     Column("goal", Text),

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from impact_review.ledger import tables
 from impact_review.ledger.database import Database
 from impact_review.review.brief import MetricResult
+from impact_review.review.wording.effects import IMPROVEMENTS
 
 _MOST_GOALS = 20
 _COLUMNS = tables.reviews.c
@@ -28,6 +29,7 @@ class Goal:
     superseded: bool
     rehearsal: bool
     result: MetricResult
+    reservations: list[str]
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,17 @@ class Totals:
     statuses: Counter[str]
     decisions: Counter[str]
     verdicts: Counter[str]
+    effects: Counter[str]
+    # Of those that improved, by however much.
+    improved_with_reservations: int = 0
     superseded: int = 0
     seconds_to_decide: Median | None = None
     share_of_expected: Median | None = None
     newest_goals: tuple[Goal, ...] = ()
+
+    @property
+    def improved(self) -> int:
+        return sum(self.effects[each] for each in IMPROVEMENTS)
 
     @property
     def came_due(self) -> int:
@@ -47,7 +56,7 @@ class Totals:
 
 def totals(database: Database, *, rehearsals: bool) -> Totals:
     if not database.exists():
-        return Totals(Counter(), Counter(), Counter())
+        return Totals(Counter(), Counter(), Counter(), Counter())
     counted = sa.true() if rehearsals else ~_COLUMNS.rehearsal
     with database.reading() as connection:
         groups = _groups(connection, rehearsals)
@@ -56,6 +65,10 @@ def totals(database: Database, *, rehearsals: bool) -> Totals:
             statuses=_tally(groups, "status"),
             decisions=_tally(groups, "decision"),
             verdicts=_tally(groups, "verdict"),
+            effects=_tally(groups, "effect"),
+            improved_with_reservations=sum(
+                row.reviews for row in groups if row.effect in IMPROVEMENTS and row.has_reservations
+            ),
             superseded=sum(row.reviews for row in groups if row.superseded),
             seconds_to_decide=_median(connection, _COLUMNS.seconds_to_decide, counted, timed),
             share_of_expected=_median(connection, _COLUMNS.share_of_expected, counted, compared),
@@ -65,7 +78,10 @@ def totals(database: Database, *, rehearsals: bool) -> Totals:
 
 def _groups(connection: sa.Connection, rehearsals: bool) -> list[Any]:
     # In the order of the index that covers them, so that nothing is sorted.
-    keys = _COLUMNS["status", "decision", "verdict", "superseded", "debrief", "rehearsal"]
+    keys = (
+        *_COLUMNS["status", "decision", "verdict", "superseded", "debrief", "rehearsal"],
+        *_COLUMNS["effect", "has_reservations"],
+    )
     query = sa.select(
         *keys,
         sa.func.count().label("reviews"),
@@ -98,13 +114,11 @@ def _median(
 def _newest_goals(connection: sa.Connection, counted: Any) -> tuple[Goal, ...]:
     query = sa.select(*_COLUMNS["id", "superseded", "rehearsal", "summary", "goal"])
     query = query.where(_COLUMNS.closed, _COLUMNS.goal.is_not(None), counted)
-    return tuple(
-        Goal(
-            row.id,
-            json.loads(row.summary)["title"],
-            row.superseded,
-            row.rehearsal,
-            MetricResult.model_validate_json(row.goal),
-        )
-        for row in connection.execute(query.order_by(_COLUMNS.ended_at.desc()).limit(_MOST_GOALS))
-    )
+    newest = query.order_by(_COLUMNS.ended_at.desc()).limit(_MOST_GOALS)
+    return tuple(map(_goal, connection.execute(newest)))
+
+
+def _goal(row: Any) -> Goal:
+    title, stored = json.loads(row.summary)["title"], json.loads(row.goal)
+    result = MetricResult.model_validate(stored["result"])
+    return Goal(row.id, title, row.superseded, row.rehearsal, result, stored["reservations"])

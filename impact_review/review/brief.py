@@ -310,6 +310,7 @@ class Related(Model):
     status: str
     decision: str | None
     superseded: bool
+    effect: str | None = None
     # "follows", or what it shares: "metric", "query", "table" or "tag".
     why: str
     text: str

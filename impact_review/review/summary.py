@@ -8,6 +8,19 @@ Status = Literal["pinned", "measuring", "awaiting_decision", "decided", "cancell
 GRACE = timedelta(minutes=30)
 
 
+class Result(TypedDict):
+    """What stands behind a summary's `effect`."""
+
+    metric: str
+    role: str
+    change: dict[str, float | None] | None
+    per_month: dict[str, float | None] | None
+    figures: str
+    reservations: list[str]
+    # The effect, the figures and the reservations, as one line.
+    text: str
+
+
 class Summary(TypedDict):
     """Dates and instants are in ISO form."""
 
@@ -26,6 +39,8 @@ class Summary(TypedDict):
     overdue: bool
     changed_at: str
     waiting_since: str | None
+    effect: str | None
+    result: Result | None
     headline: str | None
     decision: dict[str, Any] | None
     cancelled: dict[str, Any] | None

@@ -10,10 +10,14 @@ from functools import cached_property
 from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.brief import MetricResult
-from impact_review.review.reports.summarising import first_goal, summarise
+from impact_review.review.effects import deciding_change, with_effect
+from impact_review.review.reports.results import first_pinned_gist
+from impact_review.review.reports.summarising import summarise
 from impact_review.review.state import Review
 from impact_review.review.summary import Summary
+from impact_review.review.wording.effects import GOAL_EFFECTS, IMPROVEMENTS
 from impact_review.review.wording.figures import describe_target
+from impact_review.review.wording.gist import Gist
 from impact_review.review.wording.status import supersession
 from impact_review.review.wording.verdicts import (
     VERDICTS,
@@ -39,6 +43,8 @@ _CSV_COLUMNS = (
     *("id", "title", "launch", "owner", "tags", "hypothesis", "goal", "target", "checkpoint"),
     *("unit", "without_launch", "expected", "observed", "change", "low", "high", "by_chance"),
     *("verdict", "guardrails", "status", "decision", "reason", "decided_by", "remarks"),
+    *("effect", "effect_change", "effect_low", "effect_high"),
+    *("per_month", "per_month_low", "per_month_high", "reservations"),
 )
 
 
@@ -51,8 +57,12 @@ class Launch:
         return summarise(self.review, datetime.now(UTC))
 
     @cached_property
+    def gist(self) -> Gist | None:
+        return first_pinned_gist(self.review)
+
+    @property
     def goal(self) -> MetricResult | None:
-        return first_goal(self.review)
+        return self.gist.result if self.gist and self.gist.result.role == "goal" else None
 
     @property
     def has_goal(self) -> bool:
@@ -82,6 +92,7 @@ class Launch:
         when = self.launched_on
         decided = ending and on_date(ending.at, review.plan.zone)
         found = {
+            "Effect": self.gist.text if self.gist else "",
             "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
             "Hypothesis": review.pin.plan.plan.hypothesis,
             "Expected": self._expected,
@@ -108,8 +119,10 @@ class Launch:
         if not goal or not briefed:
             return {"What happened": "There is no figure."}
         brief, change = briefed.brief, row_of(goal).change
-        moved = f" Change (95% range): {change}." if goal.change else ""
-        chance = how_often_by_chance(goal, brief.day)
+        label = "Change with the mix left in" if goal.like_for_like else "Change"
+        moved = f" {label} (95% range): {change}." if goal.change else ""
+        deciding = goal.model_copy(update={"change": deciding_change(goal)})
+        chance = how_often_by_chance(deciding, brief.day)
         return {
             "What happened": f"{brief.label}. {figures(goal)}{moved}",
             "How sure": f"{verdict_name(goal, early=brief.early)}. {chance}".strip(),
@@ -146,7 +159,7 @@ class Launch:
         said = [f"Amended since it was pinned: {changes}. {reasons}"]
         results = briefed.brief.metrics if briefed else ()
         goal = next((each for each in results if each.role == "goal"), None)
-        if briefed and goal and goal != self.goal:
+        if briefed and goal and with_effect(goal) != self.goal:
             verdict = verdict_name(goal, early=briefed.brief.early)
             said.append(f"As amended: {figures(goal)} {verdict}.")
         return said
@@ -176,6 +189,19 @@ class Launch:
         if goal and goal.change:
             cells["change"] = goal.change.estimate
             cells |= goal.change.model_dump(exclude={"estimate"})
+        return cells | self._effect_cells
+
+    @property
+    def _effect_cells(self) -> dict[str, object]:
+        gist, goal, cells = self.gist, self.goal, dict[str, object]()
+        if gist:
+            cells |= {"effect": gist.effect, "reservations": " ".join(gist.reservations)}
+        if goal and (change := deciding_change(goal)):
+            cells["effect_change"] = change.estimate
+            cells |= {"effect_low": change.low, "effect_high": change.high}
+        if goal and (month := goal.per_month):
+            cells["per_month"] = month.estimate
+            cells |= {"per_month_low": month.low, "per_month_high": month.high}
         return cells
 
 
@@ -187,9 +213,10 @@ class Report:
     launches: list[Launch]
 
     how_to_read = (
-        "Each goal is judged as first pinned, on its latest brief. Reviews that never launched or "
-        "are still measuring are not counted. Changes are not added up: those that are not "
-        "certain may be chance, and launches can share a metric."
+        "Each primary goal is judged as first pinned, on its latest brief. Reviews that never "
+        "launched, are still measuring or have no goal are not counted. Changes are not added up, "
+        "and nor are the amounts a month: launches can share a metric, people or days, so a sum "
+        "could count one gain twice."
     )
 
     @property
@@ -204,13 +231,39 @@ class Report:
         parts = [f"{found[name]} {name.lower()}" for name in _OUTCOMES.values() if found[name]]
         return f"{counted(len(self.launches), 'review')}: {listed(parts, most=len(_OUTCOMES))}."
 
+    @cached_property
+    def _counted(self) -> list[Launch]:
+        launched = (each for each in self.launches if each.launched_on and each.has_goal)
+        return [each for each in launched if each.state != "measuring"]
+
+    @property
+    def effects(self) -> list[tuple[str, str, int]]:
+        """Each effect, its name and its count."""
+        found = Counter(it.goal.effect if it.goal else "cannot_tell" for it in self._counted)
+        return [(key, name, found[key]) for key, name in GOAL_EFFECTS.items() if found[key]]
+
+    @property
+    def reservations(self) -> str:
+        """So that the counts do not credit the launches with more than their briefs do."""
+        gists = (each.gist for each in self._counted if each.gist)
+        improved = [each for each in gists if each.effect in IMPROVEMENTS]
+        if not (count := sum(bool(each.reservations) for each in improved)):
+            return ""
+        return (
+            f"Of the {len(improved):,} that improved, {count:,} came with a reservation, such as "
+            "another possible cause or a guardrail that worsened."
+        )
+
     @property
     def verdicts(self) -> list[tuple[str, str, int]]:
-        """Each verdict, its name and its count. A review that is still measuring has none yet."""
-        ended = (it for it in self.launches if it.launched_on and it.state != "measuring")
-        goals = (each.goal for each in ended if each.has_goal)
-        found = Counter(str(goal.verdict) if goal else "no_data" for goal in goals)
+        """Each verdict, its name and its count."""
+        found = Counter(str(it.goal.verdict) if it.goal else "no_data" for it in self._counted)
         return [(key, name, found[key]) for key, name in VERDICTS.items() if found[key]]
+
+    @property
+    def against_targets(self) -> str:
+        parts = "; ".join(f"{count:,} {name.lower()}" for _, name, count in self.verdicts)
+        return f"Against their targets: {parts}."
 
     def as_csv(self) -> str:
         page = io.StringIO()

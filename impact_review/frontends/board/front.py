@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from impact_review.ledger.browsing import Selection, count, filtered, searched, waiting_by_person
 from impact_review.ledger.database import Database
 from impact_review.review.summary import Summary
+from impact_review.review.wording.effects import GOAL_EFFECTS
 from impact_review.review.wording.verdicts import VERDICTS
 
 MENU = {
@@ -24,6 +25,8 @@ MENU = {
 # The totals link to the rest.
 HEADINGS = MENU | {
     **{verdict: f"Primary goal: {name.lower()}" for verdict, name in VERDICTS.items()},
+    **{effect: f"Primary goal: {name.lower()}" for effect, name in GOAL_EFFECTS.items()},
+    "reservations": "Primary goal: improved, with a reservation",
     "timed": "Decided after being asked",
     "compared": "Decided, with a change to compare",
 }

@@ -58,6 +58,12 @@ class ReviewPage:
         ]
 
     @property
+    def needs_its_effect(self) -> bool:
+        """A headline from an earlier release does not lead with it."""
+        briefed = self.review.current_brief
+        return briefed is not None and not any(each.effect for each in briefed.brief.metrics)
+
+    @property
     def in_slack(self) -> bool:
         return Outbox(self.review, SLACK).thread is not None
 

@@ -25,6 +25,10 @@ class Listed(BaseModel):
     date: str
     owner: str
     tags: list[str]
+    # What the launch did to its primary goal or, if it has none, whether it did harm.
+    effect: str | None
+    # The same in words, with the figures and any other cause.
+    result: Text | None
     headline: Text | None
     reason: Text | None
     superseded: Text | None
@@ -36,6 +40,7 @@ class Listed(BaseModel):
         ending = summary["decision"] or summary["cancelled"]
         said = {
             "status": status_line(summary),
+            "result": summary["result"] and summary["result"]["text"],
             "reason": ending and ending["reason"],
             "superseded": supersession(summary) or None,
         }
@@ -49,7 +54,7 @@ class Note(BaseModel):
 
 class Shown(BaseModel):
     review: Listed
-    # Under the report's labels, such as "Expected" and "What happened".
+    # Under the report's labels, such as "Effect", "Expected" and "What happened".
     outcome: dict[str, Text]
     # Each metric's target, by its name in the library if it has one.
     targets: dict[str, Text]

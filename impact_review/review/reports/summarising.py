@@ -1,5 +1,6 @@
 """A review as `list`, `show`, the `status` query, the search and the totals have it."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,10 +9,13 @@ from impact_review.review.agenda.outbox import outboxes
 from impact_review.review.agenda.tasks import held_up, next_reading
 from impact_review.review.brief import MetricResult, SoFar
 from impact_review.review.calendar import local_date
+from impact_review.review.effects import deciding_change
 from impact_review.review.plan import Debrief
+from impact_review.review.reports.results import first_pinned_gist, latest_gist
 from impact_review.review.reports.timeline import describe
 from impact_review.review.state import Review
-from impact_review.review.summary import Summary, as_of
+from impact_review.review.summary import Result, Summary, as_of
+from impact_review.review.wording.gist import Gist
 
 _ENDING_FIELDS = {"reason", "by", "at"}
 _DECISION_FIELDS = {*_ENDING_FIELDS, "decision", "via", "consulted", "surprise", "next"}
@@ -25,6 +29,7 @@ def summarise(review: Review, now: datetime) -> Summary:
     owed = [each for each in outboxes(review) if not each.abandoned]
     delays, asked = held_up(review), review.last(events.Command)
     unseen = review.unseen.values() if reading else ()
+    gist = latest_gist(review)
     summary: Summary = {
         "id": review.id,
         "title": review.plan.title,
@@ -41,6 +46,8 @@ def summarise(review: Review, now: datetime) -> Summary:
         "overdue": False,
         "changed_at": (asked.at if asked else review.pin.pinned_at).astimezone(UTC).isoformat(),
         "waiting_since": _waiting_since(review, now),
+        "effect": gist.effect if gist else None,
+        "result": _result(gist) if gist else None,
         "headline": current.brief.headline if (current := review.current_brief) else None,
         "decision": _as_json(review.decision, _DECISION_FIELDS),
         "cancelled": _as_json(review.last(events.Cancelled), _ENDING_FIELDS),
@@ -69,6 +76,19 @@ def in_full(review: Review, now: datetime, so_far: SoFar | None = None) -> dict[
         "so_far": so_far and so_far.model_dump(mode="json"),
         "briefs": [briefed.brief.model_dump(mode="json") for briefed in review.briefs],
         "events": [_event(event, review) for event in review.events],
+    }
+
+
+def _result(gist: Gist) -> Result:
+    change, per_month = deciding_change(gist.result), gist.result.per_month
+    return {
+        "metric": gist.result.name,
+        "role": gist.result.role,
+        "change": change.model_dump() if change else None,
+        "per_month": per_month.model_dump() if per_month else None,
+        "figures": gist.figures,
+        "reservations": list(gist.reservations),
+        "text": gist.text,
     }
 
 
@@ -125,27 +145,30 @@ def score_of(review: Review) -> dict[str, object]:
     """Only a decided review has figures. One that was pulled early counts, on its latest brief."""
     decision = None if review.debrief else review.decision
     asks = [each.at for each in review.asking_briefs]
-    scored = decision is not None and review.pin.plan.plan.has_goal
-    goal = first_goal(review) if scored else None
-    return {
-        "seconds_to_decide": (decision.at - asks[0]).total_seconds() if decision and asks else None,
-        "verdict": (goal.verdict if goal else "no_data") if scored else None,
-        "share_of_expected": goal and _share_of_expected(goal),
-        "goal": goal and goal.model_dump_json(exclude={"weeks", "segments"}),
+    wait = (decision.at - asks[0]).total_seconds() if decision and asks else None
+    score: dict[str, object] = {
+        "seconds_to_decide": wait,
+        **dict.fromkeys(("effect", "verdict", "share_of_expected", "goal")),
+        "has_reservations": False,
+    }
+    if not (decision and review.pin.plan.plan.has_goal):
+        return score
+    gist = first_pinned_gist(review)
+    if gist is None or gist.result.role != "goal":
+        return score | {"effect": "cannot_tell", "verdict": "no_data"}
+    goal = gist.result.model_dump(mode="json", exclude={"weeks", "segments", "standouts"})
+    return score | {
+        "effect": gist.effect,
+        "verdict": gist.result.verdict,
+        "share_of_expected": _share_of_expected(gist.result),
+        "goal": json.dumps({"result": goal, "reservations": gist.reservations}),
+        "has_reservations": bool(gist.reservations),
     }
 
 
-def first_goal(review: Review) -> MetricResult | None:
-    """As first pinned where the brief has that, so that lowering a target flatters no total."""
-    if review.current_brief is None or not review.pin.plan.plan.has_goal:
-        return None
-    brief, name = review.current_brief.brief, review.pin.plan.plan.primary.name
-    return next((each for each in (*brief.originals, *brief.metrics) if each.name == name), None)
-
-
 def _share_of_expected(goal: MetricResult) -> float | None:
-    expected = goal.expected_change
+    expected, change = goal.expected_change, deciding_change(goal)
     # A target that the reference had already reached asks for no change to take a share of.
-    if not expected or goal.change is None or (expected > 0) != (goal.good_direction == "up"):
+    if not expected or change is None or (expected > 0) != (goal.good_direction == "up"):
         return None
-    return goal.change.estimate / expected
+    return change.estimate / expected

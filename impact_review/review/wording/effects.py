@@ -10,3 +10,5 @@ EFFECTS: dict[Effect, str] = {
     "cannot_tell": "Cannot tell",
     "no_sign_of_harm": "No sign of harm",
 }
+GOAL_EFFECTS = {effect: name for effect, name in EFFECTS.items() if effect != "no_sign_of_harm"}
+IMPROVEMENTS = ("improved", "improved_less")

@@ -3,8 +3,9 @@
 from datetime import UTC, date, datetime
 
 from impact_review.review.brief import MetricResult
+from impact_review.review.effects import is_new
 from impact_review.review.summary import Summary
-from impact_review.review.wording.figures import UNKNOWN, Scale
+from impact_review.review.wording.figures import Scale
 from impact_review.text.english import counted, long_date
 
 _STATES = {"awaiting_decision": "Decision needed", "pinned": "Not launched"}
@@ -46,6 +47,13 @@ def percent(part: float, whole: float = 1) -> str:
     return f"{share:z,.0%}"
 
 
+def reached(share: float) -> str:
+    """How a goal's change compares with the one expected of it."""
+    if share < 0:
+        return f"went the wrong way, by {percent(-share)} of its expected change"
+    return f"achieved {percent(share)} of its expected change" if share else "did not move"
+
+
 def expected(goal: MetricResult) -> str:
-    change = goal.expected_change
-    return UNKNOWN if change is None else Scale.of(goal).signed(change)
+    change, scale = goal.expected_change, Scale.of(goal)
+    return scale.target(goal.expected) if change is None or is_new(goal) else scale.signed(change)

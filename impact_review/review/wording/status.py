@@ -64,13 +64,15 @@ def supersession(summary: Summary) -> str:
 
 
 def in_a_sentence(summary: Summary, *, whole: bool = False) -> str:
-    """How a review ended and why."""
+    """What the launch did, how its review ended, and why."""
     name = f"{summary['id']} (a rehearsal)" if summary["rehearsal"] else summary["id"]
+    did = summary["result"] and f"{name} · {summary['result']['text']}"
     if not (ending := summary["decision"] or summary["cancelled"]):
-        return f"{name} is not decided yet."
+        return f"{did} Not decided yet." if did else f"{name} is not decided yet."
     reason = ending["reason"] if whole else shortened(ending["reason"], LONGEST_REASON)
     how, when = _ENDINGS[ending.get("decision")], long_date(date.fromisoformat(summary["date"]))
-    return f'{name} was {how} on {when}: "{reason}" {supersession(summary)}'.strip()
+    ended = f"{did} {how.capitalize()}" if did else f"{name} was {how}"
+    return f'{ended} on {when}: "{reason}" {supersession(summary)}'.strip()
 
 
 def as_a_hit(summary: Summary) -> str:
