@@ -70,7 +70,10 @@ class Selection:
             },
             **{verdict: (_COLUMNS.verdict == verdict, _NEWEST) for verdict in VERDICTS},
             **{effect: (_COLUMNS.effect == effect, _NEWEST) for effect in GOAL_EFFECTS},
-            "reservations": (_COLUMNS.effect.in_(IMPROVEMENTS) & _COLUMNS.has_reservations, _NEWEST),
+            "reservations": (
+                _COLUMNS.effect.in_(IMPROVEMENTS) & _COLUMNS.has_reservations,
+                _NEWEST,
+            ),
             "timed": (_COLUMNS.seconds_to_decide.is_not(None), _NEWEST),
             "compared": (_COLUMNS.share_of_expected.is_not(None), _NEWEST),
             "superseded": (_COLUMNS.closed & _COLUMNS.superseded, _NEWEST),

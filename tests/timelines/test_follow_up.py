@@ -44,13 +44,13 @@ async def test_the_whole_circle(driver, driver_cli, slack):
     assert plan.hypothesis.startswith("Drop it: #1.")
     assert plan.metrics[1].sql == TICKETS["sql"]
 
-    assert f"Earlier: {first} was iterated" in (await driver_cli("check", "next.yaml")).out
+    assert f"Earlier: {first} · Improved, by less" in (await driver_cli("check", "next.yaml")).out
     assert REASON in (await driver_cli("start", "next.yaml", "--launch", "2026-06-01")).out
     driver.id = plan.id
     await driver.until_asked()
     assert REASON in driver.briefs[-1].related[0].text
     pin = next(each for each in reversed(slack.messages) if "Pinned" in each["text"])
-    assert f"Earlier: {first} was iterated" in str(pin["blocks"])
+    assert f"Earlier: {first} · Improved, by less" in str(pin["blocks"])
     assert f"<https://board.example.com/reviews/{plan.id}|" in str(pin["blocks"])
     assert "Nobody" not in (await driver_cli("list")).out
     await driver_cli("decide", plan.id, "keep", "--reason", "The shorter list works.")

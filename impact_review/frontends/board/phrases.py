@@ -5,8 +5,16 @@ import re
 from impact_review.ledger.search import matching
 from impact_review.review.wording.effects import EFFECTS, GOAL_EFFECTS
 from impact_review.review.wording.figures import describe_target
-from impact_review.review.wording.gist import amount, per_month
-from impact_review.review.wording.phrases import day, duration, expected, percent, reached, state, waited
+from impact_review.review.wording.gist import amount
+from impact_review.review.wording.phrases import (
+    day,
+    duration,
+    expected,
+    percent,
+    reached,
+    state,
+    waited,
+)
 from impact_review.review.wording.status import decide_commands, next_due, supersession, troubles
 from impact_review.review.wording.verdicts import VERDICTS
 from impact_review.review.wording.view import row_of

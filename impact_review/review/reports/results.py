@@ -6,7 +6,14 @@ from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.effects import with_effect
 from impact_review.review.plan import Plan
 from impact_review.review.state import Review
-from impact_review.review.wording.gist import Gist, all_of, figures_of, harms, other_causes
+from impact_review.review.wording.gist import (
+    Gist,
+    all_of,
+    figures_of,
+    harms,
+    lapses,
+    reservations_about,
+)
 
 _WORST_FIRST = ("worsened", "cannot_tell", "no_sign_of_harm")
 
@@ -64,8 +71,8 @@ def _gist(
         return None
     harmed = tuple(harms([each for each in every if each.name != lead.name], alerting))
     if lead.effect == "no_sign_of_harm":
-        return Gist(lead.effect, lead, all_of(guardrails, brief), harmed)
-    reservations = (*other_causes(lead, brief), *harmed)
+        return Gist(lead.effect, lead, all_of(guardrails, brief), (*lapses(guardrails), *harmed))
+    reservations = (*reservations_about(lead, brief), *harmed)
     return Gist(lead.effect, lead, figures_of(lead, brief, alerting), reservations)
 
 

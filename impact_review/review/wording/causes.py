@@ -17,7 +17,7 @@ _RIVALS: dict[CaveatCode, str] = {
 }
 
 
-def other_causes(result: MetricResult, brief: Brief) -> Iterator[str]:
+def other_causes(result: MetricResult, brief: Brief, *, briefly: bool = False) -> Iterator[str]:
     if result.change is None:
         return
     yield volume_moved(result)
@@ -28,7 +28,7 @@ def other_causes(result: MetricResult, brief: Brief) -> Iterator[str]:
         return  # Whatever else happened, it happened to the holdout too.
     for caveat in (each for each in brief.caveats if each.metric in (result.name, None)):
         if caveat.code == "overlap":
-            fits = len(caveat.text) <= _LONGEST_OVERLAP
+            fits = len(caveat.text) <= _LONGEST_OVERLAP and not briefly
             yield caveat.text if fits else "Other changes on these days may have moved it."
         elif not (caveat.code == "mix_shift" and result.like_for_like):
             yield _RIVALS.get(caveat.code, "")

@@ -3,22 +3,17 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from impact_review.review.brief import Brief, CaveatCode, Effect, MetricResult, PerMonth
-from impact_review.review.effects import CURRENCY_SIGNS, deciding_arm, deciding_change, is_new
+from impact_review.review.brief import Brief, Effect, MetricResult
+from impact_review.review.effects import deciding_arm, deciding_change, is_new
+from impact_review.review.wording.causes import mix_in_words, other_causes, volume_moved
 from impact_review.review.wording.effects import EFFECTS
-from impact_review.review.wording.figures import Scale, percent
+from impact_review.review.wording.figures import Scale
+from impact_review.review.wording.sizes import Sizes, a_month, is_clear
+from impact_review.review.wording.verdicts import alone, figure, has_lapsed, is_within, title
 from impact_review.text.english import counted, listed, shortened
 
-_LONGEST_NAME = 60
+_LONGEST_VARIANT = 40
 _MOST_NAMED = 3
-_OTHER_CAUSES: dict[CaveatCode, str] = {
-    "not_launched": "The data had not shown the launch.",
-    "shared_move": "Those without the launch moved too.",
-    "overlap": "Another change on the same days may have moved it.",
-    "year_end": "The year's end may have moved it.",
-    "mix_shift": "A change of mix may have moved it.",
-    "trend": "It was already moving before the launch.",
-}
 
 
 @dataclass(frozen=True)
@@ -40,115 +35,94 @@ class Gist:
 
 
 def figures_of(result: MetricResult, brief: Brief, alerting: Collection[str]) -> str:
-    """Such as "Activation +4.6 pt (+1.3 to +7.9), about 250 more a month." """
-    name = f"{_name(result)}{_when(brief)}"
-    if result.name in alerting and result.verdict != "missed":
-        return f"{name} has a standing alert."  # It may be newer than the brief's figures.
-    if result.observed.value is None:
-        return f"{name} has no figure ({result.no_data_reason})."
-    said = [f"{_name(result)} {amount(result)}{_when(brief)}"]
-    if result.role == "goal" and result.per_month:
-        said.append(per_month(result))
+    if _has_only_an_alert(result, alerting):
+        return f"{title(result)} has a standing alert."
+    said = f"{title(result)}{_when(brief)} {amount(result)}"
     if result.role == "guardrail" and result.effect == "worsened":
-        said.append(_against_its_limit(result))
-    return f"{', '.join(filter(None, said))}."
+        return f"{said}, {_against_its_limit(result)}."
+    return f"{said}."
 
 
 def all_of(guardrails: Sequence[MetricResult], brief: Brief) -> str:
-    return f"{listed(map(_name, guardrails), most=_MOST_NAMED)}{_when(brief)}."
+    return f"{listed(map(title, guardrails), most=_MOST_NAMED)}{_when(brief)}."
 
 
 def amount(result: MetricResult) -> str:
-    """The change that the effect speaks of. Without one that has a range, the level."""
-    scale, change = Scale.of(result), deciding_change(result)
-    a_day = " a day" if result.kind == "count" and not result.manual else ""
+    """Such as "+4.6 pt (+1.3 to +7.9 pt), about 250 more users a month (70 to 430)"."""
+    change, sizes = deciding_change(result), Sizes.of(result)
+    if result.observed.value is None:
+        return f"has no figure ({result.no_data_reason})"
     if change is None or change.low is None or is_new(result):
-        level = f"at {scale.level(result.observed.value)}{a_day}"
-        if result.expected is not None:
-            bar = "target" if result.role == "goal" else "limit"
-            level += f" against a {bar} of {scale.target(result.expected)}"
-        return f"{level}, still climbing" if result.still_climbing else level
-    said = scale.change(change) + a_day
+        return _level(result)
+    said, span = sizes.signed(change.estimate), sizes.range(change)
+    if change.low != change.high:
+        said += f" ({span})"
     if arm := deciding_arm(result):
-        return f"{said} in variant {shortened(arm.variant, _LONGEST_NAME)}"
-    return f"{said} like for like" if result.like_for_like else said
+        said += f" in variant {shortened(arm.variant, _LONGEST_VARIANT)}"
+    elif result.like_for_like:
+        said += " like for like"
+    # As in a brief: it would mislead if the range holds zero, or if the volume moved.
+    if result.role == "goal" and is_clear(change) and not volume_moved(result):
+        return ", ".join(filter(None, (said, a_month(result))))
+    return said
 
 
-def per_month(result: MetricResult) -> str:
-    """One figure only where the change is clear, as the middle of a wide range would mislead."""
-    if (month := result.per_month) is None or month.low is None or month.high is None:
-        return ""
-    low, high = _more_or_less(result, month.low), _more_or_less(result, month.high)
-    if month.low <= 0 <= month.high:
-        return f"between {low} and {high} a month" if _is_felt(month.low, month.high) else ""
-    estimate = _more_or_less(result, month.estimate)
-    return f"about {estimate} a month" if _is_felt(month.estimate) else ""
+def _level(result: MetricResult) -> str:
+    said = f"{'is new, at' if is_new(result) and not result.reference else 'is at'} "
+    said += figure(result, bare=True)
+    if result.expected is not None:
+        bar = "target" if result.role == "goal" else "limit"
+        said += f" against a {bar} of {Scale.of(result).target(result.expected)}"
+    return f"{said}, and still climbing" if result.still_climbing else said
 
 
-def _is_felt(*amounts: float) -> bool:
-    return any(round(each) for each in amounts)
-
-
-def _more_or_less(result: MetricResult, change: float) -> str:
-    """Two digits are as many as a range can vouch for, and people are whole numbers."""
-    size = f"{float(f'{abs(change):.2g}'):,.0f}"
-    if result.kind != "share" and result.unit in CURRENCY_SIGNS:
-        return f"{result.unit}{size} {'more' if change > 0 else 'less'}"
-    return f"{size} {'more' if change > 0 else 'fewer'}"
-
-
-def other_causes(result: MetricResult, brief: Brief) -> Iterator[str]:
+def reservations_about(result: MetricResult, brief: Brief) -> Iterator[str]:
     if result.observed.value is None:
         return
+    if any(each.code == "not_launched" for each in brief.caveats):
+        yield "The data had not shown the launch."
     if result.doubts:
-        yield "Its rows are in doubt."
+        yield "Its data may be wrong."
     if result.manual:
-        yield "A person entered the figure."
-    codes = {each.code for each in brief.caveats if each.metric in (None, result.name)}
-    if mix := result.like_for_like:
-        codes.discard("mix_shift")
-        shares = f"from {percent(mix.share_before)} to {percent(mix.share_after)}"
-        yield f"The mix changed: {shortened(mix.segment, _LONGEST_NAME)} went {shares}."
-    if (cases := result.volume and result.volume.denominator) and cases.moved in ("up", "down"):
-        has_size = cases.change and cases.reference
-        size = f"{percent(abs(cases.change.estimate / cases.reference))} " if has_size else ""
-        yield f"It was measured on {size}{'more' if cases.moved == 'up' else 'fewer'} cases."
-    if result.doubtful_donor:
-        yield f"It depends on comparing with {shortened(result.doubtful_donor, _LONGEST_NAME)}."
-    if result.design == "holdout":
-        codes -= {"overlap", "year_end"}  # Those happened to the holdout too.
-    yield from (text for code, text in _OTHER_CAUSES.items() if code in codes)
+        yield "A person typed the figure."
+    if result.like_for_like:
+        yield f"The mix changed: {mix_in_words(result.like_for_like)}."
+    yield from filter(None, other_causes(result, brief, briefly=True))
+
+
+def lapses(guardrails: Sequence[MetricResult]) -> Iterator[str]:
+    """What "No sign of harm" would hide."""
+    if lapsed := [title(each) for each in guardrails if has_lapsed(each)]:
+        yield f"{listed(lapsed, most=_MOST_NAMED)} went past the limit for a time."
 
 
 def harms(results: Sequence[MetricResult], alerting: Collection[str]) -> Iterator[str]:
-    worsened = [each for each in results if each.effect == "worsened"]
-    worsened.sort(key=lambda each: each.verdict != "missed")
+    worsened = sorted((each for each in results if each.effect == "worsened"), key=is_within)
     for each in worsened[:_MOST_NAMED]:
         if each.role == "goal":
-            yield f"{_name(each)} worsened."
-        elif each.name in alerting and each.verdict != "missed":
-            yield f"{_name(each)} has a standing alert."
+            yield f"{title(each)} worsened."
+        elif _has_only_an_alert(each, alerting):
+            yield f"{title(each)} has a standing alert."
         else:
-            yield ", ".join(filter(None, (f"{_name(each)} got worse", _against_its_limit(each)))) + "."
+            yield f"{title(each)} worsened, {_against_its_limit(each)}."
     if more := len(worsened[_MOST_NAMED:]):
         yield f"{counted(more, 'more metric')} worsened."
 
 
+def _has_only_an_alert(result: MetricResult, alerting: Collection[str]) -> bool:
+    """The alert may be newer than the brief, whose figures then do not show the harm."""
+    return result.name in alerting and result.verdict != "missed"
+
+
 def _against_its_limit(guardrail: MetricResult) -> str:
-    return {
-        "missed": "past its limit",
-        "missed_unconfirmed": "and may be past its limit",
-        "met_unconfirmed": "but within its limit",
-        "met": "but within its limit",
-    }.get(str(guardrail.verdict), "")
-
-
-def _name(result: MetricResult) -> str:
-    return shortened(result.title, _LONGEST_NAME)
+    if guardrail.verdict == "no_data":
+        return "by its alert"
+    worst = alone(arm, guardrail) if (arm := deciding_arm(guardrail)) else guardrail
+    return "but within its limit" if is_within(worst) else "past its limit"
 
 
 def _when(brief: Brief) -> str:
     """Nothing for the last checkpoint, which is what a reader assumes."""
     if brief.occasion != "checkpoint":
-        return " in the pilot" if brief.occasion == "pilot" else " until the rollback"
+        return " in the pilot" if brief.occasion == "pilot" else " before the rollback"
     return "" if brief.decision_needed else f" up to day {brief.day}"

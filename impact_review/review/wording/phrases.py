@@ -6,6 +6,7 @@ from impact_review.review.brief import MetricResult
 from impact_review.review.effects import is_new
 from impact_review.review.summary import Summary
 from impact_review.review.wording.figures import Scale
+from impact_review.review.wording.sizes import Sizes
 from impact_review.text.english import counted, long_date
 
 _STATES = {"awaiting_decision": "Decision needed", "pinned": "Not launched"}
@@ -55,5 +56,7 @@ def reached(share: float) -> str:
 
 
 def expected(goal: MetricResult) -> str:
-    change, scale = goal.expected_change, Scale.of(goal)
-    return scale.target(goal.expected) if change is None or is_new(goal) else scale.signed(change)
+    """In the same terms as its effect: a change or, with nothing to change from, a level."""
+    if not (change := goal.expected_change) or is_new(goal):
+        return Scale.of(goal).target(goal.expected)
+    return ("+" if change > 0 else "-") + Sizes.of(goal).stated(change)
