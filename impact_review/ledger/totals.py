@@ -29,6 +29,7 @@ class Goal:
     superseded: bool
     rehearsal: bool
     result: MetricResult
+    figures: str
     reservations: list[str]
 
 
@@ -120,5 +121,5 @@ def _newest_goals(connection: sa.Connection, counted: Any) -> tuple[Goal, ...]:
 
 def _goal(row: Any) -> Goal:
     title, stored = json.loads(row.summary)["title"], json.loads(row.goal)
-    result = MetricResult.model_validate(stored["result"])
-    return Goal(row.id, title, row.superseded, row.rehearsal, result, stored["reservations"])
+    result = MetricResult.model_validate(stored.pop("result"))
+    return Goal(row.id, title, row.superseded, row.rehearsal, result, **stored)

@@ -3,9 +3,10 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from impact_review.review import events
 from impact_review.review.amendments import differences
@@ -21,6 +22,7 @@ from impact_review.review.wording.gist import Gist
 from impact_review.review.wording.status import supersession
 from impact_review.review.wording.verdicts import (
     VERDICTS,
+    effect_name,
     figures,
     how_often_by_chance,
     verdict_name,
@@ -89,7 +91,7 @@ class Launch:
     @property
     def lines(self) -> list[tuple[str, str]]:
         review, ending = self.review, self.review.ending
-        when = self.launched_on
+        when, alerts = self.launched_on, review.alerts
         decided = ending and on_date(ending.at, review.plan.zone)
         found = {
             "Effect": self.gist.text if self.gist else "",
@@ -97,7 +99,7 @@ class Launch:
             "Hypothesis": review.pin.plan.plan.hypothesis,
             "Expected": self._expected,
             **self._result,
-            "Guardrails": self._guardrails,
+            "Guardrails": self._guardrails(lambda each: effect_name(with_effect(each, alerts))),
             "Reason": f"{ending.reason} ({ending.by}, {decided})" if ending else "",
             "Also": self._remarks,
         }
@@ -118,22 +120,21 @@ class Launch:
             return {}
         if not goal or not briefed:
             return {"What happened": "There is no figure."}
-        brief, change = briefed.brief, row_of(goal).change
-        label = "Change with the mix left in" if goal.like_for_like else "Change"
-        moved = f" {label} (95% range): {change}." if goal.change else ""
+        brief, moved = briefed.brief, ""
+        if goal.like_for_like:
+            moved = f" With the change of mix left in, that is {row_of(goal).change}."
+        verdict = verdict_name(goal, early=brief.early).lower()
         deciding = goal.model_copy(update={"change": deciding_change(goal)})
         chance = how_often_by_chance(deciding, brief.day)
         return {
             "What happened": f"{brief.label}. {figures(goal)}{moved}",
-            "How sure": f"{verdict_name(goal, early=brief.early)}. {chance}".strip(),
+            "How sure": f"Against its target: {verdict}. {chance}".strip(),
         }
 
-    @property
-    def _guardrails(self) -> str:
+    def _guardrails(self, name_of: Callable[[MetricResult], str]) -> str:
         briefed = self.review.current_brief
         results = [it for it in briefed.brief.metrics if it.role == "guardrail"] if briefed else []
-        early = bool(briefed and briefed.brief.early)
-        said = [f"{each.title}: {verdict_name(each, early=early)}." for each in results]
+        said = [f"{each.title}: {name_of(each)}." for each in results]
         ended = [it for it in briefed.brief.alerts if it.recovered_on] if briefed else []
         return " ".join([*said, *map(with_its_end, (*ended, *self.review.alerts))])
 
@@ -167,13 +168,14 @@ class Launch:
     @property
     def cells(self) -> dict[str, object]:
         review, goal, ending = self.review, self.goal, self.review.ending
+        early = bool(review.current_brief and review.current_brief.brief.early)
         cells: dict[str, object] = {
             **{key: self.summary[key] for key in ("id", "title", "owner", "status")},
             "launch": self.launched_on,
             "tags": ", ".join(review.plan.tags),
             "hypothesis": review.pin.plan.plan.hypothesis,
             "checkpoint": review.current_brief and review.current_brief.brief.label,
-            "guardrails": self._guardrails,
+            "guardrails": self._guardrails(partial(verdict_name, early=early)),
             "decision": review.decision and review.decision.decision,
             "reason": ending and ending.reason,
             "decided_by": ending and ending.by,

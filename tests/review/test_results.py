@@ -19,7 +19,7 @@ from impact_review.review.wording.phrases import reached
 from impact_review.templates.report import Launch, Report
 from tests.support.board import asked, decided, served, store, words
 from tests.support.cli import run
-from tests.support.plans import INVITES, TICKETS, a_plan
+from tests.support.plans import INVITES, TICKETS, a_plan, day, run_sql
 
 _asked = cache(asked)
 
@@ -79,6 +79,10 @@ def arm(variant, *ends):
         (
             {"change": change(0.02, -0.02, 0.06)},
             "Cannot tell: Invites +2.0 pt (-2.0 to +6.0 pt).",
+        ),
+        (
+            {"change": change(0.00001, -0.02, 0.02)},
+            "No clear change: Invites about level (-2.0 to +2.0 pt).",
         ),
         (
             MIXED,
@@ -142,6 +146,15 @@ def test_guardrails_alone_say_whether_it_did_harm():
     assert "went past the limit" in said(stated(tickets={"broken_at": ["Day 7"]}, review=review))
 
 
+async def test_an_alert_after_the_last_brief_counts_as_harm(driver):
+    run_sql(driver.warehouse, f"UPDATE tickets SET value = 20 WHERE day <= '{day(9)}'")
+    await driver.start(metrics=[TICKETS], on=day(-1))
+    assert said(await driver.play_to(day(9))) == "No sign of harm: Tickets up to day 7."
+    review = await driver.until(lambda review: review.alerts)
+    assert len(review.briefs) == 1
+    assert said(review).startswith("Worsened: Tickets went past its limit (alert on ")
+
+
 async def test_a_list_follows_an_amendment_and_the_totals_do_not(driver):
     await driver.start(metrics=[INVITES | {"expect": {"to": "30%"}}])
     await driver.until_asked()
@@ -165,8 +178,7 @@ def test_every_place_has_the_same_words():
     run("export", "records")
     with served(Settings()) as board:
         paths = ("/", "/reviews/checklist", "/report?from=2026-01-01", "/?show=reservations")
-        pages = [words(board.get(path)) for path in paths]
-        assert line.replace("Invites ", "") in words(board.get("/totals"))
+        pages = [words(board.get(path)) for path in (*paths, "/totals")]
     (summary,) = run("list", "--json").json
     shown = Shown.of(review, summary)
     (earlier,) = related_to(ledger.database, a_plan(id="next"))

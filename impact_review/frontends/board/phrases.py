@@ -5,7 +5,6 @@ import re
 from impact_review.ledger.search import matching
 from impact_review.review.wording.effects import EFFECTS, GOAL_EFFECTS
 from impact_review.review.wording.figures import describe_target
-from impact_review.review.wording.gist import amount
 from impact_review.review.wording.phrases import (
     day,
     duration,

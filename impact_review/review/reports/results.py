@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.brief import Alert, Brief, MetricResult
 from impact_review.review.effects import with_effect
 from impact_review.review.plan import Plan
 from impact_review.review.state import Review
@@ -33,22 +33,22 @@ def first_pinned_gist(review: Review) -> Gist | None:
 def _gists(review: Review) -> tuple[Gist | None, Gist | None]:
     if (briefed := review.current_brief) is None:
         return None, None
-    brief, alerting = briefed.brief, {each.metric for each in review.alerts}
-    now = [_with_effect(each, brief, alerting) for each in brief.metrics]
-    latest = _gist(now, now, brief, alerting)
+    brief, alerts = briefed.brief, {each.metric: each for each in review.alerts}
+    now = [_with_effect(each, brief, alerts) for each in brief.metrics]
+    latest = _gist(now, now, brief, alerts)
     if len(review.versions) == 1:
         return latest, latest
-    originals = [_with_effect(each, brief, alerting) for each in brief.originals]
+    originals = [_with_effect(each, brief, alerts) for each in brief.originals]
     first = _in_order_of(review.pin.plan.plan, [*now, *originals])
     # Harm counts even if its guardrail was added later, or has been removed.
     every = list({each.name: each for each in (*originals, *now)}.values())
-    return _gist(now, every, brief, alerting), _gist(first, every, brief, alerting)
+    return _gist(now, every, brief, alerts), _gist(first, every, brief, alerts)
 
 
-def _with_effect(result: MetricResult, brief: Brief, alerting: set[str]) -> MetricResult:
+def _with_effect(result: MetricResult, brief: Brief, alerts: dict[str, Alert]) -> MetricResult:
     """An alert that came after the brief counts too."""
     result = with_effect(result, brief.alerts)
-    if result.role == "guardrail" and result.name in alerting:
+    if result.role == "guardrail" and result.name in alerts:
         return result.model_copy(update={"effect": "worsened"})
     return result
 
@@ -61,7 +61,7 @@ def _in_order_of(plan: Plan, results: list[MetricResult]) -> list[MetricResult]:
 
 
 def _gist(
-    results: list[MetricResult], every: list[MetricResult], brief: Brief, alerting: set[str]
+    results: list[MetricResult], every: list[MetricResult], brief: Brief, alerts: dict[str, Alert]
 ) -> Gist | None:
     goals = [each for each in results if each.role == "goal"]
     guardrails = [each for each in results if each.role == "guardrail"]
@@ -69,11 +69,11 @@ def _gist(
     lead = next(iter(goals or guardrails), None)
     if lead is None or lead.effect is None:
         return None
-    harmed = tuple(harms([each for each in every if each.name != lead.name], alerting))
+    harmed = tuple(harms([each for each in every if each.name != lead.name], alerts))
     if lead.effect == "no_sign_of_harm":
         return Gist(lead.effect, lead, all_of(guardrails, brief), (*lapses(guardrails), *harmed))
     reservations = (*reservations_about(lead, brief), *harmed)
-    return Gist(lead.effect, lead, figures_of(lead, brief, alerting), reservations)
+    return Gist(lead.effect, lead, figures_of(lead, brief, alerts), reservations)
 
 
 def _beside(gist: Gist | None, label: str, other: Gist | None) -> Gist | None:

@@ -161,7 +161,9 @@ def score_of(review: Review) -> dict[str, object]:
         "effect": gist.effect,
         "verdict": gist.result.verdict,
         "share_of_expected": _share_of_expected(gist.result),
-        "goal": json.dumps({"result": goal, "reservations": gist.reservations}),
+        "goal": json.dumps(
+            {"result": goal, "figures": gist.figures, "reservations": gist.reservations}
+        ),
         "has_reservations": bool(gist.reservations),
     }
 

@@ -1,16 +1,16 @@
 """What a launch did, in a line: for lists of reviews, the totals, the report and the export."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from impact_review.review.brief import Brief, Effect, MetricResult
+from impact_review.review.brief import Alert, Brief, Effect, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.wording.causes import mix_in_words, other_causes, volume_moved
 from impact_review.review.wording.effects import EFFECTS
 from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.sizes import Sizes, a_month, is_clear
 from impact_review.review.wording.verdicts import alone, figure, has_lapsed, is_within, title
-from impact_review.text.english import counted, listed, shortened
+from impact_review.text.english import counted, listed, short_date, shortened
 
 _LONGEST_VARIANT = 40
 _MOST_NAMED = 3
@@ -34,10 +34,10 @@ class Gist:
         return " ".join((f"{self.name}: {self.figures}", *self.reservations))
 
 
-def figures_of(result: MetricResult, brief: Brief, alerting: Collection[str]) -> str:
-    if _has_only_an_alert(result, alerting):
-        return f"{title(result)} has a standing alert."
-    said = f"{title(result)}{_when(brief)} {amount(result)}"
+def figures_of(result: MetricResult, brief: Brief, alerts: Mapping[str, Alert]) -> str:
+    if alerted := _alerted(result, alerts):
+        return alerted
+    said = f"{title(result)}{_when(brief)} {_amount(result)}"
     if result.role == "guardrail" and result.effect == "worsened":
         return f"{said}, {_against_its_limit(result)}."
     return f"{said}."
@@ -47,16 +47,17 @@ def all_of(guardrails: Sequence[MetricResult], brief: Brief) -> str:
     return f"{listed(map(title, guardrails), most=_MOST_NAMED)}{_when(brief)}."
 
 
-def amount(result: MetricResult) -> str:
+def _amount(result: MetricResult) -> str:
     """Such as "+4.6 pt (+1.3 to +7.9 pt), about 250 more users a month (70 to 430)"."""
     change, sizes = deciding_change(result), Sizes.of(result)
     if result.observed.value is None:
         return f"has no figure ({result.no_data_reason})"
     if change is None or change.low is None or is_new(result):
         return _level(result)
-    said, span = sizes.signed(change.estimate), sizes.range(change)
+    is_level = sizes.is_negligible(change.estimate) and not is_clear(change)
+    said = "about level" if is_level else sizes.signed(change.estimate)
     if change.low != change.high:
-        said += f" ({span})"
+        said += f" ({sizes.range(change)})"
     if arm := deciding_arm(result):
         said += f" in variant {shortened(arm.variant, _LONGEST_VARIANT)}"
     elif result.like_for_like:
@@ -68,8 +69,8 @@ def amount(result: MetricResult) -> str:
 
 
 def _level(result: MetricResult) -> str:
-    said = f"{'is new, at' if is_new(result) and not result.reference else 'is at'} "
-    said += figure(result, bare=True)
+    verb = "is new, at" if is_new(result) and not result.reference else "is at"
+    said = f"{verb} {figure(result, bare=True)}"
     if result.expected is not None:
         bar = "target" if result.role == "goal" else "limit"
         said += f" against a {bar} of {Scale.of(result).target(result.expected)}"
@@ -96,27 +97,27 @@ def lapses(guardrails: Sequence[MetricResult]) -> Iterator[str]:
         yield f"{listed(lapsed, most=_MOST_NAMED)} went past the limit for a time."
 
 
-def harms(results: Sequence[MetricResult], alerting: Collection[str]) -> Iterator[str]:
+def harms(results: Sequence[MetricResult], alerts: Mapping[str, Alert]) -> Iterator[str]:
     worsened = sorted((each for each in results if each.effect == "worsened"), key=is_within)
     for each in worsened[:_MOST_NAMED]:
         if each.role == "goal":
             yield f"{title(each)} worsened."
-        elif _has_only_an_alert(each, alerting):
-            yield f"{title(each)} has a standing alert."
         else:
-            yield f"{title(each)} worsened, {_against_its_limit(each)}."
+            yield _alerted(each, alerts) or f"{title(each)} worsened, {_against_its_limit(each)}."
     if more := len(worsened[_MOST_NAMED:]):
         yield f"{counted(more, 'more metric')} worsened."
 
 
-def _has_only_an_alert(result: MetricResult, alerting: Collection[str]) -> bool:
-    """The alert may be newer than the brief, whose figures then do not show the harm."""
-    return result.name in alerting and result.verdict != "missed"
+def _alerted(result: MetricResult, alerts: Mapping[str, Alert]) -> str:
+    """Where a standing alert shows a harm that the brief's figures do not. It may be newer."""
+    if (alert := alerts.get(result.name)) is None or result.verdict == "missed":
+        return ""
+    return f"{title(result)} went past its limit (alert on {short_date(alert.date)})."
 
 
 def _against_its_limit(guardrail: MetricResult) -> str:
     if guardrail.verdict == "no_data":
-        return "by its alert"
+        return "and raised an alert"
     worst = alone(arm, guardrail) if (arm := deciding_arm(guardrail)) else guardrail
     return "but within its limit" if is_within(worst) else "past its limit"
 
