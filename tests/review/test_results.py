@@ -171,6 +171,13 @@ async def test_a_list_follows_an_amendment_and_the_totals_do_not(driver):
     assert totals(driver.ledger.database, rehearsals=False).effects == {"improved_less": 1}
 
 
+def test_a_fault_in_the_words_costs_only_the_result(monkeypatch):
+    monkeypatch.setattr("impact_review.review.reports.results.figures_of", lambda *_: 1 / 0)
+    review = stated()
+    summary = summarise(review, review.events[-1].at)
+    assert (summary["status"], summary["result"]) == ("awaiting_decision", None)
+
+
 def test_every_place_has_the_same_words():
     review, ledger = decided(stated(tickets=BROKEN)), Ledger(Settings().ledger_url)
     line = f"{ROSE} Tickets worsened, past its limit."

@@ -23,9 +23,9 @@ MENU = {
     "debriefs": "Debriefs",
 }
 # The totals link to the rest.
+_OF_GOALS = (*GOAL_EFFECTS.items(), *VERDICTS.items())
 HEADINGS = MENU | {
-    **{verdict: f"Primary goal: {name.lower()}" for verdict, name in VERDICTS.items()},
-    **{effect: f"Primary goal: {name.lower()}" for effect, name in GOAL_EFFECTS.items()},
+    **{key: f"Primary goal: {name.lower()}" for key, name in _OF_GOALS},
     "reservations": "Primary goal: improved, with a reservation",
     "timed": "Decided after being asked",
     "compared": "Decided, with a change to compare",

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from impact_review.bounded import bounded
 from impact_review.review.brief import Alert, Brief, MetricResult
 from impact_review.review.effects import with_effect
 from impact_review.review.plan import Plan
@@ -31,6 +32,11 @@ def first_pinned_gist(review: Review) -> Gist | None:
 
 
 def _gists(review: Review) -> tuple[Gist | None, Gist | None]:
+    # Every write to the ledger makes a summary, so a fault in these words must not stop one.
+    return bounded(lambda: _latest_and_first(review), lambda cause: (None, None))
+
+
+def _latest_and_first(review: Review) -> tuple[Gist | None, Gist | None]:
     if (briefed := review.current_brief) is None:
         return None, None
     brief, alerts = briefed.brief, {each.metric: each for each in review.alerts}

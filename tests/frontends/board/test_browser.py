@@ -65,7 +65,7 @@ def test_markup_stays_text_on_every_page(page):
         page.get_by_role("link", name="Totals").click()
         check("Expected against observed")
         page.goto(f"{board.base_url}/report?from=2026-01-01")
-        check("Expectations against results")
+        check("What the launches did")
     assert complaints == []
 
 
