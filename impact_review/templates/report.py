@@ -3,20 +3,26 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from impact_review.review import events
 from impact_review.review.amendments import differences
 from impact_review.review.brief import MetricResult
-from impact_review.review.reports.summarising import first_goal, summarise
+from impact_review.review.effects import deciding_change, with_effect
+from impact_review.review.reports.results import first_pinned_gist
+from impact_review.review.reports.summarising import summarise
 from impact_review.review.state import Review
 from impact_review.review.summary import Summary
+from impact_review.review.wording.effects import GOAL_EFFECTS, IMPROVEMENTS
 from impact_review.review.wording.figures import describe_target
+from impact_review.review.wording.gist import Gist
 from impact_review.review.wording.status import supersession
 from impact_review.review.wording.verdicts import (
     VERDICTS,
+    effect_name,
     figures,
     how_often_by_chance,
     verdict_name,
@@ -39,6 +45,8 @@ _CSV_COLUMNS = (
     *("id", "title", "launch", "owner", "tags", "hypothesis", "goal", "target", "checkpoint"),
     *("unit", "without_launch", "expected", "observed", "change", "low", "high", "by_chance"),
     *("verdict", "guardrails", "status", "decision", "reason", "decided_by", "remarks"),
+    *("effect", "effect_change", "effect_low", "effect_high"),
+    *("per_month", "per_month_low", "per_month_high", "reservations"),
 )
 
 
@@ -51,8 +59,16 @@ class Launch:
         return summarise(self.review, datetime.now(UTC))
 
     @cached_property
+    def gist(self) -> Gist | None:
+        return first_pinned_gist(self.review)
+
+    @property
     def goal(self) -> MetricResult | None:
-        return first_goal(self.review)
+        return self.gist.result if self.gist and self.gist.result.role == "goal" else None
+
+    @property
+    def has_goal(self) -> bool:
+        return self.review.pin.plan.plan.has_goal
 
     @property
     def launched_on(self) -> date | None:
@@ -75,38 +91,50 @@ class Launch:
     @property
     def lines(self) -> list[tuple[str, str]]:
         review, ending = self.review, self.review.ending
-        primary, when = review.pin.plan.plan.primary, self.launched_on
+        when, alerts = self.launched_on, review.alerts
         decided = ending and on_date(ending.at, review.plan.zone)
         found = {
+            "Effect": self.gist.text if self.gist else "",
             "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
             "Hypothesis": review.pin.plan.plan.hypothesis,
-            "Expected": f"{primary.label}: {describe_target(primary)}",
+            "Expected": self._expected,
             **self._result,
-            "Guardrails": self._guardrails,
+            "Guardrails": self._guardrails(lambda each: effect_name(with_effect(each, alerts))),
             "Reason": f"{ending.reason} ({ending.by}, {decided})" if ending else "",
             "Also": self._remarks,
         }
         return [(label, text) for label, text in found.items() if text]
 
     @property
-    def _result(self) -> dict[str, str]:
-        goal, briefed = self.goal, self.review.current_brief
-        if not goal or not briefed:
-            return {"What happened": "There is no figure."}
-        brief, change = briefed.brief, row_of(goal).change
-        moved = f" Change (95% range): {change}." if goal.change else ""
-        chance = how_often_by_chance(goal, brief.day)
-        return {
-            "What happened": f"{brief.label}. {figures(goal)}{moved}",
-            "How sure": f"{verdict_name(goal, early=brief.early)}. {chance}".strip(),
-        }
+    def _expected(self) -> str:
+        plan = self.review.pin.plan.plan
+        if self.has_goal:
+            return f"{plan.primary.label}: {describe_target(plan.primary)}"
+        guarded = [each.label for each in plan.metrics if each.guardrail]
+        return f"No harm to {listed(guarded)}. It has no goal." if guarded else ""
 
     @property
-    def _guardrails(self) -> str:
+    def _result(self) -> dict[str, str]:
+        goal, briefed = self.goal, self.review.current_brief
+        if briefed and not self.has_goal:
+            return {}
+        if not goal or not briefed:
+            return {"What happened": "There is no figure."}
+        brief, moved = briefed.brief, ""
+        if goal.like_for_like:
+            moved = f" With the change of mix left in, that is {row_of(goal).change}."
+        verdict = verdict_name(goal, early=brief.early).lower()
+        deciding = goal.model_copy(update={"change": deciding_change(goal)})
+        chance = how_often_by_chance(deciding, brief.day)
+        return {
+            "What happened": f"{brief.label}. {figures(goal)}{moved}",
+            "How sure": f"Against its target: {verdict}. {chance}".strip(),
+        }
+
+    def _guardrails(self, name_of: Callable[[MetricResult], str]) -> str:
         briefed = self.review.current_brief
         results = [it for it in briefed.brief.metrics if it.role == "guardrail"] if briefed else []
-        early = bool(briefed and briefed.brief.early)
-        said = [f"{each.title}: {verdict_name(each, early=early)}." for each in results]
+        said = [f"{each.title}: {name_of(each)}." for each in results]
         ended = [it for it in briefed.brief.alerts if it.recovered_on] if briefed else []
         return " ".join([*said, *map(with_its_end, (*ended, *self.review.alerts))])
 
@@ -130,7 +158,9 @@ class Launch:
         changes = listed(differences(review.pin.plan.plan, review.plan)) or "nothing is different"
         reasons = " ".join(f'"{each.reason}"' for each in review.all(events.Amended))
         said = [f"Amended since it was pinned: {changes}. {reasons}"]
-        if briefed and (goal := briefed.brief.metrics[0]) != self.goal:
+        results = briefed.brief.metrics if briefed else ()
+        goal = next((each for each in results if each.role == "goal"), None)
+        if briefed and goal and with_effect(goal) != self.goal:
             verdict = verdict_name(goal, early=briefed.brief.early)
             said.append(f"As amended: {figures(goal)} {verdict}.")
         return said
@@ -138,28 +168,42 @@ class Launch:
     @property
     def cells(self) -> dict[str, object]:
         review, goal, ending = self.review, self.goal, self.review.ending
-        primary = review.pin.plan.plan.primary
+        early = bool(review.current_brief and review.current_brief.brief.early)
         cells: dict[str, object] = {
             **{key: self.summary[key] for key in ("id", "title", "owner", "status")},
             "launch": self.launched_on,
             "tags": ", ".join(review.plan.tags),
             "hypothesis": review.pin.plan.plan.hypothesis,
-            "goal": primary.label,
-            "target": describe_target(primary),
             "checkpoint": review.current_brief and review.current_brief.brief.label,
-            "unit": "share" if primary.kind == "share" else primary.unit,
-            "guardrails": self._guardrails,
+            "guardrails": self._guardrails(partial(verdict_name, early=early)),
             "decision": review.decision and review.decision.decision,
             "reason": ending and ending.reason,
             "decided_by": ending and ending.by,
             "remarks": self._remarks,
         }
+        if self.has_goal:
+            primary = review.pin.plan.plan.primary
+            cells |= {"goal": primary.label, "target": describe_target(primary)}
+            cells["unit"] = "share" if primary.kind == "share" else primary.unit
         if goal:
             cells |= {"without_launch": goal.reference, "observed": goal.observed.value}
             cells |= {"expected": goal.expected, "verdict": goal.verdict}
         if goal and goal.change:
             cells["change"] = goal.change.estimate
             cells |= goal.change.model_dump(exclude={"estimate"})
+        return cells | self._effect_cells
+
+    @property
+    def _effect_cells(self) -> dict[str, object]:
+        gist, goal, cells = self.gist, self.goal, dict[str, object]()
+        if gist:
+            cells |= {"effect": gist.effect, "reservations": " ".join(gist.reservations)}
+        if goal and (change := deciding_change(goal)):
+            cells["effect_change"] = change.estimate
+            cells |= {"effect_low": change.low, "effect_high": change.high}
+        if goal and (month := goal.per_month):
+            cells["per_month"] = month.estimate
+            cells |= {"per_month_low": month.low, "per_month_high": month.high}
         return cells
 
 
@@ -171,9 +215,10 @@ class Report:
     launches: list[Launch]
 
     how_to_read = (
-        "Each goal is judged as first pinned, on its latest brief. Reviews that never launched or "
-        "are still measuring are not counted. Changes are not added up: those that are not "
-        "certain may be chance, and launches can share a metric."
+        "Each primary goal is judged as first pinned, on its latest brief. Reviews that never "
+        "launched, are still measuring or have no goal are not counted. Changes are not added up, "
+        "and nor are the amounts a month: launches can share a metric, people or days, so a sum "
+        "could count one gain twice."
     )
 
     @property
@@ -188,12 +233,39 @@ class Report:
         parts = [f"{found[name]} {name.lower()}" for name in _OUTCOMES.values() if found[name]]
         return f"{counted(len(self.launches), 'review')}: {listed(parts, most=len(_OUTCOMES))}."
 
+    @cached_property
+    def _counted(self) -> list[Launch]:
+        launched = (each for each in self.launches if each.launched_on and each.has_goal)
+        return [each for each in launched if each.state != "measuring"]
+
+    @property
+    def effects(self) -> list[tuple[str, str, int]]:
+        """Each effect, its name and its count."""
+        found = Counter(it.goal.effect if it.goal else "cannot_tell" for it in self._counted)
+        return [(key, name, found[key]) for key, name in GOAL_EFFECTS.items() if found[key]]
+
+    @property
+    def reservations(self) -> str:
+        """So that the counts do not credit the launches with more than their briefs do."""
+        gists = (each.gist for each in self._counted if each.gist)
+        improved = [each for each in gists if each.effect in IMPROVEMENTS]
+        if not (count := sum(bool(each.reservations) for each in improved)):
+            return ""
+        return (
+            f"Of the {len(improved):,} that improved, {count:,} came with a reservation, such as "
+            "another possible cause or a guardrail that worsened."
+        )
+
     @property
     def verdicts(self) -> list[tuple[str, str, int]]:
-        """Each verdict, its name and its count. A review that is still measuring has none yet."""
-        ended = (it for it in self.launches if it.launched_on and it.state != "measuring")
-        found = Counter(str(each.goal.verdict) if each.goal else "no_data" for each in ended)
+        """Each verdict, its name and its count."""
+        found = Counter(str(it.goal.verdict) if it.goal else "no_data" for it in self._counted)
         return [(key, name, found[key]) for key, name in VERDICTS.items() if found[key]]
+
+    @property
+    def against_targets(self) -> str:
+        parts = "; ".join(f"{count:,} {name.lower()}" for _, name, count in self.verdicts)
+        return f"Against their targets: {parts}."
 
     def as_csv(self) -> str:
         page = io.StringIO()

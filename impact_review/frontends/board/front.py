@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from impact_review.ledger.browsing import Selection, count, filtered, searched, waiting_by_person
 from impact_review.ledger.database import Database
 from impact_review.review.summary import Summary
+from impact_review.review.wording.effects import GOAL_EFFECTS
 from impact_review.review.wording.verdicts import VERDICTS
 
 MENU = {
@@ -22,8 +23,10 @@ MENU = {
     "debriefs": "Debriefs",
 }
 # The totals link to the rest.
+_OF_GOALS = (*GOAL_EFFECTS.items(), *VERDICTS.items())
 HEADINGS = MENU | {
-    **{verdict: f"Primary goal: {name.lower()}" for verdict, name in VERDICTS.items()},
+    **{key: f"Primary goal: {name.lower()}" for key, name in _OF_GOALS},
+    "reservations": "Primary goal: improved, with a reservation",
     "timed": "Decided after being asked",
     "compared": "Decided, with a change to compare",
 }
