@@ -119,7 +119,7 @@ class Pin:
         settings = self._services.settings
         plan = sealed.plan.model_copy(update={"launch": launch or sealed.plan.launch})
         fetcher = Fetcher.of(settings, clock=self._services.now)
-        checked = check_plan(plan, fetcher, dry_run=not dry_run_done)
+        checked = check_plan(plan, fetcher, dry_run=not dry_run_done, method=sealed.method)
         return too_small_to_confirm(checked.histories, sealed.method)
 
 

@@ -62,7 +62,7 @@ def propose(
     sealed = next_version(review, as_pinned(plan, old, settings))
     fetcher = Fetcher.of(settings)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
-    checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now))
+    checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now), method=sealed.method)
     baselines = {each.metric.name: each.baseline for each in checked.histories}
     current = {metric.name: metric for metric in now.metrics}
     comparisons = []

@@ -8,30 +8,38 @@ from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
 from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.advice import Advice, advise
-from impact_review.measurement.check import check_plan, history_of, related_decisions
+from impact_review.measurement.check import (
+    about_its_ramp,
+    check_plan,
+    history_of,
+    related_decisions,
+)
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher
+from impact_review.measurement.history import where_the_data_ends, without_unloaded_days
 from impact_review.review.amendments import differences, next_version, sql_diff
 from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.review.seal import SealedPlan
+from impact_review.review.seal import SealedPlan, as_read_by
 from impact_review.review.state import Review
 from impact_review.review.wording.figures import describe_target
 from impact_review.review_files.load import ReviewLoader
 from impact_review.settings import Settings
-from impact_review.text.english import listed
+from impact_review.text.english import capitalised, listed
 
 
 def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> dict[str, Any]:
     settings = records.settings
     pinned = records.find(plan.id)
+    method = pinned.sealed.method if pinned else CURRENT_METHOD
     plan = as_pinned(plan, pinned.plan, settings) if pinned else settings.fill_in(plan)
+    plan = as_read_by(method, plan)
     fetcher = Fetcher.of(settings)
     launch = pinned.launch if pinned and plan.launch_when else plan.launch
-    checked = check_plan(plan.model_copy(update={"launch": launch}), fetcher, dry_run=not offline)
+    launched = plan.model_copy(update={"launch": launch})
+    checked = check_plan(launched, fetcher, dry_run=not offline, method=method)
     related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
-    method = pinned.sealed.method if pinned else CURRENT_METHOD
     histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
     sealable = not offline or all(metric.source or plan.source for metric in plan.queried)
@@ -69,8 +77,10 @@ def _described(
     loader: ReviewLoader, name: str, settings: Settings, with_history: bool
 ) -> dict[str, Any]:
     try:
-        metric = loader.metric(name)
-        advice = _check_metric(settings, metric).model_dump(mode="json") if with_history else {}
+        metric, advice = loader.metric(name), {}
+        if with_history:
+            unfilled = loader.library.unfilled_parameters(name)
+            advice = _passed_over(unfilled) if unfilled else _check_metric(settings, metric)
     except ImpactReviewError as error:
         return {"name": name, "ok": False, "problem": str(error)}
     return advice | {
@@ -84,7 +94,15 @@ def _described(
     }
 
 
-def _check_metric(settings: Settings, metric: Metric) -> Advice:
+def _passed_over(unfilled: list[str]) -> dict[str, Any]:
+    said = (
+        f"It was not run, as each review gives its own {listed(f':{it}' for it in unfilled)}. "
+        f"To give a default, add `params: {{{unfilled[0]}: VALUE}}` to the metric's file."
+    )
+    return {"advice": [said]}
+
+
+def _check_metric(settings: Settings, metric: Metric) -> dict[str, Any]:
     """A library metric, as if it were launched today."""
     # Not validated, as a plan needs a goal and this may have none.
     alone = Plan.model_construct(id="", title="", hypothesis="", owner="", metrics=(metric,))
@@ -94,7 +112,11 @@ def _check_metric(settings: Settings, metric: Metric) -> Advice:
         raise ImpactReviewError(history.receipt.failure)
     if history and (doubts := [it for it in doubts_about(history) if it.voids_the_verdict]):
         raise ImpactReviewError(f"{metric.name}: {doubts[0].text} {doubts[0].fix}")
-    return _advice(plan, metric, history, CURRENT_METHOD)
+    history = history and without_unloaded_days(history)
+    advice = _advice(plan, metric, history, CURRENT_METHOD).model_dump(mode="json")
+    if history and (ends := where_the_data_ends(history)):
+        advice["advice"].insert(0, capitalised(ends))
+    return advice
 
 
 def _advice(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Advice:
@@ -102,4 +124,9 @@ def _advice(plan: Plan, metric: Metric, history: Daily | None, method: str) -> A
         said = (f"Its history could not be analysed. {cause}",)
         return advise(plan, metric, None, method).model_copy(update={"advice": said})
 
-    return bounded(lambda: advise(plan, metric, history, method), without_its_history)
+    found = bounded(lambda: advise(plan, metric, history, method), without_its_history)
+    if not metric.ramp_days:
+        return found
+    ramp = capitalised(about_its_ramp(metric))
+    said = (ramp,) if metric.ramp_days == "all" else (ramp, *found.advice)
+    return found.model_copy(update={"advice": said})

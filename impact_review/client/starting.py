@@ -22,7 +22,7 @@ from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.plan import Plan
 from impact_review.review.requests.outcome import Outcome, Started, outcome_of
 from impact_review.review.requests.start import Start, already_pinned
-from impact_review.review.seal import SealedPlan
+from impact_review.review.seal import SealedPlan, as_read_by
 from impact_review.settings import Settings
 from impact_review.text.fields import validated
 from impact_review.text.parsing import When, parse_moment
@@ -41,7 +41,10 @@ async def start_review(
         plan = plan.model_copy(
             update={"launch": None if start.launch_now else start.launch or plan.launch}
         )
-        checked, warnings, outlook = await _check_here(plan, runs.settings)
+        # A review whose run was lost keeps its method, and what that method accepted.
+        known = await asyncio.to_thread(runs.records.find, start.id)
+        method = known.sealed.method if known else CURRENT_METHOD
+        checked, warnings, outlook = await _check_here(plan, runs.settings, method)
         try:
             await runs.start(start.model_copy(update={"checked": checked, "outlook": outlook}))
         except WorkflowAlreadyStartedError:
@@ -61,18 +64,20 @@ async def start_review(
 
 
 async def _check_here(
-    plan: Plan, settings: Settings
+    plan: Plan, settings: Settings, method: str
 ) -> tuple[bool, tuple[str, ...], tuple[str, ...]]:
     """Whether the dry run could be done from here, all the warnings, and those for the pin."""
-    plan = settings.fill_in(plan)
+    plan = as_read_by(method, settings.fill_in(plan))
     cancel = threading.Event()
     fetcher = Fetcher.of(settings, cancel)
     reachable = fetcher.has_sources_of(plan)
     try:
-        checked = await asyncio.to_thread(check_plan, plan, fetcher, dry_run=reachable)
+        checked = await asyncio.to_thread(
+            check_plan, plan, fetcher, dry_run=reachable, method=method
+        )
     finally:
         cancel.set()  # After Ctrl-C, stops the query on the server.
-    outlook = too_small_to_confirm(checked.histories, CURRENT_METHOD)
+    outlook = too_small_to_confirm(checked.histories, method)
     return reachable, checked.warnings + outlook, outlook
 
 

@@ -44,7 +44,9 @@ def form(settings: Settings) -> Form:
     for name in library.files:
         # One broken file must not stop the whole team. `metrics` reports it.
         with suppress(ImpactReviewError):
-            titles[name] = str(library.keys_of(name).get("title", name))
+            # The form cannot ask for a parameter.
+            if not library.unfilled_parameters(name):
+                titles[name] = str(library.keys_of(name).get("title", name))
     if not titles:
         raise ImpactReviewError(
             "The team's library has no metrics to choose from. Ask an analyst to add some: "

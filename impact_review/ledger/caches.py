@@ -65,7 +65,7 @@ def what_it_shares(plan: Plan) -> set[str]:
     for metric in (each for each in chosen if not each.manual):
         keys.add(f"query:{metric.query_sha256}")
         with suppress(QueryRefused):
-            tables_read = inspect_sql(metric.sql, None, plan.params).tables
+            tables_read = inspect_sql(metric.sql, None, plan.params_of(metric)).tables
             keys |= {f"table:{metric.source or plan.source}/{name}"[:400] for name in tables_read}
     return keys
 

@@ -12,21 +12,24 @@ from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.doubts import doubts_about
+from impact_review.measurement.doubts.days import only_rises
 from impact_review.measurement.fetch import Fetcher, Query
+from impact_review.measurement.history import ends_today, where_the_data_ends, without_unloaded_days
 from impact_review.measurement.launch import launch_in_the_data
 from impact_review.queries.errors import QueryRefused, SourceUnreachable
 from impact_review.queries.statement import inspect_sql
-from impact_review.review.brief import Related
+from impact_review.review.brief import Doubt, Related
 from impact_review.review.calendar import (
     MIN_USABLE_DAYS,
     Occasion,
     day_one,
+    days_over,
     first_day_with,
-    local_date,
     planned_launch,
     trial_launch,
 )
 from impact_review.review.holidays import gaps_in
+from impact_review.review.methods import CURRENT_METHOD, supported_by
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
@@ -42,7 +45,9 @@ class CheckedPlan:
     histories: tuple[Daily, ...]
 
 
-def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
+def check_plan(
+    plan: Plan, fetcher: Fetcher, *, dry_run: bool, method: str = CURRENT_METHOD
+) -> CheckedPlan:
     """Raises ImpactReviewError with every reason not to pin the plan.
 
     It is a SourceUnreachable if an outage is the only reason.
@@ -53,18 +58,24 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
         warnings = inspect_plan(plan, fetcher)
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
+    warnings += _hidden_by_its_ramp(plan)
     warnings += _thinned_by_holidays(plan)
     warnings += _gaps_in_holidays(plan, fetcher.now())
     if unknown:
         raise ImpactReviewError("\n".join(problems))
-    histories = [history_of(plan, metric, fetcher) for metric in plan.queried if dry_run]
-    for history in histories or [_unread(plan, metric, fetcher) for metric in plan.queried]:
-        for doubt in bounded(partial(doubts_about, history), lambda cause: ()):
+    histories = [history_of(plan, metric, fetcher, method) for metric in plan.queried if dry_run]
+    for history in histories or [_unread(plan, each, fetcher, method) for each in plan.queried]:
+        for doubt in bounded(
+            partial(_doubts, history, fetcher if dry_run else None), lambda cause: ()
+        ):
             if doubt.code == "averaged_numerator":
                 warnings.append(f"{history.metric.name}: {capitalised(doubt.text)} {doubt.fix}")
-            elif doubt.code != "zero_tail" or _ends_today(history):
+            elif doubt.code != "zero_tail" or ends_today(history):
                 problems.append(f"{_named(history.metric)}: {doubt.text} {doubt.fix}")
+                if doubt.code == "zero_tail" and (ends := where_the_data_ends(history)):
+                    problems.append(f"{_named(history.metric)}: {ends}")
     outages = sum(history.receipt.unreachable for history in histories)
+    histories = [without_unloaded_days(each) for each in histories]
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
@@ -86,16 +97,31 @@ def check_plan(plan: Plan, fetcher: Fetcher, *, dry_run: bool) -> CheckedPlan:
     return CheckedPlan(tuple(warnings), tuple(histories))
 
 
+def _doubts(history: Daily, fetcher: Fetcher | None) -> tuple[Doubt, ...]:
+    """A holdout may have no earlier rows. Its groups' sizes since launch give away no result."""
+    doubts, plan, metric = doubts_about(history), history.plan, history.metric
+    if not (fetcher and metric.design == "holdout" and history.support.knows_cohorts) or doubts:
+        return doubts
+    launch = trial_launch(plan, fetcher.now())
+    day = min(days_over(plan, launch, fetcher.now()), plan.checkpoints[-1])
+    if day < 1 or history.receipt.failure:
+        return ()
+    windows = Occasion.checkpoint(plan, launch, day).windows(plan, metric)
+    receipt = fetcher.fetch(Query(plan, metric, windows.queried))
+    since = doubts_about(replace(history, windows=windows, receipt=receipt))
+    return tuple(each for each in since if each.code == "units_recur")
+
+
 def inspect_plan(plan: Plan, fetcher: Fetcher) -> list[str]:
     """Checks the SQL without running it, and returns its warnings."""
     problems, warnings = [], []
     for metric in plan.queried:
         dialect = fetcher.dialect_of(metric.source or plan.source)
         try:
-            found = inspect_sql(metric.sql, dialect, plan.params).warnings
+            found = inspect_sql(metric.sql, dialect, plan.params_of(metric)).warnings
             warnings += [f"{metric.name}: {warning}" for warning in found]
             if metric.freshness:
-                inspect_sql(metric.freshness, dialect, plan.params)
+                inspect_sql(metric.freshness, dialect, plan.params_of(metric))
         except QueryRefused as refusal:
             problems.append(f"{_named(metric)}: {refusal}")
     if plan.launch_when:
@@ -132,12 +158,15 @@ def _calendar_problems(plan: Plan) -> list[str]:
         return []  # A debrief.
     problems = []
     launch, needed = planned_launch(plan), first_day_to_decide(plan)
-    if plan.checkpoints[-1] < needed:
+    if plan.primary.ramp_days == "all":
+        problems.append(f"{plan.primary.name}: {about_its_ramp(plan.primary)}")
+    elif plan.checkpoints[-1] < needed:
         where = " outside holidays" if plan.holidays else ""
+        why = f" {capitalised(about_its_ramp(plan.primary))}" if plan.primary.ramp_days else ""
         problems.append(
             f"checkpoints: day {plan.checkpoints[-1]} would hold under {MIN_USABLE_DAYS} usable "
             f"days of {plan.primary.name}{where}, too few to "
-            f"decide on. Make the last checkpoint day {needed} or later: "
+            f"decide on.{why} Make the last checkpoint day {needed} or later: "
             f"`checkpoints: {[*plan.checkpoints[:-1], needed]}`."
         )
     if launch and plan.pilot and plan.pilot.end >= day_one(plan, launch):
@@ -146,6 +175,29 @@ def _calendar_problems(plan: Plan) -> list[str]:
             "Check both dates."
         )
     return problems
+
+
+def about_its_ramp(metric: Metric) -> str:
+    if metric.ramp_days == "all":
+        return (
+            "it is a running total, so every day's figure reaches back before the launch. Every "
+            "day is a ramp, and it will get no verdict. Use each day's own amount instead."
+        )
+    return (
+        f"for {counted(metric.ramp_days, 'day')} its figure still reaches back before the launch, "
+        "so a brief leaves them out as a ramp."
+    )
+
+
+def _hidden_by_its_ramp(plan: Plan) -> Iterator[str]:
+    for metric in (each for each in plan.metrics if each.ramp_days):
+        if metric.ramp_days == "all":
+            yield f"{metric.name}: {about_its_ramp(metric)}"
+        elif (first := first_day_with(1, plan, metric)) > plan.checkpoints[-1]:
+            yield (
+                f"{metric.name}: {about_its_ramp(metric)} No checkpoint will have a figure for "
+                f"it. Add one on day {first} or later."
+            )
 
 
 def _thinned_by_holidays(plan: Plan) -> Iterator[str]:
@@ -175,22 +227,17 @@ def _gaps_in_holidays(plan: Plan, now: datetime) -> Iterator[str]:
         yield from gaps_in(plan.holidays, range(first.year, last.year + 1))
 
 
-def history_of(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
+def history_of(plan: Plan, metric: Metric, fetcher: Fetcher, method: str = CURRENT_METHOD) -> Daily:
     """Reads only up to the launch, so that checking a plan gives away no result."""
-    unread = _unread(plan, metric, fetcher)
+    unread = _unread(plan, metric, fetcher, method)
     return replace(unread, receipt=fetcher.fetch(Query(plan, metric, unread.span)))
 
 
-def _unread(plan: Plan, metric: Metric, fetcher: Fetcher) -> Daily:
+def _unread(plan: Plan, metric: Metric, fetcher: Fetcher, method: str) -> Daily:
     now, dialect = fetcher.now(), fetcher.dialect_of(metric.source or plan.source)
     windows = Occasion.checkpoint(plan, trial_launch(plan, now), 0).windows(plan, metric)
     receipt = Receipt(metric=metric.name, source="", sql="", bound={}, ran_at=now, dialect=dialect)
-    return Daily(plan, metric, windows.before_launch, receipt)
-
-
-def _ends_today(history: Daily) -> bool:
-    """Zeros before a launch that is long past are not waiting to be loaded."""
-    return history.span.end >= local_date(history.receipt.ran_at, history.plan.zone)
+    return Daily(plan, metric, windows.before_launch, receipt, supported_by(method))
 
 
 def _data_problem(history: Daily) -> str | None:
@@ -210,6 +257,10 @@ def _data_problem(history: Daily) -> str | None:
 def _data_warning(history: Daily) -> str | None:
     if not history.receipt.rows and history.metric.design != "holdout":
         return "the query returned no rows before launch."
+    if ends := where_the_data_ends(history):
+        return ends
+    if only_rises(history):
+        return "it never falls. If it is a running total, use each day's own amount instead."
     if history.baseline == 0:
         return "its baseline is zero. Unless the launch brings something new, check its filters."
     if (guardrail := history.metric.guardrail) and guardrail.is_fixed and history.baseline:

@@ -40,6 +40,7 @@ from impact_review.review.brief import (
 from impact_review.review.calendar import Occasion
 from impact_review.review.effects import with_effect
 from impact_review.review.events import Briefed
+from impact_review.review.methods import supported_by
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
@@ -106,10 +107,17 @@ class Reading:
     def _bare(self, *, original: bool) -> list[Evidence]:
         sealed = (self.as_first_pinned or self.sealed) if original else self.sealed
         plan, method = sealed.plan, method_named(sealed.method)
+        support = supported_by(sealed.method)
         receipts = {each.metric: each for each in self.receipts if each.original == original}
         return [
             Evidence(
-                Daily(plan, metric, self.occasion.windows(plan, metric), receipts[metric.name]),
+                Daily(
+                    plan,
+                    metric,
+                    self.occasion.windows(plan, metric),
+                    receipts[metric.name],
+                    support,
+                ),
                 method,
                 None if original else self.first_baselines.get(metric.name),
             )

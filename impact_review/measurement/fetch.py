@@ -78,7 +78,7 @@ class Fetcher:
     def fetch(self, query: Query) -> Receipt:
         """A failure is part of the receipt, as it costs only this metric's row of the brief."""
         plan, metric, span = query.plan, query.metric, query.span
-        bindings = Bindings(span.start, span.end, plan.zone.key, plan.params)
+        bindings = Bindings(span.start, span.end, plan.zone.key, plan.params_of(metric))
         receipt = Receipt(
             metric=metric.name,
             source=query.source,

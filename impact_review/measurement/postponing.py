@@ -44,6 +44,8 @@ def late_data(review: Review, task: Task, reading: Reading, now: datetime) -> Po
 def _gap_in(daily: Daily) -> str:
     if daily.complete_until < daily.span.end:
         return f"has data only up to {short_date(daily.complete_until - timedelta(days=1))}"
+    if daily.is_late and daily.enrolled_until:
+        return f"has data only up to {short_date(daily.enrolled_until - timedelta(days=1))}"
     if daily.is_late:
         return "lacks the last days of its comparison series"
     return "reads zero for its last days, which may not be loaded yet"

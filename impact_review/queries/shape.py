@@ -9,6 +9,7 @@ from sqlglot import exp
 _LONGER_THAN_A_DAY = ("week", "isoweek", "month", "quarter", "year")
 _ADDS_UP = (exp.Sum, exp.Count, exp.CountIf, exp.ApproxDistinct, exp.AnyValue)
 _WRAPPERS = (exp.Cast, exp.Paren, exp.Coalesce, exp.Round, exp.Date)
+_INEQUALITIES = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 _READS_THE_CLOCK = (exp.CurrentDate, exp.CurrentTimestamp, exp.Localtimestamp, exp.UtcTimestamp)
 
 
@@ -81,6 +82,16 @@ class Shape:
         ) and not any(each.is_number for each in self._sources("denominator"))
 
     @cached_property
+    def counts_everyone_each_day(self) -> bool:
+        """The denominator is a group's size: counted apart from the days, or crossed with them."""
+        for source in self._sources("denominator", (exp.Max, exp.Min, exp.AnyValue)):
+            if isinstance(source, exp.Count) and (select := source.parent_select):
+                group = select.args.get("group")
+                if group and (_is_by_variant_alone(select, group) or _crosses_days(select, source)):
+                    return True
+        return False
+
+    @cached_property
     def reads_no_data(self) -> bool:
         """It reads no table, and is not a constant: it comes from the clock or a parameter."""
         moving = self.query.find(exp.Column, exp.Anonymous, *_READS_THE_CLOCK) or any(
@@ -95,7 +106,9 @@ class Shape:
             each.name.startswith("-") for each in self.query.find_all(exp.Literal)
         )
 
-    def _sources(self, name: str) -> Iterator[exp.Expr]:
+    def _sources(
+        self, name: str, picked_with: tuple[type[exp.Expr], ...] = ()
+    ) -> Iterator[exp.Expr]:
         """What a column is computed from, outermost first, followed by name through subqueries."""
         aliases = [*self.query.find_all(exp.Alias)]
         wanted = [name]
@@ -105,5 +118,40 @@ class Shape:
                 while isinstance(source, _WRAPPERS):
                     source = source.this or exp.Null()
                 yield source
-                if isinstance(source, exp.Column) and source.name.lower() not in wanted:
-                    wanted.append(source.name.lower())
+                # A figure that is the same on each of a group's rows is often picked with max().
+                column = source.this if isinstance(source, picked_with) else source
+                if isinstance(column, exp.Column) and column.name.lower() not in wanted:
+                    wanted.append(column.name.lower())
+
+
+def _is_by_variant_alone(select: exp.Select, group: exp.Group) -> bool:
+    labels = [each.alias_or_name.lower() for each in select.selects if not each.find(exp.AggFunc)]
+    return (
+        labels == ["variant"] and "day" not in select.named_selects and len(group.expressions) < 2
+    )
+
+
+def _crosses_days(select: exp.Select, count: exp.Count) -> bool:
+    """The days and the units are two tables, tied by nothing more than `day >= entered_at`."""
+    tables = {it.alias_or_name.lower(): _tables_in(it) for it in select.selects}
+    day, variant = tables.get("day", set()), tables.get("variant", set())
+    if len(both := day | variant) != 2 or "" in both or day & variant or not (day and variant):
+        return False
+    joins = [each for each in select.args.get("joins", ()) if each.alias_or_name.lower() in both]
+    if not (joins and _tables_in(count) <= variant):
+        return False
+    join = joins[-1]
+    # A later inner join may tie the two, as when a grid of days and variants is filled.
+    later = select.args["joins"][(join.index or 0) + 1 :]
+    if join.args.get("using") or join.method or any(not each.side for each in later):
+        return False
+    clauses = (each for each in (join.args.get("on"), select.args.get("where")) if each)
+    conditions = (each for clause in clauses for each in clause.find_all(exp.Predicate))
+    ties = [each for each in conditions if len(_tables_in(each)) > 1]
+    return len(ties) <= 1 and all(isinstance(each, _INEQUALITIES) for each in ties)
+
+
+def _tables_in(node: exp.Expr) -> set[str]:
+    """A column that names no table gives "". Parameters give nothing."""
+    columns = node.find_all(exp.Column)
+    return {each.table.lower() for each in columns if not each.name.startswith("_")}

@@ -15,7 +15,7 @@ from impact_review.queries.errors import QueryRefused
 from impact_review.queries.repeatability import repeatability_warnings
 from impact_review.queries.shape import Shape
 from impact_review.queries.tokens import TokenizedSql, tokenize
-from impact_review.review.plan import BUILT_IN_PARAMETERS
+from impact_review.review.metric import BUILT_IN_PARAMETERS
 from impact_review.text.english import listed
 
 # The parser recurses about 25 frames a level, of the 1,000 that Python allows.

@@ -24,6 +24,7 @@ DoubtCode = Literal[
     "cannot_be_added",
     "averaged_numerator",
     "unknown_variant",
+    "units_recur",
     "split_varies",
     "split_mismatch",
     "false_freshness",

@@ -127,7 +127,7 @@ class Occasion:
     def windows(self, plan: Plan, metric: Metric) -> Windows:
         # Follow-up on the last days before launch would reach into the launch.
         end = self.untouched_until - days(metric.matures_after)
-        first = self.live.start + days(plan.ramp_days)
+        first = self.live.start + days(plan.ramp_of(metric))
         return Windows(
             history=Span(end - days(max(plan.history_days, plan.baseline_days)), end),
             baseline=Span(end - days(plan.baseline_days), end),
@@ -147,7 +147,7 @@ def days_over(plan: Plan, launch: datetime, now: datetime) -> int:
 
 def first_day_with(usable_days: int, plan: Plan, metric: Metric, first: date | None = None) -> int:
     """The earliest checkpoint that holds this many usable days. `first` is day 1, if known."""
-    day, found = plan.ramp_days, 0
+    day, found = plan.ramp_of(metric), 0
     while found < usable_days:
         if first is None or not plan.leaves_out(first + days(day)):
             found += 1

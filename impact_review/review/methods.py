@@ -13,10 +13,16 @@ class Support:
     donors: bool = True
     # Like for like, volume, standouts, arms, known changes, and a verdict with no baseline.
     explains: bool = True
+    # It knows a test that has stopped enrolling, units that recur, and a dbt metric's window.
+    knows_cohorts: bool = True
 
 
-_REPLAY = Support(daily_watch=False, donors=False, explains=False)
-_LIMITED = {"replay-1": _REPLAY, "replay-2": _REPLAY, "donors-1": Support(explains=False)}
+_REPLAY = Support(daily_watch=False, donors=False, explains=False, knows_cohorts=False)
+_LIMITED = {
+    "replay-1": _REPLAY,
+    "replay-2": _REPLAY,
+    "donors-1": Support(explains=False, knows_cohorts=False),
+}
 
 
 def supported_by(method: str) -> Support:

@@ -1,6 +1,7 @@
 """One metric of a plan."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from impact_review.review.section import Conflict, FileSection, name_in
 from impact_review.review.targets import Expectation, Guardrail, parse_share
 from impact_review.text import fields
 from impact_review.text.fields import AnyCase, Day, Line, WholeNumber
+from impact_review.text.parsing import parse_whole_number
 from impact_review.text.spacing import with_plain_spacing
 
 Kind = Literal["share", "mean", "count", "level"]
@@ -18,10 +20,33 @@ Design = Literal["before_after", "comparison", "holdout", "synthetic_control"]
 
 # They say where the SQL came from, and are not stored with it.
 WHERE_SQL_CAME_FROM = ("query", "dbt_metric", "segment_by")
+BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
+LONGEST_RAMP = 365
 _ONLY_WITH_SQL = ("sql", "freshness", "launched_in", "total_segment", "control")
 
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
+
+
+def unbindable_params(written: Mapping[str, Any]) -> Iterator[Conflict]:
+    for name in written["params"] if isinstance(written.get("params"), dict) else ():
+        if name in BUILT_IN_PARAMETERS:
+            yield ("params", name), f":{name} is set by the review itself. Choose another name."
+        elif not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", str(name)):
+            yield (
+                ("params", name),
+                f'"{name}" cannot be bound. Use letters, digits and underscores.',
+            )
+
+
+def _ramp(value: object) -> int | Literal["all"]:
+    if str(value).strip().lower() == "all":
+        return "all"
+    if not 0 <= (count := parse_whole_number(value)) <= LONGEST_RAMP:
+        raise ValueError(
+            f"write a number of days up to {LONGEST_RAMP}, or `all` for a running total."
+        )
+    return count
 
 
 def _split(value: object) -> float | Literal["varies"]:
@@ -30,6 +55,9 @@ def _split(value: object) -> float | Literal["varies"]:
 
 Split = Annotated[
     float | Literal["varies"], BeforeValidator(_split), fields.written_as("string", "number")
+]
+Ramp = Annotated[
+    int | Literal["all"], BeforeValidator(_ramp), fields.written_as("integer", "string")
 ]
 
 
@@ -45,6 +73,9 @@ class Control(FileSection):
     )
     treated: Annotated[tuple[Line, ...], fields.OneOrMore] = Field(
         (), description="The variants that got the launch, where there are others."
+    )
+    counted_once: bool = Field(
+        False, description="True if each unit is in one row, although the rows suggest otherwise."
     )
 
     @field_validator("share")
@@ -81,8 +112,13 @@ class Metric(FileSection):
     segment_by: Line | None = Field(None, description="The dbt dimension that gives the segments.")
     manual: bool = Field(False, description="A person enters the figure, so there is no SQL.")
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
+    params: dict[str, fields.Scalar] = Field({}, description="Bound values for this metric alone.")
     absent_days: Annotated[Literal["zero", "missing"], AnyCase] | None = None
     matures_after: DayCount = Field(0, description="Days until a day's figure is final.")
+    ramp_days: Ramp = Field(
+        0,
+        description="How many earlier days a day's figure covers: 6 for a rolling week, or `all`.",
+    )
     launched_in: Annotated[tuple[Line, ...], fields.OneOrMore] = Field(
         (), description="The segments that got the launch. The rest show what would have happened."
     )
@@ -118,6 +154,7 @@ class Metric(FileSection):
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
         name = name_in(written, "name") or "this metric"
         filled = {key: it for key, it in written.items() if not isinstance(it, str) or it.strip()}
+        yield from unbindable_params(written)
         if written.get("segment_by") and not written.get("dbt_metric"):
             yield ("segment_by",), "it needs `dbt_metric`. In SQL, return a `segment` column."
         if str(written.get("manual")).lower() in ("true", "yes", "on", "y", "t", "1"):

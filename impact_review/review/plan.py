@@ -1,6 +1,5 @@
 """The plan: everything a review file says."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Annotated, Any, Self
@@ -10,14 +9,19 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_
 
 from impact_review.errors import ImpactReviewError
 from impact_review.review.holidays import Countries, is_year_end, public_holidays
-from impact_review.review.metric import WHERE_SQL_CAME_FROM, DayCount, Metric, Sql
+from impact_review.review.metric import (
+    WHERE_SQL_CAME_FROM,
+    DayCount,
+    Metric,
+    Sql,
+    unbindable_params,
+)
 from impact_review.review.section import Conflict, Entries, FileSection, name_in
 from impact_review.text import fields
 from impact_review.text.fields import Day, Line, OneOrMore, Person, Text, WholeNumber
 
 MAX_METRICS = 30
 LAST_POSSIBLE_DAY = 730
-BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
 _SHARED_BY_EVERY_METRIC = {
     "params",
     "timezone",
@@ -106,9 +110,7 @@ class Plan(FileSection):
 
     @classmethod
     def _conflicts(cls, written: Mapping[str, Any]) -> Iterator[Conflict]:
-        for name in written["params"] if isinstance(written.get("params"), dict) else ():
-            if problem := _unbindable(str(name)):
-                yield ("params", name), problem
+        yield from unbindable_params(written)
         if isinstance(metrics := written.get("metrics"), list | tuple):
             yield from _among_metrics(metrics, Question.entries(written.get("questions")))
 
@@ -150,6 +152,14 @@ class Plan(FileSection):
     def leaves_out(self, day: date) -> bool:
         return day in self.exclude_days or self.is_holiday(day)
 
+    def params_of(self, metric: Metric) -> dict[str, fields.Scalar]:
+        return self.params | metric.params
+
+    def ramp_of(self, metric: Metric) -> int:
+        """A rolling figure is clear of the review's own ramp only that much later."""
+        own = LAST_POSSIBLE_DAY if metric.ramp_days == "all" else metric.ramp_days
+        return self.ramp_days + own
+
     def source_of(self, metric: Metric) -> str:
         if name := metric.source or self.source:
             return name
@@ -186,14 +196,6 @@ class Plan(FileSection):
             "holidays": tuple(holidays) if holidays and self.holidays is None else self.holidays,
         }
         return self.model_copy(update=filled)
-
-
-def _unbindable(name: str) -> str | None:
-    if name in BUILT_IN_PARAMETERS:
-        return f":{name} is set by the review itself. Choose another name."
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        return f'"{name}" cannot be bound. Use letters, digits and underscores.'
-    return None
 
 
 def _among_metrics(written: Sequence[object], questions: Entries) -> Iterator[Conflict]:

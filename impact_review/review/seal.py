@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from impact_review.errors import ImpactReviewError
-from impact_review.review.methods import CURRENT_METHOD
+from impact_review.review.methods import CURRENT_METHOD, supported_by
 from impact_review.review.metric import WHERE_SQL_CAME_FROM
 from impact_review.review.plan import DebriefPlan, Plan
 from impact_review.text.fields import Model, explain
@@ -37,9 +37,12 @@ class SealedPlan(Model):
     # The dates that `holidays` meant at the time. Apart from the seal, which a newer list of
     # holidays would otherwise change.
     holiday_dates: tuple[date, ...] = ()
+    # The metrics whose `ramp_days` came with a dbt metric, which older methods were pinned without.
+    dbt_ramps: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, plan: Plan, method: str = CURRENT_METHOD) -> Self:
+        plan = as_read_by(method, plan)
         content = plan.model_dump(mode="json", include=_STORED_AT_DEFAULT)
         content |= plan.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         content["timezone"] = plan.zone.key
@@ -56,18 +59,31 @@ class SealedPlan(Model):
         text = canonical_json(sealed | {"method": method})
         if problem := oversize(plan):
             raise ImpactReviewError(f"{plan.id}: {problem}")
-        return cls(text=text, details=details, holiday_dates=tuple(sorted(plan.holiday_dates)))
+        return cls(
+            text=text,
+            details=details,
+            holiday_dates=tuple(sorted(plan.holiday_dates)),
+            dbt_ramps=tuple(it.name for it in plan.metrics if it.dbt_metric and it.ramp_days),
+        )
 
     def notifying(self, default: tuple[str, ...] | None) -> Self:
         """For a plan from a pipeline, which may not have the team's settings."""
         if not default or self.plan.notify:
             return self
         details = self.details | {"notify": list(default)}
-        return type(self)(text=self.text, details=details, holiday_dates=self.holiday_dates)
+        return type(self)(
+            text=self.text,
+            details=details,
+            holiday_dates=self.holiday_dates,
+            dbt_ramps=self.dbt_ramps,
+        )
 
     def seal_under(self, method: str) -> str:
         """To compare with a review that was pinned with another method, or other defaults."""
         content = json.loads(self.text) | {"method": method}
+        if not supported_by(method).knows_cohorts:
+            for metric in (each for each in content["metrics"] if each["name"] in self.dbt_ramps):
+                metric.pop("ramp_days", None)
         if added := self.plan.added_by_default:
             del content["default_guardrails"]
             content["metrics"] = [each for each in content["metrics"] if each["name"] not in added]
@@ -107,6 +123,16 @@ class SealedPlan(Model):
             raise ImpactReviewError(
                 "plan.text: it is not a sealed plan. Send it with the impact-review command."
             ) from None
+
+
+def as_read_by(method: str, plan: Plan) -> Plan:
+    """A file that was pinned before dbt's windows were known must still give the same plan."""
+    if supported_by(method).knows_cohorts:
+        return plan
+    metrics = (
+        it.model_copy(update={"ramp_days": 0}) if it.dbt_metric else it for it in plan.metrics
+    )
+    return plan.model_copy(update={"metrics": tuple(metrics)})
 
 
 def canonical_json(value: object) -> str:

@@ -147,7 +147,7 @@ def _value(node: Node, location: Location, document: Document) -> Any:
         return [_value(item, (*location, at), document) for at, item in enumerate(node.value)]
     if _is_null(node):
         return None
-    if location[:1] == ("params",) and isinstance(node, ScalarNode) and not node.style:
+    if location[-2:-1] == ("params",) and isinstance(node, ScalarNode) and not node.style:
         return _typed_parameter(node.value)
     return node.value
 
@@ -158,7 +158,7 @@ def _mapping(node: MappingNode, location: Location, document: Document) -> dict[
     spelled_null: set[str] = set()
     for key_node, value_node in _pairs(node):
         key = str(key_node.value).strip()
-        if location != ("params",):
+        if location[-1:] != ("params",):
             key = re.sub(r"[ -]", "_", key.lower())
         here = (*location, key)
         document.lines[here] = key_node.start_mark.line + 1

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from impact_review.errors import ImpactReviewError
+from impact_review.queries.errors import QueryRefused
+from impact_review.queries.tokens import tokenize
+from impact_review.review.metric import BUILT_IN_PARAMETERS
 from impact_review.review_files.document import Document, read_file
 from impact_review.review_files.sql_files import read_sql_files
 from impact_review.text.fields import nearest
@@ -41,13 +44,29 @@ class Library:
             self._read[name] = document
         return {"name": name, **deepcopy(self._read[name].data)}
 
-    def expand(self, written: dict[str, Any]) -> dict[str, Any]:
+    def unfilled_parameters(self, name: str) -> list[str]:
+        """Those that each review has to give. A mistaken `:start_date` is not among them."""
+        keys = self.keys_of(name)
+        defaults = keys["params"] if isinstance(keys.get("params"), dict) else {}
+        queries = (str(keys.get(key, "")) for key in ("sql", "freshness"))
+        try:
+            used = [each.name for sql in queries for each in tokenize(sql, "postgres").parameters]
+        except QueryRefused:
+            return []  # It is in another dialect, or running it will say what is wrong.
+        unfilled = (each for each in dict.fromkeys(used) if each not in defaults)
+        return [each for each in unfilled if not each.lower().startswith(BUILT_IN_PARAMETERS)]
+
+    def expand(self, written: dict[str, Any], review_params: object = None) -> dict[str, Any]:
         replaced = (group for group in _REPLACED_TOGETHER if group & written.keys())
         dropped = {"description"}.union(*replaced)
         if written.keys() & {"sql", "query", "manual"}:
             dropped.add("segment_by")  # It belongs to the `dbt_metric` that is being replaced.
         inherited = self.keys_of(str(written["use"]))
         keys = {key: it for key, it in inherited.items() if key not in dropped} | written
+        defaults, own = inherited.get("params"), written.get("params", {})
+        if isinstance(defaults, dict) and isinstance(own, dict):
+            given = review_params if isinstance(review_params, dict) else {}
+            keys["params"] = {name: it for name, it in defaults.items() if name not in given} | own
         return {key: it for key, it in keys.items() if it is not None}
 
     def _file_of(self, name: str) -> Path:

@@ -83,7 +83,8 @@ class ReviewLoader:
                 if isinstance(keys, dict):
                     read_sql_files(keys, ("metrics", at), folder, document)
                     with document.complaining(("metrics", at)):
-                        metrics[at] = self.library.expand(keys) if "use" in keys else keys
+                        if "use" in keys:
+                            metrics[at] = self.library.expand(keys, data.get("params"))
                         resolved += self._resolve_dbt(metrics[at])
         plan = self._validate(document)
         if plan and (problem := oversize(plan)):
@@ -132,6 +133,8 @@ class ReviewLoader:
             name, kind = str(keys["dbt_metric"]), str(keys["kind"]).lower()
             segment_by = str(keys["segment_by"]) if keys.get("segment_by") else None
             keys["sql"], resolved = self._dbt.compile(name, kind, segment_by)
+            if ramp := self._dbt.ramp_days(name):
+                keys.setdefault("ramp_days", ramp)
             said += resolved
         return said
 

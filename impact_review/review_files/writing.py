@@ -8,7 +8,7 @@ from ruamel.yaml.comments import TaggedScalar
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from impact_review.errors import ImpactReviewError
-from impact_review.review.metric import Metric
+from impact_review.review.metric import WHERE_SQL_CAME_FROM, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.state import Review
 from impact_review.review.targets import Expectation, Guardrail, Movement
@@ -70,8 +70,15 @@ def _overrides(metric: Metric, loader: ReviewLoader) -> dict[str, Any]:
     except ImpactReviewError:
         return {key: it for key, it in keys.items() if key != "use"}
     # Override each key that the library gained after pinning, unless another key replaces it.
-    replaced = {"sql", "manual", *(("expect", "guardrail") if metric.target else ())}
+    replaced = {
+        "sql",
+        "manual",
+        *WHERE_SQL_CAME_FROM,
+        *(("expect", "guardrail") if metric.target else ()),
+    }
     keys |= metric.model_dump(mode="json", include=inherited.keys() - keys.keys() - replaced)
+    if keys.get("sql") != inherited.get("sql"):
+        inherited.pop("ramp_days", None)  # It may come with the dbt metric that this replaces.
     return {
         key: TaggedScalar("null", tag="tag:yaml.org,2002:null") if it is None else it
         for key, it in keys.items()

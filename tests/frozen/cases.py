@@ -11,6 +11,7 @@ from random import Random
 from impact_review import Plan
 from impact_review.evidence.rows.daily import Daily
 from impact_review.review.calendar import Occasion
+from impact_review.review.methods import supported_by
 from impact_review.review.receipts import Receipt
 
 LAUNCH = date(2026, 3, 5)
@@ -67,7 +68,13 @@ class Case:
                 if cells is not None and -self.history < n <= self.on
             ],
         )
-        return Daily(plan, plan.metrics[0], occasion.windows(plan, plan.metrics[0]), receipt)
+        return Daily(
+            plan,
+            plan.metrics[0],
+            occasion.windows(plan, plan.metrics[0]),
+            receipt,
+            supported_by(self.method),
+        )
 
 
 def series(level, seed=1, noise=0.1, shared=0.0):

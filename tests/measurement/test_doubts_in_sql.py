@@ -298,6 +298,8 @@ def test_each_trap_in_the_guide_is_doubted_and_its_fix_is_not(shop, code, trap, 
         for arm in (("on", n, 30 * n), ("off", 31 - n, 930 - 30 * n))
     ]
     shop.table("rollout", ARMS, ramp)
+    users = [(day(1), ("on", "off")[user % 2], user % 3 // 2) for user in range(60)]
+    shop.table("users", "entered_on date, variant varchar(9), active integer", users)
     shop.warehouse.execute(f"DELETE FROM sales WHERE day >= '{day(29)}'")
 
     def doubts(text):

@@ -12,12 +12,16 @@ import duckdb
 import pytest
 
 from impact_review import load_review
+from impact_review.client.checking import check
+from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
 from impact_review.queries.statement import inspect_sql
 from impact_review.review.seal import SealedPlan
 from impact_review.review_files.dbt import Dbt
+from impact_review.review_files.writing import review_file
 from tests.dbt.project import PROJECT, TARGET, figures
 from tests.support.cli import run
+from tests.support.plans import pinning
 
 ORDERS = '"shop"."main"."orders"'
 DAYS = range(1, 7)
@@ -412,3 +416,67 @@ metrics: [{use: sales, expect: {rise: 10%}}]
     stored = SealedPlan.of(plan.with_defaults(["shop"])).plan
     assert (ORDERS in stored.launch_when, stored.metrics[0].dbt_metric) == (True, None)
     assert ORDERS in stored.metrics[0].sql
+
+
+def accumulating(target, **over):
+    """Gives `running_revenue` a window, and builds `revenue_growth` on it."""
+
+    def change(manifest):
+        metrics = {each["name"]: each["type_params"] for each in manifest["metrics"]}
+        metrics["running_revenue"]["cumulative_type_params"] |= over
+        metrics["revenue_growth"]["metrics"][0] |= {"name": "running_revenue", "alias": "revenue"}
+
+    edit(target / "semantic_manifest.json", change)
+
+
+@pytest.mark.parametrize(
+    ("over", "ramp"),
+    [
+        ({"window": {"count": 2, "granularity": "week"}}, 13),
+        ({"window": {"count": 1, "granularity": "month"}}, 30),
+        ({"grain_to_date": "week"}, 6),
+        ({}, "all"),
+    ],
+)
+def test_days_whose_window_reaches_back_before_the_launch_are_a_ramp(target, over, ramp):
+    accumulating(target, **over)
+    dbt, names = Dbt(target), ("running_revenue", "revenue_growth", "revenue_over_yesterdays")
+    assert [dbt.ramp_days(name) for name in names] == [ramp, ramp, 0]
+
+
+async def test_a_review_pinned_before_windows_were_known_has_not_drifted(driver, target, shop):
+    accumulating(target, window={"count": 1, "granularity": "month"})
+    driver.configure(dbt_target=target, sources={"warehouse": shop})
+    metric = "{name: it, kind: level, dbt_metric: running_revenue, expect: {rise: 9%}}"
+    Path("r.yaml").write_text(
+        f"id: {driver.id}\ntitle: T\nhypothesis: H\nowner: a@example.com\nmetrics: [{metric}]"
+    )
+    plan = load_review("r.yaml", settings=driver.settings)
+    assert "as a ramp. Make the last checkpoint day 37" in refusal(
+        lambda: check(Records(driver.settings), plan, offline=True, rehearsals=False)
+    )
+    as_then = plan.model_copy(
+        update={"metrics": (plan.metrics[0].model_copy(update={"ramp_days": 0}),)}
+    )
+    sealed = SealedPlan.of(driver.settings.fill_in(as_then), "donors-1")
+    driver.ledger.apply(driver.id, pinning().model_copy(update={"plan": sealed}))
+    found = check(Records(driver.settings), plan, offline=True, rehearsals=False)
+    assert (found["seal"], found["warnings"]) == (sealed.seal, [])
+    assert (await driver.reviews.start(plan)).seal == sealed.seal
+
+
+@pytest.mark.parametrize("days_now", [7, 14])
+def test_a_pinned_rolling_metric_is_written_back_as_it_was_pinned(driver, target, days_now):
+    Path("metrics").mkdir()
+    Path("metrics/it.yaml").write_text("kind: level\ndbt_metric: running_revenue")
+    Path("r.yaml").write_text(
+        "title: T\nhypothesis: H\nowner: a@example.com\nmetrics: [{use: it, expect: {rise: 9%}}]"
+    )
+    driver.configure(dbt_target=target, library=Path("metrics").resolve())
+    accumulating(target, window={"count": 7, "granularity": "day"})
+    pinned = pinning(driver.settings.fill_in(load_review("r.yaml", settings=driver.settings)))
+    review = driver.ledger.apply("r", pinned).review
+    accumulating(target, window={"count": days_now, "granularity": "day"})
+    Path("r.yaml").write_text(review_file(review, driver.settings))
+    again = load_review("r.yaml", settings=driver.settings)
+    assert (SealedPlan.of(again).seal, again.metrics[0].ramp_days) == (review.sealed.seal, 6)

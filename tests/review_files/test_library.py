@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from impact_review import ImpactReviewError, load_review
+from impact_review import ImpactReviewError, load_review, preview
+from impact_review.frontends.new_review import form
 from impact_review.ledger.caches import what_it_shares
+from impact_review.settings import Settings
 from tests.support.cli import run
-from tests.support.plans import INVITES, OWNER, TICKETS
+from tests.support.plans import INVITES, LAUNCH, OWNER, TICKETS, write_warehouse
 
 REVIEW = f"""\
 title: A checklist
@@ -183,3 +185,37 @@ def test_the_hook_fails_when_only_a_query_goes_wrong(tmp_path_factory):
             text=True,
         )
         assert (result.returncode, says in result.stdout) == (status, True), result
+
+
+FEATURE = "kind: count\nsql: SELECT day, :feature AS value FROM tickets\n"
+
+
+@pytest.mark.parametrize(
+    ("in_the_metric", "in_the_review", "bound"),
+    [
+        ("", "", 1),
+        ("", "params: {feature: 2}", 2),
+        ("params: {feature: 3}", "params: {feature: 2}", 3),
+    ],
+)
+def test_the_librarys_parameter_is_only_a_default(in_the_metric, in_the_review, bound):
+    write("metrics/adoption.yaml", f"{FEATURE}params: {{feature: 1}}")
+    write("reviews/a.yaml", f"{REVIEW}  - use: adoption\n    {in_the_metric}\n{in_the_review}")
+    sources = {"warehouse": write_warehouse(Path("rows.db"))}
+    assert (
+        preview(load_review("reviews/a.yaml"), 7, LAUNCH, sources).metrics[1].observed.value
+        == bound
+    )
+
+
+def test_a_metric_that_needs_a_parameter_is_passed_over_until_it_has_a_default(monkeypatch):
+    monkeypatch.setenv("IMPACT_REVIEW_SOURCES__WAREHOUSE", write_warehouse(Path("rows.db")))
+    write("metrics/adoption.yaml", FEATURE)
+    checked = run("metrics", "--check")
+    assert (checked.status, "add `params: {feature: VALUE}`" in checked.words) == (0, True)
+    assert "adoption" not in form(Settings()).questions[2].options
+    write("metrics/adoption.yaml", f"{FEATURE}params: {{feature: 77}}")
+    assert "The baseline is 77" in run("metrics", "--check").words
+    assert "adoption" in form(Settings()).questions[2].options
+    write("metrics/adoption.yaml", FEATURE.replace(":feature", ":start_date"))
+    assert "unknown parameter, :start_date" in run("metrics", "--check").err

@@ -6,6 +6,10 @@ from datetime import date
 import numpy as np
 
 from impact_review.evidence.findings.alerts.alerts_1 import settled_until
+from impact_review.evidence.findings.data_caveats import (
+    IF_ENROLMENT_ENDED,
+    may_have_stopped_enrolling,
+)
 from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.rows.daily import Daily
 from impact_review.evidence.rows.gaps import implausibly_empty
@@ -53,7 +57,7 @@ def control_ends(daily: Daily) -> date | None:
 def _blind_spot(evidence: Evidence) -> BlindSpot | None:
     daily = evidence.daily
     live = daily.windows.live
-    due = Span(live.start, live.end - days(daily.metric.matures_after))
+    due = daily.while_enrolling(Span(live.start, live.end - days(daily.metric.matures_after)))
     if failure := daily.receipt.failure:
         return BlindSpot(live.start, failure)
     if doubt := next((each for each in evidence.doubts if each.voids_the_verdict), None):
@@ -71,7 +75,8 @@ def _blind_spot(evidence: Evidence) -> BlindSpot | None:
         last = short_date(daily.complete_until - days(1))
         if daily.receipt.loaded_until:
             return BlindSpot(since, f"Its data is loaded only up to {last}.")
-        return BlindSpot(since, f"It has no rows after {last}. {_EITHER}")
+        fix = f" {IF_ENROLMENT_ENDED}" if may_have_stopped_enrolling(daily) else ""
+        return BlindSpot(since, f"It has no rows after {last}. {_EITHER}{fix}")
     return _without_a_figure(evidence, due)
 
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.inference.methods.replays import MIN_HISTORY_DAYS
+from impact_review.evidence.rows.daily import Daily
 from impact_review.evidence.rows.series import MIN_EVENTS
 from impact_review.review.brief import CaveatCode
 from impact_review.review.calendar import Span, days, first_day_with
@@ -12,12 +15,15 @@ from impact_review.text.english import counted, date_ranges, short_date
 
 Findings = Iterator[tuple[CaveatCode, str]]
 
+IF_ENROLMENT_ENDED = "If the test has stopped enrolling, set `absent_days: zero`."
+
 
 def about_the_data(evidence: Evidence) -> Findings:
     if failure := evidence.daily.receipt.failure:
         yield "query_failed", f"there is no figure. {failure}"
         return
-    for look in (_doubts, _bad_rows, _gaps, _restatement, _thin_baseline, _thin_window, _maturing):
+    faults = (_doubts, _quota, _bad_rows, _gaps, _restatement)
+    for look in (*faults, _thin_baseline, _thin_window, _enrolment, _maturing):
         yield from look(evidence)
 
 
@@ -25,6 +31,30 @@ def _doubts(evidence: Evidence) -> Findings:
     for doubt in evidence.doubts:
         when = f"at {doubt.since.lower()}, " if doubt.since else ""
         yield doubt.code, f"{when}{doubt.text} {doubt.fix}"
+
+
+def _quota(evidence: Evidence) -> Findings:
+    """Round groups that never change may be a daily quota, so they are not doubted."""
+    daily, control = evidence.daily, evidence.daily.metric.control
+    if not (daily.support.knows_cohorts and control and control.randomized):
+        return
+    # Only units that are followed from the day they enter have to mature.
+    if control.counted_once or daily.metric.matures_after or evidence.doubts:
+        return
+    if (units := daily.units_each_day) is not None and not np.diff(units).any():
+        yield (
+            "units_recur",
+            f"the holdout has exactly {counted(units[1, 0], 'case')} every day. If those are the "
+            "same ones each day, the range is too narrow: count each once. If they are new, set "
+            "`counted_once: true` under `control`.",
+        )
+
+
+def may_have_stopped_enrolling(daily: Daily) -> bool:
+    """Where the rows cannot tell that from data that stopped loading."""
+    metric = daily.metric
+    can_say_so = daily.support.knows_cohorts and metric.design == "holdout"
+    return can_say_so and not metric.matures_after and daily.complete_until < daily.stated_until
 
 
 def _bad_rows(evidence: Evidence) -> Findings:
@@ -48,7 +78,8 @@ def _gaps(evidence: Evidence) -> Findings:
     bad = {row.day for row in daily.receipt.bad_rows}
     stale_from = daily.stated_until - days(daily.metric.matures_after)
     if unexplained := [day for day in missing if day not in bad and day < stale_from]:
-        yield "missing_days", f"data is missing for {date_ranges(unexplained)}, so {used}."
+        fix = f" {IF_ENROLMENT_ENDED}" if may_have_stopped_enrolling(daily) else ""
+        yield "missing_days", f"data is missing for {date_ranges(unexplained)}, so {used}.{fix}"
     before = [day for day in daily.missing(daily.windows.baseline) if day not in bad]
     if before and result.baseline.days and result.design != "holdout":
         yield (
@@ -120,15 +151,19 @@ def _maturing(evidence: Evidence) -> Findings:
         in_units = f" ({counted(units, 'case')})" if units and metric.is_ratio else ""
         return counted(count, "day") + in_units
 
-    treated, young = daily.arms.treated, Span(observed.end, live.end)
+    treated, young = daily.arms.treated, daily.while_enrolling(Span(observed.end, live.end))
     used = with_units(treated.days_in(observed), treated.totals(observed)[1])
 
-    if not len(observed) and daily.windows.cut_short:
+    if metric.ramp_days == "all":
+        yield "immature", "it is a running total, so no day's figure is the launch's alone."
+    elif not len(observed) and daily.windows.cut_short:
         yield "immature", "it was not live for long enough to have a day that counts."
     elif not len(observed):
         first = first_day_with(1, daily.plan, metric, live.start)
         date = short_date(live.start + days(first))
         yield "immature", f"it is too early; it can first be read on {date}, after day {first}."
+    elif daily.enrolled_until and not len(young):
+        return
     elif metric.matures_after and daily.windows.cut_short:
         yield (
             "immature",
@@ -139,5 +174,13 @@ def _maturing(evidence: Evidence) -> Findings:
             "immature",
             f"the figure covers {used}; the last "
             f"{with_units(len(young), daily.loaded.totals(young)[1])} "
-            f"{'is' if metric.matures_after == 1 else 'are'} still maturing.",
+            f"{'is' if len(young) == 1 else 'are'} still maturing.",
         )
+
+
+def _enrolment(evidence: Evidence) -> Findings:
+    daily = evidence.daily
+    if daily.enrolled_until:
+        text = f"nobody has entered the test since {short_date(daily.enrolled_until - days(1))}."
+        unsure = " If its data stopped loading instead, a `freshness` query would show that."
+        yield "immature", text + unsure if daily.enrolment_is_inferred else text

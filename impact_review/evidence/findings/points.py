@@ -42,6 +42,8 @@ def _use(daily: Daily, day: date, at: int) -> DayUse:
         return "ramp" if day < windows.observed.start else "immature"
     if day not in windows.history and day not in windows.observed:
         return "left_out"
+    if daily.enrolled_until and day >= daily.enrolled_until:
+        return "left_out"
     if not daily.arms.treated.usable[at]:
         return "missing"
     if day in windows.live:

@@ -3,6 +3,7 @@
 from impact_review.evidence.inference.fit import Estimate, Fit
 from impact_review.evidence.rows.daily import Daily
 from impact_review.review.brief import Change, Moved, Verdict, Waiting
+from impact_review.review.calendar import Span, days
 from impact_review.review.plan import LAST_POSSIBLE_DAY
 from impact_review.review.targets import Direction, equal
 
@@ -46,7 +47,9 @@ def best_later_day(daily: Daily, fit: Fit, now: Estimate, expected: float) -> Wa
     if not (later and low < expected < high):
         return None
     reach = observed - low if observed >= expected else high - observed
-    widths = fit.widths_after(daily.windows, [day - today for day in later])
+    end = daily.windows.observed.end
+    to_come = (daily.while_enrolling(Span(end, end + days(day - today))) for day in later)
+    widths = fit.widths_after(daily.windows, [len(each) for each in to_come])
     options = [
         Waiting(day=day, width=width, settles=width * reach < abs(observed - expected))
         for day, width in zip(later, widths, strict=True)

@@ -9,15 +9,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from impact_review.evidence.rows.enrolment import follow_up_was_cut
 from impact_review.evidence.rows.gaps import implausible_zeros_at_the_end, implausibly_empty
-from impact_review.evidence.rows.series import Flags, Series, day_offsets
+from impact_review.evidence.rows.series import Flags, Floats, Series, day_offsets
 from impact_review.review.calendar import Span, Windows, days, local_date
+from impact_review.review.methods import Support
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import NO_LABEL, Receipt
 
 # Rows that stop this few days short are more likely late than left out on purpose.
-_USUAL_DELAY_DAYS = 3
+USUAL_DELAY_DAYS = 3
+_ENOUGH_DAYS_FOR_A_PATTERN = 5
 _USUALLY = 0.9
 _AS_A_NUMBER = {"false": "0", "true": "1"}
 
@@ -40,6 +43,7 @@ class Daily:
     metric: Metric
     windows: Windows
     receipt: Receipt
+    support: Support = field(default_factory=Support)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -79,7 +83,8 @@ class Daily:
 
     @cached_property
     def arms(self) -> Arms:
-        keep = self.loaded.within(Span(self.span.start, self.mature_until)) & ~self.excluded
+        keep = self.loaded.within(self.while_enrolling(Span(self.span.start, self.mature_until)))
+        keep &= ~self.excluded
         # A comparison series with nothing to offer must not blank the metric's own figures.
         if (other := self._comparison) and other.days_in(self.windows.observed):
             keep &= other.usable
@@ -144,6 +149,59 @@ class Daily:
         return self.metric.design == "holdout" and {row[0] for row in rows} == {first}
 
     @cached_property
+    def enrolled_until(self) -> date | None:
+        """For a holdout that has stopped taking units, the day after its last ones entered."""
+        metric, live = self.metric, self.windows.live
+        if not (self.support.knows_cohorts and metric.design == "holdout" and len(self.frame)):
+            return None
+        rows = self.rows_by_arm(self.frame)
+        entered = Span(live.start, max(map(self._end_of_units, rows)))
+        if not len(entered) or entered.end >= self.stated_until:
+            return None
+        if (
+            self.one_cohort
+            or metric.absent_days == "missing"
+            or self._leaves_out_young_days(entered.end)
+        ):
+            return None
+        # Rows that came before the test began would also go on after it.
+        came_before = metric.absent_days is None and self.loaded.totals(self.windows.baseline)[1]
+        if came_before and self._end_of_units(self.frame) == entered.end:
+            return None
+        if self.receipt.loaded_until:
+            return entered.end
+        arms = [self._series(each, absent_is_zero=True) for each in rows]
+        due = Span(live.start, self.stated_until - days(metric.matures_after))
+        # With no follow-up, nothing in the rows could show that the data is still loading.
+        has_grounds = metric.matures_after or metric.absent_days == "zero"
+        was_cut = follow_up_was_cut(arms, entered, due, metric.matures_after)
+        return entered.end if has_grounds and not was_cut else None
+
+    def while_enrolling(self, span: Span) -> Span:
+        return Span(span.start, min(span.end, self.enrolled_until or span.end))
+
+    @property
+    def enrolment_is_inferred(self) -> bool:
+        """Whether its end was read from the rows alone, with nothing to vouch for it."""
+        return bool(
+            self.enrolled_until and not (self.receipt.loaded_until or self.metric.absent_days)
+        )
+
+    def _end_of_units(self, rows: pd.DataFrame) -> date:
+        last = day_offsets(rows[rows["denominator"] != 0], self.span).max(initial=-1)
+        return self.span.start + days(int(last) + 1)
+
+    @cached_property
+    def units_each_day(self) -> Floats | None:
+        """A holdout's treated units and its control's, on the days that have both. None if few."""
+        if self.frame.empty:
+            return None
+        arms = (self._series(each, absent_is_zero=False) for each in self.rows_by_arm(self.frame))
+        units = np.array([each.denominator[each.cut(self.windows.live)] for each in arms])
+        units = units[:, units.all(axis=0)]
+        return units if units.shape[1] >= _ENOUGH_DAYS_FOR_A_PATTERN else None
+
+    @cached_property
     def stated_until(self) -> date:
         """The first day that `freshness`, or the time of the reading, shows to be incomplete."""
         limits = (self.receipt.ran_at, self.receipt.loaded_until or self.receipt.ran_at)
@@ -154,14 +212,19 @@ class Daily:
         """As `stated_until`, or sooner where the rows stop and history says they should not."""
         if self.receipt.loaded_until or self.metric.absent_days == "zero" or self.one_cohort:
             return self.stated_until
+        if self.enrolled_until and self.enrolled_until == self._end_of_units(self.frame):
+            return self.stated_until
         rows = self._series(self._rows_of_the_launch(self.frame), absent_is_zero=False)
         if not rows.usable.any() or not implausibly_empty(rows, self.windows)[-1]:
             return self.stated_until
         stops = rows.dates(rows.usable)[-1] + days(1)
-        # A query may leave out the days that are still maturing, which is no gap.
-        short_by = (self.span.end - stops).days
-        on_purpose = short_by == self.metric.matures_after and short_by > _USUAL_DELAY_DAYS
+        on_purpose = self._leaves_out_young_days(stops)
         return self.stated_until if on_purpose else min(stops, self.stated_until)
+
+    def _leaves_out_young_days(self, stops: date) -> bool:
+        """A query may leave out the days that are still maturing, which is no gap."""
+        short_by = (self.span.end - stops).days
+        return short_by == self.metric.matures_after and short_by > USUAL_DELAY_DAYS
 
     @property
     def mature_until(self) -> date:
@@ -175,14 +238,16 @@ class Daily:
         if self.receipt.failure or too_early:
             return False
         today, stops = local_date(self.receipt.ran_at, self.plan.zone), self.complete_until
-        other = self._comparison
+        ended, other = self.enrolled_until, self._comparison
+        if ended and self.enrolment_is_inferred and (today - ended).days <= USUAL_DELAY_DAYS:
+            stops = min(stops, ended)
         if other and other.usable.any() and implausibly_empty(other, self.windows)[-1]:
             stops = min(stops, other.dates(other.usable)[-1] + days(1))
         unloaded = self.loaded.within(Span(stops, min(self.span.end, today))) & ~self.excluded
         return bool(unloaded.any())
 
     def missing(self, span: Span) -> list[date]:
-        treated = self.arms.treated
+        treated, span = self.arms.treated, self.while_enrolling(span)
         return treated.dates(treated.within(span) & ~treated.usable & ~self.excluded)
 
     @property

@@ -7,7 +7,7 @@ query traps.
 from collections.abc import Callable
 
 from impact_review.evidence.rows.daily import Daily
-from impact_review.measurement.doubts import arms, days, segments
+from impact_review.measurement.doubts import arms, days, segments, units
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.review.brief import Doubt
 
@@ -20,9 +20,12 @@ _CHECKS: tuple[Callable[[Subject], Doubt | None], ...] = (
     segments.cannot_be_added,
     segments.averaged_numerator,
     arms.unknown_variant,
+    arms.absent_variant,
+    units.units_recur,
     arms.split_is_off,
     arms.split_moves,
     arms.split_differs_by_segment,
+    arms.treated_arms_differ,
     days.false_freshness,
     days.zero_tail,
 )
@@ -33,4 +36,8 @@ def doubts_about(daily: Daily) -> tuple[Doubt, ...]:
     if daily.receipt.failure:
         return ()
     subject = Subject(daily)
-    return tuple(doubt for check in _CHECKS if (doubt := check(subject)))
+    doubts = [doubt for check in _CHECKS if (doubt := check(subject))]
+    # A missing arm, or units counted many times over, also upsets the split. Name the cause alone.
+    if units.units_recur(subject) or arms.absent_variant(subject):
+        return tuple(each for each in doubts if not each.code.startswith("split_"))
+    return tuple(doubts)

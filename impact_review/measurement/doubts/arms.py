@@ -3,12 +3,16 @@
 import numpy as np
 
 from impact_review.evidence.inference import holdout
+from impact_review.evidence.rows.series import MIN_EVENTS
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.queries.numbers import quoted
 from impact_review.review.brief import Doubt
 from impact_review.review.receipts import NO_LABEL
 from impact_review.review.wording.figures import percent
 from impact_review.text.english import counted, listed
+
+# A third may be written as 33% or as 34%.
+_ROUNDING = 0.007
 
 
 def unknown_variant(subject: Subject) -> Doubt | None:
@@ -33,6 +37,29 @@ def unknown_variant(subject: Subject) -> Doubt | None:
     )
 
 
+def absent_variant(subject: Subject) -> Doubt | None:
+    daily, control = subject.daily, subject.daily.metric.control
+    if not (daily.support.explains and control and control.treated):
+        return None
+    span = daily.windows.live if control.randomized else daily.span
+    units = {
+        name: np.abs(amounts[daily.loaded.cut(span)]).sum()
+        for name, amounts in subject.amounts_by("variant", daily.frame).items()
+        if name != NO_LABEL
+    }
+    seen = {daily.label_key(name): name for name, count in units.items() if count}
+    absent = [each for each in control.treated if daily.label_key(each) not in seen]
+    # Among a test's first few units, an arm may have none by chance.
+    if not absent or sum(units.values()) < MIN_EVENTS * (len(control.treated) + 1):
+        return None
+    return Doubt(
+        code="unknown_variant",
+        text=f"it has no rows for {listed(map(quoted, absent), 'or')}, only for "
+        f"{listed(map(quoted, sorted(seen.values())))}.",
+        fix="Correct `control.treated`, or look for what keeps those rows out of the query.",
+    )
+
+
 def split_is_off(subject: Subject) -> Doubt | None:
     daily, control = subject.daily, subject.daily.metric.control
     if not (control and control.fixed_share and daily.arms.control):
@@ -48,6 +75,10 @@ def split_is_off(subject: Subject) -> Doubt | None:
         everyone = sum(each[counts].sum() for name, each in units.items() if name != NO_LABEL)
         if not holdout.split_is_off(everyone - held_out, held_out, stated):
             return None
+    if _equal_arms(subject) and not holdout.split_is_off(
+        treated, held_out, 1 / (len(control.treated) + 1)
+    ):
+        return None
     total = treated + held_out
     return Doubt(
         code="split_mismatch",
@@ -92,3 +123,46 @@ def split_differs_by_segment(subject: Subject) -> Doubt | None:
         text="the holdout's share differs between segments, so the groups hold different people.",
         fix="Make a metric of each segment, with its own `share`.",
     )
+
+
+def treated_arms_differ(subject: Subject) -> Doubt | None:
+    """The checks above pool the treated arms, which hides units that went from one to another."""
+    daily, control = subject.daily, subject.daily.metric.control
+    if not (daily.support.explains and control and control.fixed_share and control.treated[1:]):
+        return None
+    counts = daily.arms.treated.usable & daily.loaded.within(daily.windows.observed)
+    amounts = subject.amounts_by("variant", daily.frame)
+    units = {daily.label_key(name): each[counts] for name, each in amounts.items()}
+    arms = {name: units[key] for name in control.treated if (key := daily.label_key(name)) in units}
+    if len(arms) < 2 or split_moves(subject) or split_is_off(subject):
+        return None
+    treated = np.sum(list(arms.values()), axis=0)
+    if any(holdout.split_differs(treated - own, own) for own in arms.values()):
+        return Doubt(
+            code="split_varies",
+            text=f"the split between {listed(map(quoted, arms))} moves from day to day, so they "
+            "cover different days.",
+            fix="If an arm was added, stopped or resized, set `share: varies` under `control`.",
+        )
+    sizes = {name: float(own.sum()) for name, own in arms.items()}
+    uneven = (holdout.split_is_off(treated.sum() - it, it, 1 / len(arms)) for it in sizes.values())
+    if not (_equal_arms(subject) and any(uneven)):
+        return None
+    each_has = listed(f"{quoted(name)} has {counted(size, 'case')}" for name, size in sizes.items())
+    return Doubt(
+        code="split_mismatch",
+        text=f"{each_has}, although a holdout of {percent(control.fixed_share)} implies equal "
+        "groups, so they cannot be compared.",
+        fix="Look for cases that were lost or counted twice. If the groups are meant to differ, "
+        "set `share: varies`.",
+    )
+
+
+def _equal_arms(subject: Subject) -> bool:
+    """Whether the stated share is one of several equal parts, as 33% is of three."""
+    daily, control = subject.daily, subject.daily.metric.control
+    if not (daily.support.explains and control and control.fixed_share and control.treated[1:]):
+        return False
+    in_the_rows = subject.amounts_by("variant", daily.frame).keys() - {NO_LABEL}
+    counts = (len(control.treated) + 1, len(in_the_rows) or 1)
+    return any(abs(control.fixed_share - 1 / count) < _ROUNDING for count in counts)

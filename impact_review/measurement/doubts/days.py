@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from impact_review.evidence.rows.daily import Daily
 from impact_review.evidence.rows.gaps import implausible_zeros_at_the_end
 from impact_review.evidence.rows.series import MIN_EVENTS, Flags, Floats
 from impact_review.measurement.doubts.subject import Subject
@@ -19,6 +20,7 @@ from impact_review.text.english import date_ranges, long_date
 # `max(day)` may give today, which is read as loaded until midnight, in some other zone.
 _FRESHNESS_MAY_LEAD_BY = timedelta(days=2)
 _TOO_MANY_FOR_CHANCE = 6
+_TOO_MANY_RISES_FOR_CHANCE = 14
 _LARGE_SEGMENT = 0.1
 _USE_FRESHNESS = "such as `SELECT max(loaded_at) FROM events`."
 
@@ -75,13 +77,23 @@ def _period(amounts: Floats) -> str | None:
 
 
 def running_total(subject: Subject) -> Doubt | None:
-    if subject.daily.metric.kind != "count" or not subject.shape.value_is_a_running_total:
+    daily = subject.daily
+    # A level that also falls is a balance, such as subscriptions started less those ended.
+    piles_up = daily.support.knows_cohorts and only_rises(daily)
+    if not ((daily.metric.kind == "count" or piles_up) and subject.shape.value_is_a_running_total):
         return None
     return Doubt(
         code="not_daily",
         text="its value is a running total, which rises whatever the launch does.",
         fix="Return each day's own count.",
     )
+
+
+def only_rises(daily: Daily) -> bool:
+    if daily.metric.kind != "level" or daily.metric.ramp_days == "all":
+        return False
+    steps = np.diff(daily.loaded.numerator[daily.loaded.usable])
+    return bool((steps >= 0).all() and (steps > 0).sum() >= _TOO_MANY_RISES_FOR_CHANCE)
 
 
 def false_freshness(subject: Subject) -> Doubt | None:
@@ -110,7 +122,9 @@ def zero_tail(subject: Subject) -> Doubt | None:
     loaded, segment = daily.loaded, None
     # A day that is still maturing has every right to be zero so far.
     mature = loaded.within(
-        Span(daily.span.start, daily.span.end - timedelta(daily.metric.matures_after))
+        daily.while_enrolling(
+            Span(daily.span.start, daily.span.end - timedelta(daily.metric.matures_after))
+        )
     )
     tail = _zeros(subject, loaded.numerator, mature, counts=False)
     if daily.metric.is_ratio and not tail.any():

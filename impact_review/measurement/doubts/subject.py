@@ -26,8 +26,9 @@ class Subject:
         return self.shape_of(self.daily.metric.sql)
 
     def shape_of(self, sql: str) -> Shape:
+        params = self.daily.plan.params_of(self.daily.metric)
         try:
-            return inspect_sql(sql, self.daily.receipt.dialect, self.daily.plan.params).shape
+            return inspect_sql(sql, self.daily.receipt.dialect, params).shape
         except QueryRefused:  # Rows that did not come from this SQL, as in `doctor`'s sample.
             return inspect_sql("SELECT 1", None).shape
 

@@ -19,7 +19,7 @@ _LONGEST_RUN = timedelta(hours=1)
 class Dbt:
     """dbt's `target/` folder. Each manifest is read when it is first needed, and only once.
 
-    Both methods return SQL, and sentences that tell its author what the names resolved to.
+    `resolve` and `compile` return SQL, and sentences that say what the names resolved to.
     """
 
     def __init__(self, target: Path | None) -> None:
@@ -49,6 +49,10 @@ class Dbt:
             )
         tables = " and ".join(self._manifest.tables_in(sql))
         return sql, [f'The dbt metric "{name}" reads {tables}, {self._provenance}.', *cautions]
+
+    def ramp_days(self, name: str) -> int | str:
+        """As a review file would say it, for a metric that compiles."""
+        return self._semantic_layer.ramp_days(name)
 
     @property
     def _provenance(self) -> str:

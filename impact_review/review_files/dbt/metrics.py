@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from metricflow_semantics.model.dbt_manifest_parser import (
 from metricflow_semantics.model.semantic_manifest_lookup import SemanticManifestLookup
 
 from impact_review.errors import ImpactReviewError
+from impact_review.review.metric import LONGEST_RAMP
 from impact_review.review_files.dbt.manifest import Manifest
 from impact_review.text.english import listed, shortened
 from impact_review.text.fields import nearest
@@ -41,6 +43,7 @@ _RENDERERS = {
 _PARTS = ("numerator", "denominator")
 _SUMS = ("sum", "sum_boolean", "count")
 _COUNTS = (*_SUMS, "count_distinct")
+_MOST_DAYS_IN = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _DAY = "metric_time__day"
 # MetricFlow's own time range would write literal dates into the SQL.
 _IN_RANGE = [
@@ -84,7 +87,37 @@ class SemanticLayer:
                 f'"{name}" may not add up across {segment_by}, so the sum of its segments can '
                 "differ from dbt's total. Leave out `segment_by` to get that total."
             )
+        if any(each.offset_window or each.offset_to_grain for each in self._inputs(name)):
+            cautions.append(
+                f'"{name}" compares each day with an earlier one. A lasting change stops showing '
+                "in it once both days are after the launch."
+            )
         return sql, cautions
+
+    def ramp_days(self, name: str) -> int | str:
+        """How many earlier days a day's figure covers, at most."""
+        names = [name, *(each.name for each in self._inputs(name))]
+        earlier = max(map(self._days_covered, names)) - 1
+        return "all" if earlier > LONGEST_RAMP else int(earlier)
+
+    def _days_covered(self, name: str) -> float:
+        metric = self._metrics[name]
+        if metric.type.value != "cumulative":
+            return 1
+        # Older manifests have these keys one level up.
+        places = [
+            it for it in (metric.type_params.cumulative_type_params, metric.type_params) if it
+        ]
+        if window := next((it.window for it in places if it.window), None):
+            return window.count * _most_days_in(window.granularity)
+        grain = next((it.grain_to_date for it in places if it.grain_to_date), None)
+        return _most_days_in(grain) if grain else math.inf
+
+    def _inputs(self, name: str) -> Iterator[Any]:
+        """Every metric that it is made from, at any depth."""
+        for each in self._metrics[name].input_metrics:
+            yield each
+            yield from self._inputs(each.name)
 
     def _select(self, name: str, kind: str, segment_by: str | None) -> str:
         columns = [f"CAST({_DAY} AS DATE) AS day"]
@@ -169,6 +202,11 @@ class SemanticLayer:
         """Empty, unless it is a ratio."""
         parts = (getattr(self._metrics[name].type_params, part) for part in _PARTS)
         return {self._aggregation(part.name) for part in parts if part}
+
+
+def _most_days_in(grain: object) -> int:
+    """Anything under a day stays within one. MetricFlow allows no custom grain here."""
+    return _MOST_DAYS_IN.get(str(getattr(grain, "value", grain)).lower(), 1)
 
 
 def _part(ratio: dict[str, Any], part: str) -> dict[str, Any]:
