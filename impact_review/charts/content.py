@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
-from statistics import fmean, quantiles
 
-from impact_review.review.brief import Brief, MetricResult
+from impact_review.review.brief import Arm, Brief, MetricResult
+from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.receipts import DayPoint, DayUse
 from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.view import row_of
@@ -20,9 +21,28 @@ SET_APART: dict[DayUse, str] = {
     "missing": "Missing",
 }
 
-_FEWEST_DAYS_FOR_A_RANGE = 14
+_MOST_ARMS = 4
+_LONGEST_VARIANT = 20
 _LONGEST_ALT_TEXT = 999
 _LONGEST_SPOKEN_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Level:
+    """One figure for all the observed days."""
+
+    name: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Band:
+    """A 95% range, and the level that is clearly different if it lies outside."""
+
+    low: float
+    high: float
+    around: Level
+    judged: Level | None
 
 
 @dataclass(frozen=True)
@@ -33,8 +53,11 @@ class ChartContent:
 
     @cached_property
     def days(self) -> list[DayPoint]:
-        """The baseline and everything after it."""
-        return [point for point in self.points if point.day >= self.result.baseline.start]
+        """From the baseline on. A test or a new feature may have no figure before its launch."""
+        days = [point for point in self.points if point.day >= self.result.baseline.start]
+        if any(point.value is not None and point.day < self.brief.day_one for point in days):
+            return days
+        return [point for point in days if point.day >= self.brief.day_one]
 
     @property
     def has_values(self) -> bool:
@@ -51,93 +74,117 @@ class ChartContent:
     def launch_label(self) -> str:
         return "Pilot" if self.brief.occasion == "pilot" else "Launch"
 
-    @property
-    def target_label(self) -> str:
-        word = "Limit" if self.result.role == "guardrail" else "Target"
-        return f"{word} {self.scale.target(self.result.expected)}"
+    @cached_property
+    def arms(self) -> list[Arm]:
+        """Those that are drawn. The first is the one that the headline speaks of."""
+        deciding = deciding_arm(self.result)
+        seen = (arm for arm in self.result.arms if arm.observed is not None)
+        return sorted(seen, key=lambda arm: arm != deciding)[:_MOST_ARMS] if deciding else []
 
-    @property
-    def usual_range(self) -> tuple[float, float] | None:
-        """The middle 90% of the baseline's daily values."""
-        values = [each.value for each in self.used_as("baseline") if each.value is not None]
-        if len(values) < _FEWEST_DAYS_FOR_A_RANGE:
+    @cached_property
+    def observed(self) -> list[Level]:
+        """The first is the one that the headline speaks of."""
+        if self.arms:
+            return [
+                Level(f"Variant {shortened(arm.variant, _LONGEST_VARIANT)}", arm.observed or 0)
+                for arm in self.arms
+            ]
+        if (value := self.result.observed.value) is None:
+            return []
+        plain, alike = Level("Observed", value), self.result.like_for_like
+        return [Level("Like for like", value - alike.mix), plain] if alike else [plain]
+
+    @cached_property
+    def reference(self) -> Level | None:
+        if self.result.reference is None or not self.observed or is_new(self.result):
             return None
-        twentieths = quantiles(values, n=20, method="inclusive")
-        return twentieths[0], twentieths[-1]
+        name = "Holdout" if self.result.design == "holdout" else "Without launch"
+        return Level(name, self.result.reference)
 
-    @property
-    def control_label(self) -> str:
-        if self.result.launched_in:
-            return "Without the launch"
-        return "Holdout" if self.result.design == "holdout" else "Comparison, rescaled"
+    @cached_property
+    def target(self) -> Level | None:
+        name = "Limit" if self.result.role == "guardrail" else "Target"
+        return None if self.result.expected is None else Level(name, self.result.expected)
+
+    @cached_property
+    def band(self) -> Band | None:
+        result, change = self.result, deciding_change(self.result)
+        if result.observed_range and is_new(result):
+            return Band(*result.observed_range, around=self.observed[0], judged=self.target)
+        if not (self.reference and change) or change.low is None or change.high is None:
+            return None
+        # The level is outside this exactly when the change's range leaves out zero.
+        level = self.observed[0]
+        low, high = level.value - change.high, level.value - change.low
+        if result.kind in ("share", "count") and level.value >= 0:
+            low = max(low, 0)
+        if result.kind == "share" and level.value <= 1:
+            high = min(high, 1)
+        return Band(low, high, around=self.reference, judged=level)
+
+    def label(self, level: Level) -> str:
+        write = self.scale.target if level is self.target else self.scale.level
+        return f"{level.name} {write(level.value)}"
 
     @cached_property
     def control(self) -> list[float | None]:
-        """One value for each of `days`, in the metric's own units."""
-        if self.result.launched_in:
-            return [each.control for each in self.days]
-        if self.result.design != "holdout":
-            return self._rescaled_comparison()
-        # Before launch the holdout is part of the baseline, so it is already drawn.
-        return [each.control if each.day >= self.brief.day_one else None for each in self.days]
+        """For each of `days`, what it would have read without the launch."""
+        # The older methods only repeat the baseline's weekdays, which adds nothing to its level.
+        repeats = self.result.design == "before_after" and not self.result.forecast
+        if repeats or not self.reference:
+            return [None] * len(self.days)
+        # How well other series tracked the metric before launch is worth seeing.
+        tracks = self.result.design in ("comparison", "synthetic_control")
+        return [it.control if tracks or it.day >= self.brief.day_one else None for it in self.days]
 
     @property
-    def has_control(self) -> bool:
-        return any(value is not None for value in self.control)
+    def control_label(self) -> str | None:
+        if all(value is None for value in self.control):
+            return None
+        return "Daily holdout" if self.result.design == "holdout" else "Daily forecast"
+
+    @property
+    def known_changes(self) -> list[date]:
+        first, last = self.days[0].day, self.days[-1].day
+        return [day for day in self.result.known_changes if first < day <= last]
 
     def used_as(self, use: DayUse) -> list[DayPoint]:
         return [point for point in self.days if point.use == use]
 
     @property
     def alt_text(self) -> str:
-        title = shortened(row_of(self.result).title, _LONGEST_SPOKEN_TITLE)
+        row = row_of(self.result, early=self.brief.early)
+        levels = filter(None, (*self.observed, self.reference, self.target))
         sentences = [
-            f"Line chart of {title}, day by day from {long_date(self.days[0].day)} "
-            f"to {long_date(self.days[-1].day)}",
+            f"Line chart of {shortened(row.title, _LONGEST_SPOKEN_TITLE)}, day by day from "
+            f"{long_date(self.days[0].day)} to {long_date(self.days[-1].day)}",
             f"{self.launch_label} on {long_date(self.brief.day_one)}",
-            *self._figures_in_words(),
+            *map(self.label, levels),
+            *self._band_in_words(),
+            row.outcome,
             *self._marks_in_words(),
         ]
         return shortened(". ".join(sentences) + ".", _LONGEST_ALT_TEXT)
 
-    def _figures_in_words(self) -> list[str]:
-        result, row = self.result, row_of(self.result, early=self.brief.early)
-        figures = (
-            (f"Without the launch: {row.without_launch}", result.reference),
-            (f"Observed: {row.observed}", result.observed.value),
-            (f"Expected: {row.expected}", result.expected),
-            (f"Change: {row.change}", result.change),
-        )
-        return [*(words for words, figure in figures if figure is not None), row.outcome]
+    def _band_in_words(self) -> list[str]:
+        if (band := self.band) is None:
+            return []
+        ends = f"{self.scale.level(band.low)} to {self.scale.level(band.high)}"
+        said = [f'A band from {ends} is the 95% range of "{band.around.name}"']
+        if level := band.judged:
+            side = "above" if level.value > band.high else "inside"
+            said.append(f'"{level.name}" is {"below" if level.value < band.low else side} the band')
+        return said
 
     def _marks_in_words(self) -> list[str]:
         said = []
-        if self.usual_range:
-            said.append("A band marks the usual range, the middle 90% of baseline days")
-        if self.has_control and self.result.design == "holdout":
-            said.append("A second line shows the holdout")
-        elif self.has_control and self.result.launched_in:
-            said.append("A second line shows what it would have been without the launch")
-        elif self.has_control:
-            said.append("A second line shows the comparison series, rescaled to the baseline")
+        if self.control_label:
+            said.append(f"A dotted line shows the {self.control_label.lower()}")
+        if known := self.known_changes:
+            said.append(f"Other known changes: {listed([long_date(day) for day in known])}")
         apart = [
             f"{counted(len(days), 'day')} {label.lower()}"
             for use, label in SET_APART.items()
             if (days := self.used_as(use))
         ]
         return [*said, f"Not counted: {listed(apart)}"] if apart else said
-
-    def _rescaled_comparison(self) -> list[float | None]:
-        pairs = [
-            (each.value, each.control)
-            for each in self.used_as("baseline")
-            if each.value is not None and each.control is not None
-        ]
-        if not pairs:
-            return [None] * len(self.days)
-        own, other = (fmean(values) for values in zip(*pairs, strict=True))
-        # A ratio across zero would flatten the series or turn it upside down, so slide it instead.
-        factor, shift = (own / other, 0.0) if own * other > 0 else (1.0, own - other)
-        return [
-            None if each.control is None else each.control * factor + shift for each in self.days
-        ]

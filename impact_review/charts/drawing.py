@@ -3,13 +3,12 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import BytesIO
 
 from impact_review.charts.content import ChartContent
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.receipts import DayPoint
 
-# Matplotlib is not safe to draw with from two threads, and is no quicker for it.
+# A font holds the words that it is setting, so two threads cannot share one.
 _DRAWING = threading.Lock()
 
 
@@ -25,11 +24,8 @@ def draw_chart(result: MetricResult, points: Sequence[DayPoint], brief: Brief) -
     if not content.has_values:
         return None
     # Matplotlib takes seconds to import, which only those who draw should wait for.
-    from impact_review.charts.layout import as_image, lay_out
+    from impact_review.charts.layout import lay_out
+    from impact_review.charts.painting import as_png
 
     with _DRAWING:
-        image = as_image(lay_out(content))
-    png = BytesIO()
-    # Harder compression takes as long as the drawing, and saves a twentieth of the size.
-    image.save(png, "png", compress_level=1)
-    return Chart(png.getvalue(), content.alt_text)
+        return Chart(as_png(lay_out(content)), content.alt_text)

@@ -1,25 +1,75 @@
-"""The lines, bands and markers of a chart. Importing this module loads Matplotlib."""
+"""The lines, bands and markers of a chart, placed by day and by value."""
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from enum import StrEnum
+from itertools import groupby
 
-from matplotlib.artist import Artist
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
-from matplotlib.transforms import Bbox, BboxTransform, BboxTransformTo, blended_transform_factory
-
-from impact_review.charts.content import SET_APART, ChartContent
+from impact_review.charts.content import SET_APART, ChartContent, Level
 from impact_review.review.receipts import DayUse
 
-# Okabe-Ito colours. Every mark also has a shape, dash or hatch of its own.
-BLACK, BLUE, SKY = "#000000", "#0072B2", "#56B4E9"
-GREEN, VERMILION, PURPLE = "#009E73", "#D55E00", "#CC79A7"
-_HATCH_GREY, _SHADE = "#999999", "#E69F0055"
 
+class Colour(StrEnum):
+    """Okabe and Ito's, and tints of them. Every mark also has a shape or a dash of its own."""
+
+    BLACK = "#000000"
+    GREY = "#888888"
+    PALE_GREY = "#E3E3E3"
+    WHITE = "#FFFFFF"
+    BLUE = "#0072B2"
+    SKY = "#56B4E9"
+    PALE_BLUE = "#D0E9F8"
+    GREEN = "#009E73"
+    ORANGE = "#E69F00"
+    PALE_ORANGE = "#F7DFAA"
+    VERMILION = "#D55E00"
+    PURPLE = "#B5538A"
+
+
+@dataclass(frozen=True)
+class Style:
+    """Lengths are in points. A higher layer covers a lower one."""
+
+    colour: Colour
+    width: float = 0
+    dashes: tuple[float, ...] | None = None
+    fill: Colour | None = None
+    hatch: str = ""
+    # Drawn at each point, in place of a line through them.
+    marker: str = ""
+    size: float = 0
+    layer: int = 0
+
+    @property
+    def is_area(self) -> bool:
+        return not self.width
+
+
+Stroke = Sequence[tuple[float, float]]
+# As a value, these stand for the plot's edges.
+BOTTOM, TOP = -math.inf, math.inf
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    strokes: Sequence[Stroke]
+    style: Style
+    # Its words in the legend. Marks with the same words share an entry.
+    label: str | None = None
+
+
+_BAR = Style(Colour.BLACK, 2.4, layer=6)
+# For the levels after the first: the other arms, or the plain figure beside like for like.
+_OTHER_BARS = (
+    Style(Colour.ORANGE, 2, (7, 1.5), layer=5),
+    Style(Colour.SKY, 2, (2, 1.5), layer=5),
+    Style(Colour.GREY, 2, (5, 1.5, 1.5, 1.5), layer=5),
+)
+_BAND = Style(Colour.PALE_BLUE, fill=Colour.PALE_BLUE, layer=-2)
+_DAILY = Style(Colour.BLUE, 1, layer=3)
 # The marker for a day with a value, and the hatch for a day with none. With no hatch, every such
 # day is shaded.
 _SHAPES: dict[DayUse, tuple[str, str]] = {
@@ -32,131 +82,108 @@ _SHAPES: dict[DayUse, tuple[str, str]] = {
 }
 _CROWDED_DAYS = 120
 
-# A legend entry: its words, and the marks that they explain.
-Key = tuple[str, tuple[Artist, ...]]
 
-
-class Plot:
-    """Where marks go. Matplotlib's Axes would do, but costs more than the rest of a chart."""
-
-    def __init__(self, figure: Figure) -> None:
-        self.figure = figure
-        # The days and values in view, and their place in pixels. Both are set after the marks.
-        self.view, self.area = Bbox.unit(), Bbox.unit()
-        self.values: list[float] = []
-        self.data, edges = BboxTransform(self.view, self.area), BboxTransformTo(self.area)
-        # In these, one direction runs from 0 at one edge to 1 at the other.
-        self.across = blended_transform_factory(edges, self.data)
-        self.upright = blended_transform_factory(self.data, edges)
-
-    def line(self, x: Sequence[float], y: Sequence[float], **style: Any) -> Line2D:
-        style.setdefault("transform", self.data)
-        line = Line2D(x, y, **style)
-        if line.get_transform() is not self.upright:
-            self.values += [each for each in y if not math.isnan(each)]
-        self.figure.add_artist(line)
-        return line
-
-    def level(self, value: float, **style: Any) -> Line2D:
-        return self.line([0, 1], [value] * 2, transform=self.across, **style)
+def marks_of(content: ChartContent) -> list[Mark]:
+    """In the legend's order."""
+    return [
+        *_figures(content),
+        *_series(content),
+        *_moments(content),
+        *(mark for use in SET_APART for mark in _set_apart(content, use)),
+    ]
 
 
 def position(day: date) -> int:
     return day.toordinal()
 
 
-def draw_marks(plot: Plot, content: ChartContent) -> list[Key]:
-    launch = [launch_position(content)] * 2
-    plot.line(launch, [0, 1], transform=plot.upright, color=BLACK, linewidth=1, gid="launch")
-    return [
-        *_figures(plot, content),
-        *_series(plot, content),
-        *_usual_range(plot, content),
-        *(key for use in SET_APART for key in _set_apart(plot, content, use)),
-    ]
+def start_of(day: date) -> float:
+    """So that the day's value falls after it."""
+    return position(day) - 0.5
 
 
-def launch_position(content: ChartContent) -> float:
-    """Where day 1 begins, so that its value falls after the line."""
-    return position(content.brief.day_one) - 0.5
+def box(left: float, right: float, low: float, high: float) -> Stroke:
+    return [(left, low), (left, high), (right, high), (right, low)]
 
 
-def _figures(plot: Plot, content: ChartContent) -> Iterator[Key]:
-    observed, expected = content.result.observed, content.result.expected
-    if observed.value is not None:
-        window = [position(observed.start) - 0.5, position(observed.end) - 0.5]
-        bar = plot.line(window, [observed.value] * 2, color=BLACK, gid="observed", zorder=4)
-        bar.set(linewidth=2.4, solid_capstyle="projecting")
-        yield f"Observed {content.scale.level(observed.value)}", (bar,)
-    if expected is not None:
-        colour = VERMILION if content.result.role == "guardrail" else GREEN
-        line = plot.level(expected, color=colour, linewidth=1.6, dashes=(3, 1.5), gid="target")
-        yield content.target_label, (line,)
+def _figures(content: ChartContent) -> Iterator[Mark]:
+    """They lie over the observed days alone, since they say nothing of any others."""
+    window = start_of(content.result.observed.start), start_of(content.result.observed.end)
+
+    def bar(name: str, level: Level, style: Style, ends: Sequence[float] = window) -> Mark:
+        return Mark(name, [[(x, level.value) for x in ends]], style, content.label(level))
+
+    for level, style in zip(content.observed, (_BAR, *_OTHER_BARS), strict=False):
+        yield bar("observed", level, style)
+    if content.reference:
+        yield bar("reference", content.reference, Style(Colour.PURPLE, 1.6, layer=4))
+    if band := content.band:
+        area = box(*window, band.low, band.high)
+        yield Mark("band", [area], _BAND, "Its 95% range")
+    if content.target:
+        colour = Colour.VERMILION if content.result.role == "guardrail" else Colour.GREEN
+        # This one is known before any day has been observed.
+        since_launch = start_of(content.brief.day_one), position(content.days[-1].day) + 0.5
+        yield bar("target", content.target, Style(colour, 1.6, (4.8, 2.4), layer=7), since_launch)
 
 
-def _series(plot: Plot, content: ChartContent) -> Iterator[Key]:
-    values = [None if point.use in SET_APART else point.value for point in content.days]
-    if any(value is not None for value in values):
-        yield "Each day", (_line(plot, content, values, color=BLUE, gid="daily", zorder=3),)
-    if content.has_control:
-        line = _line(plot, content, content.control, color=PURPLE, gid="control", dashes=(1.5, 0.8))
-        yield content.control_label, (line,)
+def _series(content: ChartContent) -> Iterator[Mark]:
+    counted = [None if point.use in SET_APART else point for point in content.days]
+    if content.arms:
+        first, *others = (arm.variant for arm in content.arms)
+        values = [it and (it.arms.get(first) if it.use == "observed" else it.value) for it in counted]
+        for variant, bar in zip(others, _OTHER_BARS, strict=False):
+            of_arm = [it and it.arms.get(variant) for it in counted]
+            yield from _line("arm", content, of_arm, Style(bar.colour, 0.7, layer=2))
+    else:
+        values = [point and point.value for point in counted]
+    yield from _line("daily", content, values, _DAILY, "Each day")
+    dotted = Style(Colour.PURPLE, 0.9, (1.4, 1), layer=2)
+    yield from _line("control", content, content.control, dotted, content.control_label)
 
 
 def _line(
-    plot: Plot, content: ChartContent, values: Sequence[float | None], **style: object
-) -> Artist:
+    name: str,
+    content: ChartContent,
+    values: Sequence[float | None],
+    style: Style,
+    label: str | None = None,
+) -> Iterator[Mark]:
+    points = zip((position(point.day) for point in content.days), values, strict=True)
+    runs = [
+        [(x, y) for x, y in run if y is not None]
+        for is_gap, run in groupby(points, key=lambda point: point[1] is None)
+        if not is_gap
+    ]
+    if len(values) >= _CROWDED_DAYS:
+        style = replace(style, width=0.6)
+    if runs:
+        yield Mark(name, runs, style, label)
     # A day with a gap on both sides has no line to be part of, and would vanish without a dot.
-    padded = [None, *values, None]
-    alone = [padded[at] is None and padded[at + 2] is None for at in range(len(values))]
-    line = plot.line(
-        [position(point.day) for point in content.days],
-        [math.nan if value is None else value for value in values],
-        linewidth=1.3 if len(values) < _CROWDED_DAYS else 0.7,
-    )
-    if any(dot and value is not None for dot, value in zip(alone, values, strict=True)):
-        line.set(marker="o", markersize=2.5, markevery=alone)
-    line.update(style)
-    return line
+    if alone := [run for run in runs if len(run) == 1]:
+        dot = replace(style, marker="o", size=2, fill=style.colour, dashes=None)
+        yield Mark(f"{name}_alone", alone, dot)
 
 
-def _usual_range(plot: Plot, content: ChartContent) -> Iterator[Key]:
-    if usual := content.usual_range:
-        band = Rectangle((0, usual[0]), 1, usual[1] - usual[0], transform=plot.across, zorder=0)
-        band.set(color=SKY, alpha=0.25, linewidth=0, gid="usual")
-        plot.figure.add_artist(band)
-        plot.values += usual
-        yield "Usual range", (band,)
+def _moments(content: ChartContent) -> Iterator[Mark]:
+    def uprights(*days: date) -> list[Stroke]:
+        return [[(start_of(day), BOTTOM), (start_of(day), TOP)] for day in days]
+
+    yield Mark("launch", uprights(content.brief.day_one), Style(Colour.BLACK, 1, layer=2))
+    if known := content.known_changes:
+        yield Mark("known", uprights(*known), Style(Colour.GREY, 1, (3, 2), layer=2), "Known change")
 
 
-def _set_apart(plot: Plot, content: ChartContent, use: DayUse) -> Iterator[Key]:
-    marker, hatch = _SHAPES[use]
+def _set_apart(content: ChartContent, use: DayUse) -> Iterator[Mark]:
+    (marker, hatch), label = _SHAPES[use], SET_APART[use]
     days = {position(point.day): point.value for point in content.used_as(use)}
     values = {at: value for at, value in days.items() if value is not None and marker}
-    marks: list[Artist] = []
+    # Full-height strips, which cannot be mistaken for a value.
     if blank := [at for at in days if at not in values or not hatch]:
-        marks.append(_hatch(plot, blank, hatch, f"{use}_blank"))
+        style = Style(Colour.GREY, fill=None if hatch else Colour.PALE_ORANGE, hatch=hatch)
+        strips = [box(at - 0.5, at + 0.5, BOTTOM, TOP) for at in blank]
+        yield Mark(f"{use}_blank", strips, style, label)
     if values:
-        dots = plot.line(list(values), list(values.values()), marker=marker, linestyle="")
-        size = 4 if len(content.days) < _CROWDED_DAYS else 3
-        dots.set(color=BLUE, markerfacecolor="white", markersize=size, markeredgewidth=0.8)
-        dots.set(gid=use, zorder=3)
-        marks.append(dots)
-    if marks:
-        yield SET_APART[use], tuple(marks)
-
-
-def _hatch(plot: Plot, days: Sequence[int], hatch: str, name: str) -> Artist:
-    """Full-height strips, which cannot be mistaken for a value. Returns a swatch for the legend."""
-    strips = PolyCollection(
-        [[(at - 0.5, 0), (at - 0.5, 1), (at + 0.5, 1), (at + 0.5, 0)] for at in days],
-        transform=plot.upright,
-        gid=name,
-        zorder=1,
-    )
-    swatch = Rectangle((0, 0), 1, 1)
-    fill = "none" if hatch else _SHADE
-    for each in (strips, swatch):
-        each.update({"facecolor": fill, "edgecolor": _HATCH_GREY, "linewidth": 0, "hatch": hatch})
-    plot.figure.add_artist(strips)
-    return swatch
+        size = 3.6 if len(content.days) < _CROWDED_DAYS else 2.8
+        dots = Style(Colour.BLUE, 0.7, fill=Colour.WHITE, marker=marker, size=size, layer=3)
+        yield Mark(use, [list(values.items())], dots, label)

@@ -86,5 +86,7 @@ class DayPoint(Model):
     day: date
     use: DayUse
     value: float | None
-    # The holdout's or the comparison series' value, or what the donors say it would have been.
+    # What it would have been without the launch: the holdout's value, or the method's.
     control: float | None = None
+    # On an observed day of a test, each treated variant's own value.
+    arms: dict[str, float] = {}  # noqa: RUF012 - pydantic copies defaults

@@ -1,37 +1,46 @@
 """Day by day, for charts and receipts."""
 
+import math
 from datetime import date
 
 import numpy as np
 
 from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.rows.daily import Daily
-from impact_review.evidence.rows.series import Series
+from impact_review.evidence.rows.series import Floats, Series
 from impact_review.review.receipts import DayPoint, DayUse
 
 
 def day_points(evidence: Evidence) -> list[DayPoint]:
-    daily, design = evidence.daily, evidence.design
-    treated, control = daily.arms.treated, np.full(len(daily.span), np.nan)
-    if evidence.fit and design != "before_after" and daily.metric.launched_in:
-        control = evidence.fit.by_day(daily.windows)
-    elif daily.arms.control and design != "before_after":
-        control = daily.arms.control.daily_values
+    daily, fit = evidence.daily, evidence.fit
+    treated, by_variant = daily.arms.treated, _by_variant(daily)
     # A holdout's maturing days would mix both arms, so they are not drawn.
     unused = treated if daily.metric.design == "holdout" else daily.loaded
+    values = _known(np.where(treated.usable, treated.daily_values, unused.daily_values))
+    control = _known(fit.by_day(daily.windows)) if fit else {}
     return [
         DayPoint(
             day=day,
             use=_use(daily, day, at),
-            value=_value(treated if treated.usable[at] else unused, at),
-            control=float(control[at]) if np.isfinite(control[at]) else None,
+            value=values.get(at),
+            control=control.get(at),
+            arms={name: own[at] for name, own in by_variant.items() if at in own},
         )
         for at, day in enumerate(daily.span.dates())
     ]
 
 
-def _value(series: Series, at: int) -> float | None:
-    return float(series.numerator[at] / series.denominator[at]) if series.denominator[at] else None
+def _known(values: Floats) -> dict[int, float]:
+    return {at: value for at, value in enumerate(values.tolist()) if math.isfinite(value)}
+
+
+def _by_variant(daily: Daily) -> dict[str, dict[int, float]]:
+    if daily.metric.control is None or "variant" not in daily.frame:
+        return {}
+    rows, _ = daily.rows_by_arm(daily.frame)
+    found = Series.by_label(rows, "variant", daily.metric.kind, daily.span, absent_is_zero=False)
+    observed = daily.arms.treated.usable & daily.arms.treated.within(daily.windows.observed)
+    return {name: _known(series.only(observed).daily_values) for name, series in found.items()}
 
 
 def _use(daily: Daily, day: date, at: int) -> DayUse:
