@@ -8,7 +8,7 @@ from impact_review.charts.content import ChartContent
 from impact_review.review.brief import Brief, MetricResult
 from impact_review.review.receipts import DayPoint
 
-# A font holds the words that it is setting, so two threads cannot share one.
+# The fonts and the surfaces that are painted on are shared, and hold the work in hand.
 _DRAWING = threading.Lock()
 
 

@@ -5,9 +5,10 @@ obey whatever style the host application has set.
 """
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -15,6 +16,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
 from PIL import Image
 
 from impact_review.charts.lettering import DPI, PIXELS_A_POINT, Lettering
@@ -47,12 +49,11 @@ class Picture:
 
 
 def as_png(picture: Picture) -> bytes:
-    size = _pixels(picture.width), _pixels(picture.height)
-    renderer = RendererAgg(*size, DPI)  # type: ignore[no-untyped-call]
-    np.asarray(renderer.buffer_rgba()).fill(255)  # type: ignore[no-untyped-call]
+    renderer, painted, image = _surfaces(_pixels(picture.width), _pixels(picture.height))
+    painted.fill(255)
     for mark in sorted(picture.marks, key=lambda each: each.style.layer):
         _paint(renderer, mark)
-    image = Image.frombytes("RGB", size, renderer.buffer_rgba(), "raw", "RGBX")  # type: ignore[no-untyped-call]
+    image.frombytes(painted, "raw", "RGBX")
     for each in picture.words:
         left, top = each.x + each.lettering.left, picture.height - each.y - each.lettering.top
         image.paste(Colour.BLACK, (_pixels(left), _pixels(top)), each.lettering.ink)
@@ -60,6 +61,13 @@ def as_png(picture: Picture) -> bytes:
     png = BytesIO()
     image.quantize(palette=_palette(), dither=Image.Dither.NONE).save(png, "png", compress_level=1)
     return png.getvalue()
+
+
+@lru_cache(4)
+def _surfaces(width: int, height: int) -> tuple[RendererAgg, NDArray[np.uint8], Image.Image]:
+    """Used again, since fresh memory of this size costs more than painting it."""
+    renderer: Any = RendererAgg(width, height, DPI)  # type: ignore[no-untyped-call]
+    return renderer, np.asarray(renderer.buffer_rgba()), Image.new("RGB", (width, height))
 
 
 def _pixels(points: float) -> int:

@@ -80,7 +80,8 @@ def noting_late_rows(query: Query, receipt: Receipt, kept: Receipt | None) -> Re
 
 
 def _on(span: Span, receipt: Receipt) -> list[list[Cell]]:
-    rows = (row for row in receipt.rows if str(span.start) <= str(row[0]) < str(span.end))
+    start, end = str(span.start), str(span.end)
+    rows = (row for row in receipt.rows if start <= str(row[0]) < end)
     return sorted(rows, key=lambda row: [cell for cell in row if isinstance(cell, str)])
 
 

@@ -20,8 +20,10 @@ _ENOUGH_DAYS_SINCE_LAUNCH = 3
 
 def implausibly_empty(series: Series, windows: Windows) -> Flags:
     """The absent days of `series` that its other days say would have had a row."""
-    chance = _chance_of_an_empty_day(series, windows)
     holes = np.zeros(len(series.span), dtype=bool)
+    if series.usable.all():
+        return holes
+    chance = _chance_of_an_empty_day(series, windows)
     for present, run in groupby(range(len(holes)), key=lambda day: series.usable[day]):
         stretch = list(run)
         holes[stretch] = not present and chance[stretch].prod() < _IMPLAUSIBLE
