@@ -15,16 +15,18 @@ from tests.support.plans import a_plan
 from tests.support.temporal import TemporalServer
 
 REVIEWS = 500
+# A baseline that the machine happened to slow would flatter the ratio, so the quickest counts.
+_BASELINES = 3
 # For every review to be pinned and asleep first. It is four times what two quiet cores need.
 _LEAD = timedelta(seconds=REVIEWS * 0.44)
 
 
 def measure(folder: Path, charts: bool) -> list[Row]:
+    baseline = max(_baseline_rate(folder / f"baseline-{n}") for n in range(_BASELINES))
     with TemporalServer(folder) as server:
-        baseline = REVIEWS / asyncio.run(_baseline(folder, server.address))
         delays = asyncio.run(_reviews(folder / "reviews", server.address, charts))
     rate, label = REVIEWS / max(delays), f"charts {'on' if charts else 'off'}"
-    least = 0.4 if charts else 0.6
+    least = 0.45 if charts else 0.6
     median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[-1]
     return [
         Row(
@@ -37,6 +39,12 @@ def measure(folder: Path, charts: bool) -> list[Row]:
         ),
         Row(f"Due to delivered, {label}", f"median {median:.0f} s, 99th percentile {p99:.0f} s"),
     ]
+
+
+def _baseline_rate(folder: Path) -> float:
+    """On a new server, as the reviews are: one that holds finished runs may be slower."""
+    with TemporalServer(folder) as server:
+        return REVIEWS / asyncio.run(_baseline(folder, server.address))
 
 
 async def _baseline(folder: Path, address: str) -> float:

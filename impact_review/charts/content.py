@@ -129,19 +129,16 @@ class ChartContent:
     @cached_property
     def control(self) -> list[float | None]:
         """For each of `days`, what it would have read without the launch."""
-        # The older methods only repeat the baseline's weekdays, which adds nothing to its level.
-        repeats = self.result.design == "before_after" and not self.result.forecast
-        if repeats or not self.reference:
-            return [None] * len(self.days)
-        # How well other series tracked the metric before launch is worth seeing.
-        tracks = self.result.design in ("comparison", "synthetic_control")
-        return [it.control if tracks or it.day >= self.brief.day_one else None for it in self.days]
+        if self.result.design != "holdout":
+            return [each.control for each in self.days]
+        # Before launch the holdout is part of the baseline, so it is already drawn.
+        return [each.control if each.day >= self.brief.day_one else None for each in self.days]
 
     @property
     def control_label(self) -> str | None:
         if all(value is None for value in self.control):
             return None
-        return "Daily holdout" if self.result.design == "holdout" else "Daily forecast"
+        return "Daily holdout" if self.result.design == "holdout" else "Daily, no launch"
 
     @property
     def known_changes(self) -> list[date]:
@@ -179,7 +176,7 @@ class ChartContent:
     def _marks_in_words(self) -> list[str]:
         said = []
         if self.control_label:
-            said.append(f"A dotted line shows the {self.control_label.lower()}")
+            said.append("A dotted line shows each day without the launch")
         if known := self.known_changes:
             said.append(f"Other known changes: {listed([long_date(day) for day in known])}")
         apart = [

@@ -9,7 +9,16 @@ from matplotlib.ticker import MaxNLocator
 
 from impact_review.charts.content import ChartContent
 from impact_review.charts.lettering import BOLD, SMALL, Lettering
-from impact_review.charts.marks import Colour, Mark, Stroke, Style, box, marks_of, position, start_of
+from impact_review.charts.marks import (
+    Colour,
+    Mark,
+    Stroke,
+    Style,
+    box,
+    marks_of,
+    position,
+    start_of,
+)
 from impact_review.charts.painting import Picture
 from impact_review.review.targets import equal
 from impact_review.review.wording.figures import Scale
@@ -122,7 +131,9 @@ def _value_axis(
         picture.write(label, right - label.width, y - _MIDDLE)
         rule = [(left, y), (_RIGHT, y)]
         picture.marks.append(Mark("grid", [rule], Style(Colour.PALE_GREY, 0.5, layer=-1)))
-    picture.marks.append(Mark("axis", [[(left, bottom), (_RIGHT, bottom)]], Style(Colour.GREY, 0.8)))
+    picture.marks.append(
+        Mark("axis", [[(left, bottom), (_RIGHT, bottom)]], Style(Colour.GREY, 0.8))
+    )
     return axis, left
 
 

@@ -131,7 +131,9 @@ def _series(content: ChartContent) -> Iterator[Mark]:
     counted = [None if point.use in SET_APART else point for point in content.days]
     if content.arms:
         first, *others = (arm.variant for arm in content.arms)
-        values = [it and (it.arms.get(first) if it.use == "observed" else it.value) for it in counted]
+        values = [
+            it and (it.arms.get(first) if it.use == "observed" else it.value) for it in counted
+        ]
         for variant, bar in zip(others, _OTHER_BARS, strict=False):
             of_arm = [it and it.arms.get(variant) for it in counted]
             yield from _line("arm", content, of_arm, Style(bar.colour, 0.7, layer=2))
@@ -171,7 +173,9 @@ def _moments(content: ChartContent) -> Iterator[Mark]:
 
     yield Mark("launch", uprights(content.brief.day_one), Style(Colour.BLACK, 1, layer=2))
     if known := content.known_changes:
-        yield Mark("known", uprights(*known), Style(Colour.GREY, 1, (3, 2), layer=2), "Known change")
+        yield Mark(
+            "known", uprights(*known), Style(Colour.GREY, 1, (3, 2), layer=2), "Known change"
+        )
 
 
 def _set_apart(content: ChartContent, use: DayUse) -> Iterator[Mark]:

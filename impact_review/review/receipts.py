@@ -86,7 +86,7 @@ class DayPoint(Model):
     day: date
     use: DayUse
     value: float | None
-    # What it would have been without the launch: the holdout's value, or the method's.
+    # The holdout's value, or what a comparison series or the donors say it would have been.
     control: float | None = None
     # On an observed day of a test, each treated variant's own value.
     arms: dict[str, float] = {}  # noqa: RUF012 - pydantic copies defaults

@@ -12,12 +12,12 @@ from impact_review.review.receipts import DayPoint, DayUse
 
 
 def day_points(evidence: Evidence) -> list[DayPoint]:
-    daily, fit = evidence.daily, evidence.fit
+    daily = evidence.daily
     treated, by_variant = daily.arms.treated, _by_variant(daily)
     # A holdout's maturing days would mix both arms, so they are not drawn.
     unused = treated if daily.metric.design == "holdout" else daily.loaded
     values = _known(np.where(treated.usable, treated.daily_values, unused.daily_values))
-    control = _known(fit.by_day(daily.windows)) if fit else {}
+    control = _without_the_launch(evidence)
     return [
         DayPoint(
             day=day,
@@ -32,6 +32,14 @@ def day_points(evidence: Evidence) -> list[DayPoint]:
 
 def _known(values: Floats) -> dict[int, float]:
     return {at: value for at, value in enumerate(values.tolist()) if math.isfinite(value)}
+
+
+def _without_the_launch(evidence: Evidence) -> dict[int, float]:
+    """Only where others stand in for it. From history alone it is little more than one level."""
+    # The planned design is asked first, as that needs no fit.
+    if evidence.daily.metric.design == "before_after" or evidence.design == "before_after":
+        return {}
+    return _known(evidence.fit.by_day(evidence.daily.windows)) if evidence.fit else {}
 
 
 def _by_variant(daily: Daily) -> dict[str, dict[int, float]]:
