@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -40,6 +41,9 @@ def _options_of_the_program(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Before NumPy loads. The matrices are small, and its idle threads spin on the other cores.
+    for library in ("OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     try:
         app(arguments, prog_name="impact-review")
     except ImpactReviewError as error:

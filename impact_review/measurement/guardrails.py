@@ -53,7 +53,8 @@ def news_beside(
     shown = {(each.metric, each.date) for each in brief.alerts}
     recovered = {(each.metric, each.recovered_on) for each in brief.alerts if each.recovered_on}
     for evidence in (each for each in readings if each.daily.metric.guardrail):
-        alerts, spots = _examined(review, evidence)
+        own = [each for each in brief.alerts if each.metric == evidence.daily.metric.name]
+        alerts, spots = _examined(review, evidence, own)
         for unseen in _unseen_of(review, evidence.daily.metric).values():
             covers_it = unseen.since < evidence.daily.windows.observed.end
             if covers_it and not spots and _is_back(evidence, unseen, None):
@@ -80,12 +81,13 @@ def unseen_as_they_failed(
 
 
 def _examined(
-    review: Review, evidence: Evidence
+    review: Review, evidence: Evidence, since_launch: list[Alert] | None = None
 ) -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
     """A guardrail that cannot be examined is unseen, and costs the others nothing."""
 
     def examine() -> tuple[list[events.Alerted | events.AlertEnded], list[BlindSpot]]:
-        reading = _GuardrailReading(review, _without_a_stopped_control(evidence))
+        judged = _without_a_stopped_control(evidence)
+        reading = _GuardrailReading(review, judged, since_launch if judged is evidence else None)
         return list(reading.alert_news()), reading.blind_spots
 
     return bounded(
@@ -124,6 +126,8 @@ def _alerts_of_removed_guardrails(review: Review) -> Iterator[events.AlertEnded]
 class _GuardrailReading:
     review: Review
     evidence: Evidence
+    # The evidence's alerts, where a brief has already looked for them.
+    since_launch: list[Alert] | None
 
     def alert_news(self) -> Iterator[events.Alerted | events.AlertEnded]:
         review, name = self.review, self.evidence.daily.metric.name
@@ -204,7 +208,9 @@ class _GuardrailReading:
             it.recovered_on for it in ended if it.metric == metric.name and it.recovered_on
         ]
         first = max(recoveries) + days(1) if recoveries else None
-        found = list(alerts_2.alerts(self.evidence, first))
+        found = self.since_launch
+        if first or found is None:
+            found = list(alerts_2.alerts(self.evidence, first))
         unseen = _unseen_of(self.review, metric).values()
         gone: list[BlindSpot | events.Unseen] = [
             *self.blind_spots,

@@ -60,7 +60,7 @@ class Span:
         return self.start <= day < self.end
 
     def dates(self) -> list[date]:
-        return [self.start + days(offset) for offset in range(len(self))]
+        return list(map(date.fromordinal, range(self.start.toordinal(), self.end.toordinal())))
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import tomllib
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from impact_review.cli import main
 from tests.support.cli import run
 from tests.support.plans import INVITES, OUTSIDER, TICKETS, plan_fields, run_sql, write_warehouse
 
@@ -156,3 +158,11 @@ async def test_start_pins_nothing_when_the_check_fails(team, cli):
     result = await cli("start", "review.yaml")
     assert (result.status, "no such table" in result.err) == (1, True)
     assert "no review" in (await cli("note", team.id, "Hello?")).err
+
+
+def test_numpy_gets_one_thread_unless_told_otherwise(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    monkeypatch.setenv("MKL_NUM_THREADS", "4")
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert (os.environ["OPENBLAS_NUM_THREADS"], os.environ["MKL_NUM_THREADS"]) == ("1", "4")
