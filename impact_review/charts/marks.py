@@ -128,17 +128,14 @@ def _figures(content: ChartContent) -> Iterator[Mark]:
 
 
 def _series(content: ChartContent) -> Iterator[Mark]:
-    counted = [None if point.use in SET_APART else point for point in content.days]
+    values = [None if point.use in SET_APART else point.value for point in content.days]
     if content.arms:
-        first, *others = (arm.variant for arm in content.arms)
-        values = [
-            it and (it.arms.get(first) if it.use == "observed" else it.value) for it in counted
-        ]
-        for variant, bar in zip(others, _OTHER_BARS, strict=False):
-            of_arm = [it and it.arms.get(variant) for it in counted]
+        own, *others = ([it.arms.get(arm.variant) for it in content.days] for arm in content.arms)
+        # Before launch there are no arms, and the line is everyone's.
+        before = sum(point.day < content.brief.day_one for point in content.days)
+        values = values[:before] + own[before:]
+        for of_arm, bar in zip(others, _OTHER_BARS, strict=False):
             yield from _line("arm", content, of_arm, Style(bar.colour, 0.7, layer=2))
-    else:
-        values = [point and point.value for point in counted]
     yield from _line("daily", content, values, _DAILY, "Each day")
     dotted = Style(Colour.PURPLE, 0.9, (1.4, 1), layer=2)
     yield from _line("control", content, content.control, dotted, content.control_label)

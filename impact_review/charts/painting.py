@@ -90,7 +90,7 @@ def _paint(renderer: RendererAgg, mark: Mark) -> None:
         sized = marker.get_transform() + Affine2D().scale(style.size * PIXELS_A_POINT)
         renderer.draw_markers(pen, marker.get_path(), sized, path, _TO_PIXELS, fill)
     else:
-        renderer.draw_path(pen, path, _TO_PIXELS, fill)
+        renderer.draw_path(pen, path, _TO_PIXELS, fill)  # type: ignore[no-untyped-call]
 
 
 @cache
