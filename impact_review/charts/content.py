@@ -85,10 +85,7 @@ class ChartContent:
     def observed(self) -> list[Level]:
         """The first is the one that the headline speaks of."""
         if self.arms:
-            return [
-                Level(f"Variant {shortened(arm.variant, _LONGEST_VARIANT)}", arm.observed or 0)
-                for arm in self.arms
-            ]
+            return [Level(f"Variant {_name(arm)}", arm.observed or 0) for arm in self.arms]
         if (value := self.result.observed.value) is None:
             return []
         plain, alike = Level("Observed", value), self.result.like_for_like
@@ -125,6 +122,10 @@ class ChartContent:
     def label(self, level: Level) -> str:
         write = self.scale.target if level is self.target else self.scale.level
         return f"{level.name} {write(level.value)}"
+
+    @property
+    def daily_label(self) -> str:
+        return f"Daily {_name(self.arms[0])}" if self.arms else "Each day"
 
     @cached_property
     def control(self) -> list[float | None]:
@@ -175,6 +176,8 @@ class ChartContent:
 
     def _marks_in_words(self) -> list[str]:
         said = []
+        if self.arms and (more := len(self.result.arms) - len(self.arms)):
+            said.append(f"Not drawn: {counted(more, 'other variant')}")
         if self.control_label:
             said.append("A dotted line shows each day without the launch")
         if known := self.known_changes:
@@ -185,3 +188,7 @@ class ChartContent:
             if (days := self.used_as(use))
         ]
         return [*said, f"Not counted: {listed(apart)}"] if apart else said
+
+
+def _name(arm: Arm) -> str:
+    return shortened(arm.variant, _LONGEST_VARIANT)

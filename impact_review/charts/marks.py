@@ -136,7 +136,7 @@ def _series(content: ChartContent) -> Iterator[Mark]:
         values = values[:before] + own[before:]
         for of_arm, bar in zip(others, _OTHER_BARS, strict=False):
             yield from _line("arm", content, of_arm, Style(bar.colour, 0.7, layer=2))
-    yield from _line("daily", content, values, _DAILY, "Each day")
+    yield from _line("daily", content, values, _DAILY, content.daily_label)
     dotted = Style(Colour.PURPLE, 0.9, (1.4, 1), layer=2)
     yield from _line("control", content, content.control, dotted, content.control_label)
 

@@ -11,7 +11,7 @@ from impact_review.review.events import Briefed
 from impact_review.review.state import Review
 
 _MOST_IN_A_MESSAGE = 8
-# A chart is about 30 KB.
+# A chart is about 40 KB.
 _MOST_REVIEWS = 500
 
 

@@ -152,6 +152,8 @@ def test_each_arm_has_a_line_and_the_band_is_the_deciding_arms(
     assert set(values(inputs, "arm").values()) == {shares[second] / 100}
     assert band(inputs) == pytest.approx(ends)
     assert levels(inputs, "target") == {f"{target} 25%": 0.25}
+    assert f"Daily {first}" in words(inputs)
+    assert "Not drawn: 2 other variants" in alt_text(changed(inputs, arms=arms * 3))
     # Nobody was in the test before its launch, and those days are not missing.
     assert "Missing" not in words(inputs)
 
