@@ -86,5 +86,7 @@ class DayPoint(Model):
     day: date
     use: DayUse
     value: float | None
-    # The holdout's or the comparison series' value, or what the donors say it would have been.
+    # The holdout's value, or what a comparison series or the donors say it would have been.
     control: float | None = None
+    # On an observed day of a test, each treated variant's own value.
+    arms: dict[str, float] = {}  # noqa: RUF012 - pydantic copies defaults
