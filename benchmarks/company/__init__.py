@@ -1,0 +1,1 @@
+"""Plays a made-up company whose launches have known effects, and grades the briefs."""
