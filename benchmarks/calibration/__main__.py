@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.calibration import tables
+from benchmarks.calibration import many_looks, shapes, tables
 from benchmarks.calibration.doubts import doubted
 from benchmarks.calibration.folder import UnreadableSeries, read_frames
 from benchmarks.calibration.product import File
@@ -47,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         (the_watch, False),
         (messages, False),
         (with_donors, True),
+        (many_looks.standouts_in_real_panels, True),
     ):
         if chosen := {
             name: it for name, it in files.items() if ("segment" in it.frame) == segmented
@@ -55,6 +56,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _show(donors_timing())
     if options.synthetic:
         _show(tables.synthetic(options.launches, options.seed))
+        _show(shapes.planted_rises(5 * options.launches, options.seed))
+        _show(shapes.errors_under_growth(5 * options.launches, options.seed))
+        _show(many_looks.standouts_in_made_up_panels(options.launches, options.seed))
+        _show(many_looks.winners(10 * options.launches, options.seed))
+        _show(many_looks.segments_timing())
 
 
 def _parser() -> argparse.ArgumentParser:

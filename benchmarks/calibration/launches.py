@@ -46,13 +46,13 @@ def fake_launches(
         yield _as_queried(series, windows.queried), windows
 
 
-def lifted(series: Series, window: Span) -> Series:
-    """Each day's value or numerator grows by a quarter; denominators stay as they were.
+def lifted(series: Series, window: Span, lift: float = LIFT) -> Series:
+    """Each day's value or numerator is multiplied; denominators stay as they were.
 
     Counts and shares are rounded on the running total, so that small days get their part of the
     lift. A share stops at its denominator. A mean's squares grow as if every unit had grown.
     """
-    factor = np.where(series.within(window), LIFT, 1.0)
+    factor = np.where(series.within(window), lift, 1.0)
     numerator = series.numerator * factor
     if series.kind in ("count", "share"):
         numerator = np.diff(np.floor(numerator.cumsum() + 0.5), prepend=0.0)

@@ -20,7 +20,7 @@ from impact_review.review.metric import Kind
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import RECEIPT_VERSION, Receipt
 
-_COLUMNS = ("day", "segment", "value", "numerator", "denominator", "sum_squares")
+_COLUMNS = ("day", "segment", "variant", "value", "numerator", "denominator", "sum_squares")
 
 
 @dataclass(frozen=True)

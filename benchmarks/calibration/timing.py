@@ -9,13 +9,11 @@ from impact_review.evidence.inference.methods import Method
 from impact_review.evidence.rows.daily import Daily
 from impact_review.measurement.doubts import doubts_about
 
-_REPEATS = 25
 
-
-def milliseconds(daily: Daily, method: Method) -> tuple[float, float]:
+def milliseconds(daily: Daily, method: Method, repeats: int = 25) -> tuple[float, float]:
     """Without the checks on its rows and with them, taking turns."""
     taken: tuple[list[float], list[float]] = ([], [])
-    for _ in range(_REPEATS):
+    for _ in range(repeats):
         for checked in (False, True):
             unread, started = replace(daily), time.perf_counter()
             _ = checked and doubts_about(unread), Evidence(unread, method).result
