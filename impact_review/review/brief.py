@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
+from pydantic import Field
+
 from impact_review.review.metric import Design, Kind, Role
 from impact_review.review.plan import Debrief
 from impact_review.review.targets import Direction, equal
@@ -343,7 +345,7 @@ class Brief(Model):
     alert_rules: str = "alerts-1"
     holidays: tuple[date, ...] = ()
     # By metric, the launches and rollbacks of earlier reviews in which it clearly moved.
-    known_changes: dict[str, tuple[date, ...]] = {}
+    known_changes: dict[str, tuple[date, ...]] = Field(default_factory=dict)
     metrics: tuple[MetricResult, ...]
     # After an amendment, each metric that it altered, read and judged as first pinned.
     originals: tuple[MetricResult, ...] = ()

@@ -49,9 +49,8 @@ def deciding_change(result: MetricResult) -> Change | None:
 
 def is_new(result: MetricResult) -> bool:
     """It has no baseline, so it is judged by its own level."""
-    return result.observed_range is not None and from_nothing(
-        result.reference, result.observed_range
-    )
+    before = result.baseline.value if result.reference is None else result.reference
+    return result.observed_range is not None and from_nothing(before, result.observed_range)
 
 
 def from_nothing(reference: float | None, observed_range: tuple[float, float]) -> bool:

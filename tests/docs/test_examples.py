@@ -43,7 +43,7 @@ def test_the_preview_example_prints_the_examples_headline(example, capsys):
     runpy.run_path("warehouse.py")["build"](Path("warehouse.db"))
     exec(blocks("docs/api.md", "python")[0], {})
     headline = capsys.readouterr().out.strip()
-    assert headline.startswith("Invite in first week: 21.4%")
+    assert headline.startswith("Invite in first week: no clear change")
     assert headline in " ".join((ROOT / "README.md").read_text().split())
 
 

@@ -89,7 +89,9 @@ def test_the_folder_of_files_gives_a_brief():
     Path("data/signups.csv").write_text(blocks(page, "csv")[0] + "".join(rows))
     Path("impact-review.toml").write_text(blocks(page, "toml")[0])
     Path("checklist.yaml").write_text(blocks(page, "yaml")[0])
-    assert "activation: 20.5%" in run(*shlex.split(blocks(page, "sh")[0])[1:]).words.lower()
+    said = run(*shlex.split(blocks(page, "sh")[0])[1:]).words
+    assert "Activation: no clear change" in said
+    assert "20.5%" in said
 
 
 async def test_the_example_corrects_a_launch_date(team, cli):

@@ -86,17 +86,18 @@ def test_weeks_show_an_effect_fading():
     ]
 
 
-def test_a_change_of_mix_is_named():
+def test_an_older_method_names_a_change_of_mix():
     rows = steady(HISTORY, 50, 500, "ads") + steady(HISTORY, 200, 500, "direct")
     rows += steady(WEEK, 80, 800, "ads") + steady(WEEK, 80, 200, "direct")
-    text = caveats(read("share", rows, extra=["segment"]))["mix_shift"]
+    text = caveats(read("share", rows, extra=["segment"], method="donors-1"))["mix_shift"]
     assert '"ads" went from 50% to 80%' in text
     assert "lowers the figure by 9.0 pt" in text
 
 
-def test_steady_growth_is_named():
+def test_an_older_method_names_steady_growth():
     rows = [(day(number), 1000 + 3 * number) for number in range(-199, 8)]
-    assert "already rising by about 21 a week" in caveats(read("count", rows))["trend"]
+    brief = read("count", rows, method="donors-1")
+    assert "already rising by about 21 a week" in caveats(brief)["trend"]
 
 
 def test_a_wrong_assumption_about_the_baseline_is_named():
@@ -124,7 +125,9 @@ def test_the_most_important_caveat_comes_first():
     assert codes == ["bad_rows", "missing_days", "short_history", "immature"]
 
 
-def test_one_zero_day_does_not_turn_a_comparison_by_ratio_into_one_by_difference():
+# A forecast learns a little from every past week, even the one with the zero.
+@pytest.mark.parametrize(("method", "within"), [("donors-1", 1e-6), ("forecast-1", 1e-3)])
+def test_one_zero_day_does_not_turn_a_comparison_by_ratio_into_one_by_difference(method, within):
     rows = [
         (day(-150), 0, "us"),
         *steady(set(HISTORY) - {-150}, 100, "us"),
@@ -133,8 +136,8 @@ def test_one_zero_day_does_not_turn_a_comparison_by_ratio_into_one_by_difference
     rows += steady(HISTORY, 10_000, "rest") + steady(WEEK, 11_000, "rest")
     # A swing that both had long ago, so that the comparison is worth keeping.
     rows = [(when, x * (2 if day(-120) <= when < day(-60) else 1), arm) for when, x, arm in rows]
-    result = read("level", rows, {"control": {"variant": "rest"}}, extra=["variant"]).metrics[0]
-    assert result.reference == pytest.approx(110)
+    brief = read("level", rows, {"control": {"variant": "rest"}}, extra=["variant"], method=method)
+    assert brief.metrics[0].reference == pytest.approx(110, rel=within)
 
 
 def test_a_comparison_series_that_stops_leaves_the_metrics_own_figure():

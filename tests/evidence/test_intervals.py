@@ -10,6 +10,7 @@ from benchmarks.calibration.launches import Reading, lifted
 from benchmarks.calibration.synthetic import START, series_of
 from impact_review.evidence.inference.holdout import pooled
 from impact_review.evidence.inference.methods import METHODS
+from impact_review.evidence.inference.methods.forecast_1 import Forecast
 from impact_review.evidence.rows.daily import Arms
 from impact_review.review.calendar import days
 
@@ -135,12 +136,17 @@ def test_every_released_method_is_frozen():
 @pytest.mark.parametrize("version", METHODS)
 def test_a_method_does_not_look_at_values_after_launch(version):
     series, month = SERIES["share"], windows(30)
-    plain, changed = (
-        METHODS[version].from_history(Arms(each, None), month).drift.variance
+    fits = [
+        METHODS[version].from_history(Arms(each, None), month)
         for each in (series, lifted(series, month.live))
+    ]
+    plain, changed = (
+        fit.forecaster.weights.tolist() if isinstance(fit, Forecast) else fit.drift.variance
+        for fit in fits
     )
     assert plain is not None
     assert plain == changed
+    assert fits[0].estimate(month).reference == fits[1].estimate(month).reference
 
 
 @pytest.mark.filterwarnings("error")

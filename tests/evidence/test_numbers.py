@@ -122,11 +122,15 @@ def test_three_of_ten_is_unconfirmed_and_a_small_sample():
     assert "only 3 of 10" in caveats(brief)["small_sample"]
 
 
-def test_a_ramp_is_left_out_and_a_new_feature_is_judged_on_its_level():
+@pytest.mark.parametrize(
+    ("method", "verdict"), [("donors-1", "met_unconfirmed"), ("forecast-1", "met")]
+)
+def test_a_ramp_is_left_out_and_a_new_feature_is_judged_on_its_level(method, verdict):
     rows = [(day(number), min(25 * number, 350), 1000) for number in MONTH]
-    brief = read("share", rows, {"expect": {"from": "0%", "to": "30%"}}, on=30, ramp_days=14)
+    goal = {"expect": {"from": "0%", "to": "30%"}}
+    brief = read("share", rows, goal, on=30, ramp_days=14, method=method)
     result = brief.metrics[0]
-    assert (result.observed.value, result.change, result.verdict) == (0.35, None, "met_unconfirmed")
+    assert (result.observed.value, result.change, result.verdict) == (0.35, None, verdict)
     half_width = 1.96 * (0.35 * 0.65 / 16_000) ** 0.5
     assert result.observed_range == pytest.approx((0.35 - half_width, 0.35 + half_width), abs=1e-4)
     assert "no baseline" in caveats(brief)["short_history"]

@@ -43,7 +43,11 @@ def test_splitting_a_day_into_segments_changes_no_total(rows, part):
         first, failures = round(successes * part), (units - successes) // 2
         split.append((when, first, first + failures, "a"))
         split.append((when, successes - first, units - first - failures, "b"))
-    assert totals(read("share", split, extra=["segment"])) == totals(read("share", rows))
+    by_segment, whole = totals(read("share", split, extra=["segment"])), totals(read("share", rows))
+    only_with_segments = {"standouts"}
+    if by_segment["like_for_like"]:
+        only_with_segments |= {"like_for_like", "effect", "per_month", "verdict", "waiting"}
+    assert {name for name in whole if by_segment[name] != whole[name]} <= only_with_segments
 
 
 @settings(max_examples=15)

@@ -27,7 +27,8 @@ def figures(case):
             return {"alert": None}
         (alert,) = raised  # These rules give a guardrail one alert at most.
         days_of_it = {"since": str(alert.since), "date": str(alert.date)}
-        return {"alert": alert.text, "value": alert.value, "limit": alert.limit} | days_of_it
+        text = alert.text.replace("fell to", "reached")  # The release had one verb for both ways.
+        return {"alert": text, "value": alert.value, "limit": alert.limit} | days_of_it
     if (fit := evidence.fit) is None:
         return {"design": None}
     arms, windows = case.daily.arms, case.daily.windows

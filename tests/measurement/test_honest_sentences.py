@@ -59,7 +59,8 @@ async def test_a_guardrails_worst_day_and_earlier_breach_are_in_the_headline(
     await driver.until_asked()
     assert [each.metrics[1].verdict for each in driver.briefs] == ["missed", "met"]
     for medium, text in (await media(driver, slack, ledger_cli)).items():
-        said = "within its limit of 4%. It hit 52% on 6 March and was broken at day 7."
+        opening = "within its limit. Errors" if medium == "list" else "within its limit of 4%. It"
+        said = f"{opening} hit 52% on 6 March and was broken at day 7."
         assert (said in text, "No sign of harm to" in text) == (True, False), medium
 
 

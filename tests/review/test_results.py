@@ -143,7 +143,7 @@ def test_guardrails_alone_say_whether_it_did_harm():
     assert said(stated(tickets=BROKEN, review=review)) == (
         "Worsened: Tickets +50% (+40% to +60%), past its limit."
     )
-    assert "went past the limit" in said(stated(tickets={"broken_at": ["Day 7"]}, review=review))
+    assert "Tickets was broken at day 7." in said(stated(tickets={"broken_at": ["Day 7"]}, review=review))
 
 
 async def test_an_alert_after_the_last_brief_counts_as_harm(driver):

@@ -1,9 +1,12 @@
 """A brief from a list of rows, through a real SQLite query."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from impact_review import preview
+from impact_review import Settings, preview
+from impact_review.measurement.preview import read_unpinned, unpinned_brief
+from impact_review.review.seal import SealedPlan
 from tests.support.plans import LAUNCH, a_plan, day, write_table
 
 COLUMNS = {
@@ -20,7 +23,7 @@ def steady(numbers, *cells):
     return [(day(number), *cells) for number in numbers]
 
 
-def read(kind, rows, metric=None, *, on=7, extra=(), launch: date = LAUNCH, **plan):
+def read(kind, rows, metric=None, *, on=7, extra=(), launch: date = LAUNCH, method=None, **plan):
     """The metric under test comes first; a goal that needs no table is added if it is not one."""
     write_table(Path("rows.db"), "rows", [*COLUMNS[kind], *extra], rows)
     metrics = [{"name": "it", "kind": kind, "sql": "SELECT * FROM rows"} | (metric or {})]
@@ -29,7 +32,12 @@ def read(kind, rows, metric=None, *, on=7, extra=(), launch: date = LAUNCH, **pl
             SELECT :start UNION ALL SELECT date(day, '+1 day') FROM days WHERE day < :end
         ) SELECT day, 50 AS value FROM days"""
         metrics.append({"name": "goal", "kind": "level", "sql": sql, "expect": {"rise": 1}})
-    return preview(a_plan(metrics=metrics, **plan), on, launch, {"warehouse": "sqlite:///rows.db"})
+    asked = a_plan(metrics=metrics, **plan), on, launch, {"warehouse": "sqlite:///rows.db"}
+    if method is None:
+        return preview(*asked)
+    reading = read_unpinned(*asked, Settings())
+    sealed = SealedPlan.of(reading.sealed.plan, method)
+    return unpinned_brief(replace(reading, sealed=sealed), Settings())
 
 
 def caveats(brief):

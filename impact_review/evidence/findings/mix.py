@@ -1,7 +1,8 @@
 """A share or a mean also moves when its units change: which they are, and how many."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from impact_review.evidence.inference.methods import Method
 from impact_review.evidence.rows.daily import Arms, Daily
 from impact_review.evidence.rows.series import Floats, Series
 from impact_review.review.brief import LikeForLike, Part, Volume
+from impact_review.review.calendar import Windows
 
 DIMENSION = "segment"
 # The mix has clearly changed at this many standard errors of counting.
 _BEYOND_COUNTING = 3
-# It matters if it accounts for this part of the range's reach, or changes whether the metric moved.
+# It matters from this part of a change that would, or if it changes whether the metric moved.
 _MATERIAL = 0.5
 
 
@@ -25,6 +27,56 @@ class SteadyMix:
     found: LikeForLike
 
 
+@dataclass(frozen=True)
+class Mix:
+    # Each segment's, in the history.
+    rates: Floats
+    # Segment by day.
+    units: Floats
+    # Each segment's units in the baseline, and in the window.
+    before: Floats
+    after: Floats
+
+    @classmethod
+    def of(cls, whole: Series, parts: Iterable[Arms], windows: Windows) -> Self:
+        segments = [each.treated for each in parts]
+        own = (each.value(windows.history) for each in segments)
+        # A segment that is new has no rate of its own.
+        overall = whole.value(windows.history) or 0
+        units = np.array([each.denominator for each in segments])
+        return cls(
+            rates=np.array([overall if each is None else each for each in own]),
+            units=units,
+            before=units[:, whole.cut(windows.baseline)].sum(axis=1),
+            after=units[:, whole.cut(windows.observed)].sum(axis=1),
+        )
+
+    @property
+    def changed(self) -> bool:
+        """Whether the two mixes give different rates, beyond what drawing their units would."""
+        rates, before, after = self.rates, self.before, self.after
+        if not (before.any() and after.any()):
+            return False
+        gap = np.average(rates, weights=after) - np.average(rates, weights=before)
+        spread = np.cov(rates, aweights=before + after, ddof=0)
+        error = np.sqrt(spread * (1 / before.sum() + 1 / after.sum()))
+        return bool(abs(gap) > max(_BEYOND_COUNTING * error, 1e-9 * np.abs(rates).max()))
+
+    def held_steady(self, whole: Series) -> Series:
+        """Each day is scaled from the rate that its own mix would give to the baseline's."""
+        if not self.before.any():
+            return whole
+        usual = np.average(self.rates, weights=self.before)
+        from_mix = self.rates @ self.units / np.maximum(self.units.sum(axis=0), 1e-300)
+        if (self.rates < 0).any():  # A ratio means nothing around zero.
+            shifts = (usual - from_mix) * whole.denominator
+            return replace(whole, numerator=whole.numerator + shifts)
+        factor = np.divide(usual, from_mix, out=np.ones_like(from_mix), where=from_mix > 0)
+        most = whole.denominator if whole.kind == "share" else np.inf
+        squares = None if whole.squares is None else whole.squares * factor**2
+        return replace(whole, numerator=np.minimum(whole.numerator * factor, most), squares=squares)
+
+
 def like_for_like(
     daily: Daily, segments: Mapping[str, Arms], method: Method, plain: Estimate
 ) -> SteadyMix | None:
@@ -32,29 +84,23 @@ def like_for_like(
     treated, windows = daily.arms.treated, daily.windows
     if len(segments) < 2 or plain.change is None or plain.plausible is None:
         return None
-    parts, overall = [each.treated for each in segments.values()], treated.value(windows.history)
-    # A segment that is new has no rate of its own.
-    rates = np.array([_or(each.value(windows.history), overall) for each in parts])
-    units = np.array([each.denominator for each in parts])
-    before, after = (
-        units[:, treated.cut(it)].sum(axis=1) for it in (windows.baseline, windows.observed)
-    )
-    if not (before.any() and after.any() and _differs(rates, before, after)):
+    if not (mix := Mix.of(treated, segments.values(), windows)).changed:
         return None
-    was, now = before / before.sum(), after / after.sum()
-    steady = _with_a_steady_mix(treated, rates, units, float(rates @ was))
-    found = method.estimate(replace(daily.arms, treated=steady), daily.metric.design, windows)
+    steady = replace(daily.arms, treated=mix.held_steady(treated))
+    found = method.estimate(steady, daily.metric.design, windows)
     if found.change is None or found.plausible is None:
         return None
-    mix, (low, high) = plain.change.estimate - found.change.estimate, found.plausible
-    if abs(mix) < _MATERIAL * (high - low) / 2 and moved(found.change) == moved(plain.change):
+    its_part = plain.change.estimate - found.change.estimate
+    is_small = abs(its_part) < _MATERIAL * _size_that_matters(daily, found)
+    if is_small and moved(found.change) == moved(plain.change):
         return None
-    most = int(np.abs((now - was) * (rates - rates @ was)).argmax())
+    was, now = mix.before / mix.before.sum(), mix.after / mix.after.sum()
+    most = int(np.abs((now - was) * (mix.rates - mix.rates @ was)).argmax())
     return SteadyMix(
         found,
         LikeForLike(
             dimension=DIMENSION,
-            mix=mix,
+            mix=its_part,
             change=found.change,
             moved=moved(found.change),
             segment=list(segments)[most],
@@ -64,27 +110,13 @@ def like_for_like(
     )
 
 
-def _or(value: float | None, otherwise: float | None) -> float:
-    return (otherwise or 0) if value is None else value
-
-
-def _differs(rates: Floats, before: Floats, after: Floats) -> bool:
-    """Whether the two mixes give different rates, beyond what drawing their units would."""
-    gap = np.average(rates, weights=after) - np.average(rates, weights=before)
-    spread = np.cov(rates, aweights=before + after, ddof=0)
-    error = np.sqrt(spread * (1 / before.sum() + 1 / after.sum()))
-    return bool(abs(gap) > max(_BEYOND_COUNTING * error, 1e-9 * np.abs(rates).max()))
-
-
-def _with_a_steady_mix(whole: Series, rates: Floats, units: Floats, usual: float) -> Series:
-    """Each day is scaled from the rate that its own mix would give to the `usual` one."""
-    from_mix = rates @ units / np.maximum(units.sum(axis=0), 1e-300)
-    if (rates < 0).any():  # A ratio means nothing around zero.
-        return replace(whole, numerator=whole.numerator + (usual - from_mix) * whole.denominator)
-    factor = np.divide(usual, from_mix, out=np.ones_like(from_mix), where=from_mix > 0)
-    most = whole.denominator if whole.kind == "share" else np.inf
-    squares = None if whole.squares is None else whole.squares * factor**2
-    return replace(whole, numerator=np.minimum(whole.numerator * factor, most), squares=squares)
+def _size_that_matters(daily: Daily, found: Estimate) -> float:
+    """Half the range's width, or a goal's expected change if that is smaller."""
+    assert found.plausible
+    assert found.reference is not None
+    reach, expect = (found.plausible[1] - found.plausible[0]) / 2, daily.metric.expect
+    expected = expect.expected(found.reference) if expect else None
+    return reach if expected is None else min(reach, abs(expected - found.reference) or reach)
 
 
 def volume(daily: Daily, method: Method) -> Volume:

@@ -170,8 +170,9 @@ class Evidence:
         """Only for a metric with no baseline."""
         if not self._explains or self._estimate.plausible or self.design == "holdout":
             return None
-        found = own_range(self.daily)
-        return found if found and from_nothing(self._estimate.reference, found) else None
+        found, reference = own_range(self.daily), self._estimate.reference
+        before = self.daily.baseline if reference is None else reference
+        return found if found and from_nothing(before, found) else None
 
     @cached_property
     def _doubtful_donor(self) -> tuple[str, Estimate] | None:

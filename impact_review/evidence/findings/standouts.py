@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import ndtr, ndtri
 
-from impact_review.evidence.findings.mix import DIMENSION
+from impact_review.evidence.findings.mix import DIMENSION, Mix
 from impact_review.evidence.findings.verdicts import moved
 from impact_review.evidence.inference.fit import Estimate
 from impact_review.evidence.inference.methods import Method
@@ -53,13 +53,14 @@ def standouts(
     # Of two, each differs from the other. The one to name is the one that itself moved.
     by_own_move = sorted(moves, key=lambda name: moves[name].change.by_chance or 0)
     likeliest = sorted(moves, key=from_the_whole, reverse=True) if len(parts) > 2 else by_own_move
-    rest, found = dict(parts), []
+    rest = dict(parts)
+    found: list[str] = []
     for name in likeliest[:_MOST_EXAMINED]:
         # Those already named are left out, or one segment's move would make every other differ.
         others = [arms for other, arms in rest.items() if other != name]
         if not others or len(found) == _MOST_NAMED:
             break
-        theirs = method.estimate(_together(others), daily.metric.design, daily.windows)
+        theirs = method.estimate(_together(others, daily), daily.metric.design, daily.windows)
         other = _move(theirs.reference, theirs.change)
         if other and _chance(moves[name], other, scales) < _LEVEL / (len(moves) - len(found)):
             found.append(name)
@@ -113,7 +114,11 @@ def _chance(one: _Move, other: _Move, scales: Sequence[Scale]) -> float:
     return 2 * float(ndtr(-least * ndtri(0.975)))
 
 
-def _together(parts: list[Arms]) -> Arms:
+def _together(parts: list[Arms], daily: Daily) -> Arms:
     controls = [each.control for each in parts if each.control and each.control.usable.any()]
     control = Series.sum_of(controls) if controls else None
-    return replace(parts[0], treated=Series.sum_of([it.treated for it in parts]), control=control)
+    treated = Series.sum_of([each.treated for each in parts])
+    if daily.metric.is_ratio and control is None:
+        # Or a change of mix among the rest would make an unmoved segment stand out.
+        treated = Mix.of(treated, parts, daily.windows).held_steady(treated)
+    return replace(parts[0], treated=treated, control=control)

@@ -15,6 +15,7 @@ from impact_review.review.wording.gist import (
     lapses,
     reservations_about,
 )
+from impact_review.review.wording.headline import moved_targets
 
 _WORST_FIRST = ("worsened", "cannot_tell", "no_sign_of_harm")
 
@@ -22,6 +23,8 @@ _WORST_FIRST = ("worsened", "cannot_tell", "no_sign_of_harm")
 def latest_gist(review: Review) -> Gist | None:
     """As the latest brief has it, so that a list agrees with the page that it links to."""
     latest, first = _gists(review)
+    if latest and (briefed := review.current_brief):
+        latest = replace(latest, reservations=(*latest.reservations, *moved_targets(briefed.brief)))
     return _beside(latest, "As first pinned", first)
 
 
@@ -75,9 +78,10 @@ def _gist(
     lead = next(iter(goals or guardrails), None)
     if lead is None or lead.effect is None:
         return None
-    harmed = tuple(harms([each for each in every if each.name != lead.name], alerts))
+    others = [each for each in every if each.name != lead.name]
+    harmed = (*harms(others, alerts), *lapses(guardrails))
     if lead.effect == "no_sign_of_harm":
-        return Gist(lead.effect, lead, all_of(guardrails, brief), (*lapses(guardrails), *harmed))
+        return Gist(lead.effect, lead, all_of(guardrails, brief), harmed)
     reservations = (*reservations_about(lead, brief), *harmed)
     return Gist(lead.effect, lead, figures_of(lead, brief, alerts), reservations)
 

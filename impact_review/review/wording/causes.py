@@ -9,6 +9,7 @@ from impact_review.text.english import shortened
 
 _LONGEST_NAME = 40
 _LONGEST_OVERLAP = 200
+_LARGE = 0.1
 _RIVALS: dict[CaveatCode, str] = {
     "shared_move": "Those who did not get the launch moved the same way.",
     "mix_shift": "The mix of segments changed, which alone would move it.",
@@ -44,9 +45,14 @@ def volume_moved(result: MetricResult) -> str:
     if result.volume is None:
         return ""
     base, total = result.volume.denominator, result.volume.numerator
-    if not (base.change and base.reference and is_clear(base.change)):
+    if not (base.change and base.reference):
+        return ""
+    # A mix changes because some segment grew or shrank, so then the total's move is no accident.
+    with_the_mix = result.like_for_like and abs(base.change.estimate) >= _LARGE * base.reference
+    if not (is_clear(base.change) or with_the_mix):
         return ""
     way = "grew" if base.change.estimate > 0 else "shrank"
+    way += "" if is_clear(base.change) else " by about"
     said = f"The group that it is measured on {way} {part_of(base.change, base.reference)}"
     if not (total.change and total.reference):
         return f"{said}."

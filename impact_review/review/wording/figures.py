@@ -118,6 +118,10 @@ class Scale:
             return ""
         return "+" if value > 0 else "-"
 
+    def gap(self, start: float, end: float) -> float:
+        """Between two figures as they are shown, so that a row adds up on its face."""
+        return self.rounded(end) - self.rounded(start)
+
     def rounded(self, value: float) -> float:
         shown = float(self._digits(value).replace(",", ""))
         return shown / 100 if self.kind == "share" else shown

@@ -8,6 +8,7 @@ from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.wording.causes import mix_in_words, other_causes, volume_moved
 from impact_review.review.wording.effects import EFFECTS
 from impact_review.review.wording.figures import Scale
+from impact_review.review.wording.guardrails import lapses_of
 from impact_review.review.wording.sizes import Sizes, a_month, is_clear
 from impact_review.review.wording.verdicts import alone, figure, has_lapsed, is_within, title
 from impact_review.text.english import counted, listed, short_date, shortened
@@ -55,7 +56,7 @@ def _amount(result: MetricResult) -> str:
     if change is None or change.low is None or is_new(result):
         return _level(result)
     is_level = sizes.is_negligible(change.estimate) and not is_clear(change)
-    said = "about level" if is_level else sizes.signed(change.estimate)
+    said = "about level" if is_level else sizes.signed(sizes.estimate(change))
     if change.low != change.high:
         said += f" ({sizes.range(change)})"
     if arm := deciding_arm(result):
@@ -92,9 +93,10 @@ def reservations_about(result: MetricResult, brief: Brief) -> Iterator[str]:
 
 
 def lapses(guardrails: Sequence[MetricResult]) -> Iterator[str]:
-    """What "No sign of harm" would hide."""
-    if lapsed := [title(each) for each in guardrails if has_lapsed(each)]:
-        yield f"{listed(lapsed, most=_MOST_NAMED)} went past the limit for a time."
+    """What an average within its limit would hide."""
+    lapsed = [each for each in guardrails if is_within(each) and has_lapsed(each)]
+    for each in lapsed[:_MOST_NAMED]:
+        yield f"{title(each)} {listed(lapses_of(each))}."
 
 
 def harms(results: Sequence[MetricResult], alerts: Mapping[str, Alert]) -> Iterator[str]:

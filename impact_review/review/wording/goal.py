@@ -14,6 +14,7 @@ from impact_review.text.english import capitalised, listed, shortened
 
 _LONGEST_NAME = 40
 _MOST_ARMS = 3
+_MOSTLY = 0.75
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Goal:
 
     def _clear(self, change: Change) -> str:
         result, month = self.result, self._a_month
-        size = self._sizes.size(change.estimate) if month else self._sizes.size_and_range(change)
+        size = self._sizes.size_of(change) if month else self._sizes.size_and_range(change)
         if result.design == "holdout":
             moved = f"the launch {_raised_or_lowered(change)} {title(result)} by {size}"
             moved = moved if self._when else capitalised(moved)
@@ -104,14 +105,16 @@ class Goal:
             return f"{unchanged} The true change could be anything from {sizes.range(change)}."
         if sizes.is_negligible(change.estimate):
             return f"{self._cannot_tell()} It is about level with {self._yardstick}."
-        gap = f"{sizes.size(change.estimate)} {'above' if change.estimate > 0 else 'below'}"
-        stands = f"{self._cannot_tell()} It is {gap} {self._yardstick}"
+        stands = f"{self._cannot_tell()} It is {self._gap(change)} {self._yardstick}"
         often = how_often(result, self.brief.day)
         if not often or result.doubtful_donor:
             return f"{stands}."
         if result.design == "holdout":
             return f"{stands}, and chance alone gives a gap that large {often}."
         return f"{stands}, and moves that much by itself {often}."
+
+    def _gap(self, change: Change) -> str:
+        return f"{self._sizes.size_of(change)} {'above' if change.estimate > 0 else 'below'}"
 
     def _by_arm(self, best: Arm, change: Change) -> str:
         result, sizes = self.result, self._sizes
@@ -137,16 +140,20 @@ class Goal:
     def _with_the_mix(self, alike: LikeForLike) -> str:
         result, plain = self.result, self.result.change
         assert plain
-        size, mix = self._sizes.size(plain.estimate), mix_in_words(alike)
+        size, mix = self._sizes.size_of(plain), mix_in_words(alike)
+        explained = alike.mix / plain.estimate if plain.estimate else 0
+        if not is_clear(plain) and explained > _MOSTLY:
+            stands = f"{title(result)} is {self._gap(plain)} {self._yardstick}"
+            return self._dated(f"{stands}, but because of a change of mix: {mix}.")
         if not is_clear(plain):
-            return self._labelled("no clear change overall", f", but the mix changed: {mix}.")
-        explained = alike.mix / plain.estimate
+            overall = "cannot tell" if result.effect == "cannot_tell" else "no clear change overall"
+            return self._labelled(overall, f". The mix changed: {mix}.")
         if explained <= 0:
             link = "in spite of"
         elif is_clear(alike.change) and explained < 1:
             link = "partly because of"
         else:
-            link = "but because of" if explained > 0.75 else "but perhaps only because of"
+            link = "but because of" if explained > _MOSTLY else "but perhaps only because of"
         moved = f"{title(result)} {rose_or_fell(plain)} {size} against {self._yardstick}"
         return self._dated(f"{moved}, {link} a change of mix: {mix}.")
 
@@ -173,7 +180,7 @@ class Goal:
                 return f"That is {short} {aim}, though the true change may reach it."
             case "improved_less":
                 return f"That is {short} {aim}."
-            case "flat" if change.low == change.high:
+            case "flat" if sign * change.estimate <= 0:
                 return f"That rules out {aim}."
             case "flat":
                 return f"That rules out {aim}, but not a smaller improvement."

@@ -42,7 +42,7 @@ def not_ruled_out(quiet: Sequence[MetricResult]) -> str:
 
 def is_quiet(result: MetricResult, alerts: Sequence[Alert]) -> bool:
     return result.effect == "no_sign_of_harm" and not (
-        _lapses(result) or _alerts_of(result, alerts)
+        lapses_of(result) or _alerts_of(result, alerts)
     )
 
 
@@ -54,7 +54,7 @@ def _trouble(result: MetricResult, alerts: Sequence[Alert]) -> str:
     if arm := deciding_arm(result):
         named = f"{shortened(result.title, 50)} in variant {shortened(arm.variant, 18)}"
         result = alone(arm, result).model_copy(update={"title": named})
-    alert, lapses, side = _alerted(alerts), _lapses(result), _side(result)
+    alert, lapses, side = _alerted(alerts), lapses_of(result), _side(result)
     also = f" It {listed(lapses)}." if lapses else ""
     if result.no_data_reason:
         return f"{title(result)}{alert} could not be checked ({result.no_data_reason}).{also}"
@@ -79,7 +79,7 @@ def _moved(result: MetricResult) -> str:
     change = result.change
     if not (change and is_clear(change)) or result.moved == result.good_direction:
         return ""
-    size = Sizes.of(result).size(change.estimate)
+    size = Sizes.of(result).size_of(change)
     return f"{title(result)} {rose_or_fell(change)} {size}, to {figure(result, bare=True)}"
 
 
@@ -97,7 +97,7 @@ def _alerted(alerts: Sequence[Alert]) -> str:
     return f" ({'alerts' if alerts[1:] else 'alert'} on {dates}{ended})"
 
 
-def _lapses(result: MetricResult) -> list[str]:
+def lapses_of(result: MetricResult) -> list[str]:
     """What an average hides. A bad day that chance explains is not among them."""
     lapses, worst = [], result.worst_day
     if worst and worst.clear:
@@ -112,6 +112,6 @@ def _lapses(result: MetricResult) -> list[str]:
 def _like_for_like(result: MetricResult) -> str:
     if not (result.like_for_like and (change := deciding_change(result))):
         return ""
-    moved = f"it {rose_or_fell(change)} {Sizes.of(result).size(change.estimate)}"
+    moved = f"it {rose_or_fell(change)} {Sizes.of(result).size_of(change)}"
     found = moved if is_clear(change) else "there is no clear change"
     return f" The mix changed, and like for like {found}."

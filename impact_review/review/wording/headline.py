@@ -20,7 +20,7 @@ Lines = tuple[list[str], list[str], list[str]]
 def with_headline(brief: Brief, plan: Plan, launch_in_doubt: str = "") -> Brief:
     goals = [each for each in brief.metrics if each.role == "goal"]
     first, *rest = _of_goals(goals, brief, plan) if goals else _of_guardrails_alone(brief)
-    parts = ([launch_in_doubt, *first, *_amended(brief)], *rest)
+    parts = ([launch_in_doubt, *first, *moved_targets(brief)], *rest)
     lines = tuple(filter(None, (" ".join(filter(None, line)) for line in parts)))
     return brief.model_copy(update={"headline": " ".join(lines), "headline_lines": lines})
 
@@ -33,7 +33,7 @@ def _of_goals(goals: list[MetricResult], brief: Brief, plan: Plan) -> Lines:
     if used := gaps(goal, brief):
         first.append(f"That is {used}.")
     # A clear change is what a reader would credit to the launch, so its rivals stand beside it.
-    sounds_sure = is_clear(goal.change) or is_clear(deciding_change(goal))
+    sounds_sure = is_clear(goal.change) or is_clear(deciding_change(goal)) or goal.like_for_like
     (first if sounds_sure else second).extend(other_causes(goal, brief))
     second.append(standouts(goal, most=1))
     if goal.effect == "cannot_tell" and not goal.manual:
@@ -65,7 +65,7 @@ def _other_goals(goals: list[MetricResult]) -> list[str]:
     return [*said, f"See {counted(more, 'more goal')} below."] if more else said
 
 
-def _amended(brief: Brief) -> list[str]:
+def moved_targets(brief: Brief) -> list[str]:
     """A target that was moved after the fact must not pass for the one that was promised."""
     now = {each.name: each for each in brief.metrics}
     said = []

@@ -6,6 +6,7 @@ from impact_review.review.brief import Alert, Brief, Caveat, CaveatCode, MetricR
 from impact_review.review.wording.causes import mix_in_words, volume_moved
 from impact_review.review.wording.figures import Scale, bad_day, breach, that_days_limit
 from impact_review.review.wording.learned import compared_with, ruled_out, standouts, waiting
+from impact_review.review.wording.sizes import Sizes
 from impact_review.review.wording.verdicts import how_often_by_chance, title_of, with_its_end
 from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed
 
@@ -26,7 +27,7 @@ def everything(brief: Brief) -> Parts:
         "By chance": [
             f"{each.title}: {text}"
             for each in goals
-            if (text := how_often_by_chance(each, brief.day))
+            if not each.arms and (text := how_often_by_chance(each, brief.day))
         ],
         "Compared with": compared_with(brief),
         "Alert": [with_its_end(each) for each in brief.alerts],
@@ -115,9 +116,10 @@ def _sentences_about_each(brief: Brief, describe: Callable[[MetricResult], str])
 def _mix(result: MetricResult, scale: Scale) -> str:
     if (alike := result.like_for_like) is None:
         return ""
+    change = alike.change.model_copy(update={"estimate": Sizes.of(result).estimate(alike.change)})
     return (
         f"{mix_in_words(alike)}. The change of mix alone gives {scale.signed(alike.mix)}, and "
-        f"like for like the change is {scale.change(alike.change)}. "
+        f"like for like the change is {scale.change(change)}. "
         "The launch itself may have changed the mix"
     )
 

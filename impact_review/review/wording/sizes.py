@@ -11,6 +11,8 @@ from impact_review.review.wording.figures import Scale, percent
 _NARROW = 0.04
 # A rise from next to nothing is clearer in its own units than in thousands of per cent.
 _MOST_TIMES = 10
+# The points of a share below this are too small to picture, and nobody takes "9% lower" for points.
+_TINY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,30 @@ class Sizes:
     scale: Scale
     whole: float | None = None
     decimals: int = 0
+    reference: float | None = None
 
     @classmethod
     def of(cls, result: MetricResult, *, in_units: bool = False) -> "Sizes":
         scale, whole, change = Scale.of(result), result.reference, result.change
         largest = max(abs(result.observed.value or 0), abs(result.expected or 0))
-        if in_units or result.kind == "share" or whole is None or largest >= _MOST_TIMES * whole:
-            return cls(scale)
-        width = change.high - change.low if change and change.low and change.high else 0
-        return cls(scale, whole, decimals=1 if 0 < width < _NARROW * whole else 0)
+        in_points = result.kind == "share" and largest >= _TINY_SHARE
+        if in_units or in_points or whole is None or largest >= _MOST_TIMES * whole:
+            return cls(scale, reference=result.reference)
+        ends = [change.low, change.high] if change and change.low and change.high else [0, 0]
+        wanted = round(100 * (result.expected_change or math.inf) / whole, 0)
+        # Or it could say "-7% to +5%, which rules out the 5% expected".
+        touches = result.role == "goal" and any(round(100 * it / whole) == wanted for it in ends)
+        is_narrow = 0 < ends[1] - ends[0] < _NARROW * whole
+        return cls(scale, whole, decimals=1 if is_narrow or touches else 0)
+
+    def estimate(self, change: Change) -> float:
+        """As the table has it, which is the gap between two rounded figures."""
+        if self.reference is None:
+            return change.estimate
+        return self.scale.gap(self.reference, self.reference + change.estimate) or change.estimate
+
+    def size_of(self, change: Change) -> str:
+        return self.size(self.estimate(change))
 
     def size(self, amount: float) -> str:
         if self.whole is None:
@@ -62,7 +79,9 @@ class Sizes:
         """Of a clear change, whose direction a verb gives: "9.0 pt (3.1 to 14.6)"."""
         ends = sorted((change.low or 0, change.high or 0), key=abs)
         least, most = (self.size(each).removesuffix(" pt") for each in ends)
-        size = self.size(change.estimate)
+        if self.is_negligible(ends[0]) and not self.is_negligible(ends[1]):
+            least = "almost 0"
+        size = self.size_of(change)
         return size if least == most else f"{size} ({least} to {most})"
 
 

@@ -103,7 +103,11 @@ def _days_used(result: MetricResult) -> str:
 def gaps(result: MetricResult, brief: Brief) -> str:
     """Holidays, and days on which nobody entered a holdout, are no gap."""
     codes = {each.code for each in brief.caveats if each.metric == result.name}
-    return _days_used(result) if codes & {"stale", "missing_days", "bad_rows"} else ""
+    if codes & {"stale", "missing_days", "bad_rows"}:
+        return _days_used(result)
+    if "immature" in codes and 0 < result.observed.days < min(7, brief.day / 4):
+        return f"from only its first {counted(result.observed.days, 'day')}"
+    return ""
 
 
 def figures(result: MetricResult) -> str:

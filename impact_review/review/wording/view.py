@@ -156,9 +156,7 @@ def _outcome(result: MetricResult, early: bool) -> str:
 
 
 def _change(result: MetricResult, scale: Scale) -> str:
-    """Between the two figures as they are shown, so that the row adds up on its face."""
     change, observed, reference = result.change, result.observed.value, result.reference
     if change and observed is not None and reference is not None:
-        shown = scale.rounded(observed) - scale.rounded(reference)
-        change = change.model_copy(update={"estimate": shown})
+        change = change.model_copy(update={"estimate": scale.gap(reference, observed)})
     return scale.change(change)

@@ -147,7 +147,8 @@ async def test_the_buttons_work_again_after_slack_drops_the_connection(asked, pe
 
 
 async def test_the_slash_command(listening, asked, person):
-    assert f"New checklist ({listening.id})\nInvites: 23.9%" in await person(HEAD).type("")
+    listed = await person(HEAD).type("")
+    assert f"New checklist ({listening.id})\nInvites rose 3.9 pt against" in listed
     outsider = person(OUTSIDER)
     assert await outsider.type("") == "Nothing waits on you."
     assert "awaiting decision" in await outsider.type(f"show {listening.id}")

@@ -4,7 +4,7 @@ A released method never changes: reviews that are asleep, and `verify`, depend o
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from impact_review.errors import ImpactReviewError
 from impact_review.evidence.inference.fit import Estimate, Fit
@@ -33,7 +33,7 @@ class Method:
     from_history: Callable[[Arms, Windows], Fit | None]
     from_a_holdout: Callable[[Arms], Fit] = Randomized
     alert_bars: AlertBars = AlertBars()
-    support: Support = Support()
+    support: Support = field(default_factory=Support)
 
     def fit(self, arms: Arms, design: Design, windows: Windows) -> Fit | None:
         if design == "holdout":

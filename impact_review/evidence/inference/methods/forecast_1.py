@@ -33,6 +33,8 @@ _MOST_KNOWN_CHANGES = 4
 _HALF_WEIGHT_AGE = 3.0
 # A week is a spike beyond this many of the metric's usual moves from the weeks around it.
 _SPIKE = 3
+# A past day is a freak at this many times that quantile of the history's days.
+_FREAK, _HIGH = 2, 0.97
 # A few smooth days prove little, and a figure that is stuck is smoothest of all.
 _LEAST_ROUGHNESS = 0.5
 _DEGREES_OF_FREEDOM = 8
@@ -80,7 +82,8 @@ class Forecast:
         return self._by_day
 
     def widths_after(self, windows: Windows, more_days: list[int]) -> list[float]:
-        now, cut = self._counted(windows), self.replay.treated.cut(windows.observed)
+        cut = self.replay.treated.cut(windows.observed)
+        now = self._counted(windows)
         net, _ = _against_history(self.replay, windows, (cut.start, cut.stop))
         of_one_day = float(net.sampling_variance[0] * now.sum())
         later = (np.append(now, np.ones(more, bool)) for more in more_days)
@@ -113,7 +116,11 @@ class Forecast:
         rough = _roughness(shifts[np.flatnonzero(counted[: len(shifts)])], self.replay.link)
         rougher = rough / self._usual_roughness if self._usual_roughness else math.nan
         rougher = max(rougher, _LEAST_ROUGHNESS) if math.isfinite(rougher) else 1
-        return expected, math.sqrt(variance * math.sqrt(self.lately * rougher) + sampling_variance)
+        variance *= math.sqrt(self.lately * rougher)
+        if rough > self._usual_roughness:
+            # The mean of days that jump about is unsure, however calm the past was.
+            variance = max(variance, (rough - self._usual_roughness) / 2 / counted.sum())
+        return expected, math.sqrt(variance + sampling_variance)
 
     @cached_property
     def _usual_roughness(self) -> float:
@@ -132,7 +139,9 @@ def _roughness(shifts: Floats, link: Link) -> float:
 
 
 def fit(arms: Arms, windows: Windows) -> Fit | None:
-    replay = donors_1.fit(replace(arms, treated=_once_it_began(arms.treated, windows)), windows)
+    treated = _without_freak_days(_once_it_began(arms.treated, windows), windows)
+    control = arms.control and _without_freak_days(arms.control, windows)
+    replay = donors_1.fit(replace(arms, treated=treated, control=control), windows)
     if replay is None or replay.drift is None or replay.design == "synthetic_control":
         return replay
     changes = _known_changes(windows)
@@ -159,6 +168,17 @@ def _once_it_began(series: Series, windows: Windows) -> Series:
     if series.days_in(empty) < 7 or missed < MIN_EVENTS:
         return series
     return series.only(~series.within(empty))
+
+
+def _without_freak_days(series: Series, windows: Windows) -> Series:
+    """One such day would pass for its weekday's usual rate. A jump that comes monthly is kept."""
+    past = series.usable & series.within(windows.history)
+    if past.sum() < 7 * _FEWEST_WEEKS:
+        return series
+    sizes = np.abs([series.numerator, series.denominator])
+    high = np.quantile(sizes[:, past], _HIGH, axis=1, keepdims=True, method="higher")
+    beyond_counting = _FREAK * high + (MIN_EVENTS if series.kind in ("count", "share") else 0)
+    return series.only(~(past & ((sizes > beyond_counting) & (high > 0)).any(axis=0)))
 
 
 def _known_changes(windows: Windows) -> tuple[date, ...]:
