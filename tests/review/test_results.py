@@ -36,6 +36,7 @@ ROSE = (
 )
 QUIET = {"reference": 20, "change": change(1, -1, 3), "verdict": "met", "moved": "unclear"}
 BROKEN = QUIET | {"change": change(10, 8, 12), "verdict": "missed", "moved": "up"}
+EMPTY = {"start": day(-27), "end": day(1), "days": 0, "value": None}
 MIXED = {
     "change": change(-0.11, -0.13, -0.09),
     "like_for_like": {
@@ -95,7 +96,7 @@ def arm(variant, *ends):
             "about 270 more a month (180 to 360).",
         ),
         (
-            {"reference": None, "change": None, "observed_range": (0.21, 0.23)},
+            {"reference": None, "change": None, "observed_range": (0.21, 0.23), "baseline": EMPTY},
             "Improved, by less than expected: Invites is new, at 22.0% against a target of 25%.",
         ),
     ],

@@ -45,13 +45,15 @@ class Method:
         return fit.estimate(windows) if fit else Estimate()
 
 
-_FITS = {
-    "replay-1": replay_1.fit,
-    "replay-2": replay_2.fit,
-    "donors-1": donors_1.fit,
-    "forecast-1": forecast_1.fit,
+METHODS = {
+    name: Method(fit, alert_bars=bars, support=supported_by(name))
+    for name, fit, bars in (
+        ("replay-1", replay_1.fit, AlertBars()),
+        ("replay-2", replay_2.fit, AlertBars()),
+        ("donors-1", donors_1.fit, AlertBars()),
+        ("forecast-1", forecast_1.fit, AlertBars(since_launch=forecast_1.ALERT_BAR)),
+    )
 }
-METHODS = {name: Method(fit, support=supported_by(name)) for name, fit in _FITS.items()}
 
 
 def method_named(version: str) -> Method:

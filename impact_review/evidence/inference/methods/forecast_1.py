@@ -38,6 +38,8 @@ _FREAK, _HIGH = 2, 0.97
 # A few smooth days prove little, and a figure that is stuck is smoothest of all.
 _LEAST_ROUGHNESS = 0.5
 _DEGREES_OF_FREEDOM = 8
+# A forecast's errors are smaller than a replay's, so a false alert is as rare only at a higher bar.
+ALERT_BAR = 3.5
 
 
 @dataclass(frozen=True)
@@ -139,17 +141,22 @@ def _roughness(shifts: Floats, link: Link) -> float:
 
 
 def fit(arms: Arms, windows: Windows) -> Fit | None:
-    treated = _without_freak_days(_once_it_began(arms.treated, windows), windows)
-    control = arms.control and _without_freak_days(arms.control, windows)
-    replay = donors_1.fit(replace(arms, treated=treated, control=control), windows)
-    if replay is None or replay.drift is None or replay.design == "synthetic_control":
-        return replay
+    simpler = donors_1.fit(replace(arms, treated=_once_it_began(arms.treated, windows)), windows)
+    if simpler is None or simpler.drift is None or simpler.design == "synthetic_control":
+        return simpler
+    replay = replace(
+        simpler,
+        treated=_without_freak_days(simpler.treated, windows),
+        donors=tuple((name, _without_freak_days(it, windows), w) for name, it, w in simpler.donors),
+    )
     changes = _known_changes(windows)
     places = [replay.treated.index(day) for day in changes]
     steps = after(places, len(replay.treated.span))
     weeks = _weeks(replay, windows)
     usual, recent = _movement(replay, windows, steps)
-    if len(weeks.shifts) < _FEWEST_WEEKS or not usual > 1e-24:
+    if len(weeks.shifts) < _FEWEST_WEEKS:
+        return simpler
+    if not usual > 1e-24:  # It has never moved, so there is nothing to learn.
         return replay
     weeks = replace(weeks, shifts=_without_spikes(weeks, steps, _SPIKE * math.sqrt(usual)))
     return Forecast(replay, windows, Forecaster.of(weeks, usual, places), recent / usual, changes)
@@ -173,7 +180,7 @@ def _once_it_began(series: Series, windows: Windows) -> Series:
 def _without_freak_days(series: Series, windows: Windows) -> Series:
     """One such day would pass for its weekday's usual rate. A jump that comes monthly is kept."""
     past = series.usable & series.within(windows.history)
-    if past.sum() < 7 * _FEWEST_WEEKS:
+    if not past.any():
         return series
     sizes = np.abs([series.numerator, series.denominator])
     high = np.quantile(sizes[:, past], _HIGH, axis=1, keepdims=True, method="higher")

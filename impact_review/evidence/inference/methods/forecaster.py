@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.special import softmax
 
 from impact_review.evidence.inference.methods.replays import day_weights
@@ -74,14 +73,13 @@ class Forecaster:
         fixed = (
             np.diag(sampling[:-1]) + sampling[-1] + _KNOWN_CHANGE * movement * changed @ changed.T
         )
-        by_model = np.tensordot(_MODELS, days @ _covariances(days.shape[1]) @ days.T, 1)
-        values, bases = map(
-            np.array, zip(*(eigh(fixed, it, check_finite=False) for it in by_model), strict=True)
-        )
+        whitening, log_determinants = _whitened(days.tobytes(), days.shape)
+        values, turns = np.linalg.eigh(whitening @ fixed @ whitening.swapaxes(1, 2))
+        bases = whitening.swapaxes(1, 2) @ turns
         variances = movement * _SCALES[:, None] + np.maximum(values, 0)[:, None]
         seen = (weeks.shifts[:-1] - weeks.shifts[-1]) @ bases
         misfit = (seen[:, None] ** 2 / variances + np.log(variances)).sum(axis=2) / 2
-        prior = np.log(_TRUST) + np.linalg.slogdet(bases)[1]
+        prior = np.log(_TRUST) + log_determinants
         weights = softmax(prior[:, None] - misfit)
         return cls(weeks, movement, known_changes, bases, variances, weights)
 
@@ -108,6 +106,18 @@ class Forecaster:
 def after(changes: Sequence[int], length: int) -> Floats:
     """Change by day: 1 from the change on."""
     return (np.arange(length) >= np.array(changes)[:, None]).astype(float)
+
+
+@lru_cache(maxsize=8)
+def _whitened(packed: bytes, shape: tuple[int, int]) -> tuple[Floats, Floats]:
+    """For each model, what makes these weeks independent, and the log of its determinant.
+
+    It depends only on which days count, so a metric's segments share it.
+    """
+    days = np.frombuffer(packed).reshape(shape)
+    by_model = np.tensordot(_MODELS, days @ _covariances(shape[1]) @ days.T, 1)
+    whitening = np.linalg.inv(np.linalg.cholesky(by_model))
+    return whitening, np.linalg.slogdet(whitening)[1]
 
 
 @lru_cache(maxsize=4)
