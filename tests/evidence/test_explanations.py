@@ -61,7 +61,7 @@ def test_a_rate_that_rises_because_people_are_turned_away_says_so():
     assert volume.denominator.change.estimate == pytest.approx(-900, rel=0.05)
     assert volume.numerator.change.estimate == pytest.approx(-90, abs=20)
     assert "ads went from 25% to 3% of the total" in brief.headline_lines[0]
-    assert "shrank 2" in brief.headline_lines[0]
+    assert "% fewer cases than usual" in brief.headline_lines[0]
     assert "a month" not in brief.headline
 
 

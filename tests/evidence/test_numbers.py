@@ -238,4 +238,4 @@ def test_a_clear_rise_is_said_though_its_target_is_too_close_to_confirm():
     assert re.match(
         r"So far, It rose 10.2 pt against .*, to 30.2%: about 3,060 more a month", first
     )
-    assert second == "That reaches the target of 30%, though the true change may be smaller."
+    assert second == "That would reach the target of 30%, but the true change may be smaller."

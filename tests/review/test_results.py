@@ -112,7 +112,7 @@ UNKNOWN = {"reference": None, "change": None, "moved": "no_data"}
 @pytest.mark.parametrize(
     ("given", "reservation"),
     [
-        ({"invites": {"volume": {"numerator": UNKNOWN, "denominator": FEWER}}}, "shrank 25%"),
+        ({"invites": {"volume": {"numerator": UNKNOWN, "denominator": FEWER}}}, "25% fewer cases"),
         ({"invites": {"doubtful_donor": "France"}}, "France"),
         ({"caveats": [("overlap", None)]}, "Other changes on these days"),
         ({"caveats": [("shared_move", "invites")]}, "did not get the launch"),
@@ -144,7 +144,9 @@ def test_guardrails_alone_say_whether_it_did_harm():
     assert said(stated(tickets=BROKEN, review=review)) == (
         "Worsened: Tickets +50% (+40% to +60%), past its limit."
     )
-    assert "Tickets was broken at day 7." in said(stated(tickets={"broken_at": ["Day 7"]}, review=review))
+    assert "Tickets was broken at day 7." in said(
+        stated(tickets={"broken_at": ["Day 7"]}, review=review)
+    )
 
 
 async def test_an_alert_after_the_last_brief_counts_as_harm(driver):

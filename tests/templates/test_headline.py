@@ -143,10 +143,11 @@ def test_a_rate_that_rose_on_fewer_people_promises_no_more_of_them():
         "numerator": {"reference": 80, **measured(-12.8, 5)},
     }
     first = told(GAIN | {"volume": fewer}).headline_lines[0]
-    assert ("shrank 25%, and in absolute numbers it fell 16%." in first, "month" in first) == (
-        True,
-        False,
+    assert first.endswith(
+        "It covers 25% fewer cases than usual, because of the launch or something else. "
+        "As a total, it fell 16%."
     )
+    assert "month" not in first
 
 
 @pytest.mark.parametrize(
@@ -167,7 +168,11 @@ def test_a_doubtful_donor_and_a_standout_are_named():
 
 def test_a_new_feature_at_half_its_target_does_not_sound_like_a_success():
     new = goal(-0.349, 0, "missed", reference=None, change=None, moved="no_data", expected=0.1)
-    new |= {"observed_range": (0.045, 0.057), "still_climbing": True}
+    new |= {
+        "observed_range": (0.045, 0.057),
+        "still_climbing": True,
+        "baseline": DAYS | {"value": None},
+    }
     brief = told(new, expect={"to": "10%"})
     assert brief.headline_lines[0] == (
         "Activation: 5.1% (255 of 5,000), short of the target of 10%. It is still climbing."
@@ -245,7 +250,7 @@ def test_guardrails_alone_lead_with_the_harm_or_with_what_is_not_ruled_out():
     latency = tickets(0, 40, "met_unconfirmed", name="latency", title="Latency")
     assert told(latency, tickets(68, 20, "missed")).headline.startswith("Tickets rose 34%")
     assert told(latency).headline_lines == (
-        "No sign of harm to Latency. Harm past the limit is not ruled out for Latency.",
+        "No sign of harm to Latency, but the data cannot rule out harm past the limit.",
     )
 
 

@@ -36,7 +36,7 @@ def test_by_chance_is_the_tail_of_the_range_and_is_said_as_a_frequency():
         "about 1 time in 17."
     )
     assert second.startswith(
-        "Neither the 1 pt expected nor no effect is ruled out (-0.1 to +4.1 pt)"
+        "The truth could be the 1 pt expected, or no effect at all (-0.1 to +4.1 pt)"
     )
     assert sections(brief)["Ruled out"] == [
         "A fall of more than 0.1 pt, or a rise of more than 4.1 pt."

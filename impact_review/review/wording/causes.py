@@ -51,12 +51,14 @@ def volume_moved(result: MetricResult) -> str:
     with_the_mix = result.like_for_like and abs(base.change.estimate) >= _LARGE * base.reference
     if not (is_clear(base.change) or with_the_mix):
         return ""
-    way = "grew" if base.change.estimate > 0 else "shrank"
-    way += "" if is_clear(base.change) else " by about"
-    said = f"The group that it is measured on {way} {part_of(base.change, base.reference)}"
+    fewer = "more" if base.change.estimate > 0 else "fewer"
+    about = "" if is_clear(base.change) else "about "
+    cases = f"{about}{part_of(base.change, base.reference)} {fewer} cases than usual"
+    said = f"It covers {cases}, because of the launch or something else."
     if not (total.change and total.reference):
-        return f"{said}."
-    if not is_clear(total.change):
-        return f"{said}, and in absolute numbers there is no clear change."
-    moved = f"{rose_or_fell(total.change)} {part_of(total.change, total.reference)}"
-    return f"{said}, and in absolute numbers it {moved}."
+        return said
+    size = part_of(total.change, total.reference)
+    if is_clear(total.change):
+        return f"{said} As a total, it {rose_or_fell(total.change)} {size}."
+    side = "higher" if total.change.estimate > 0 else "lower"
+    return f"{said} As a total it is {size} {side}, which could be chance."

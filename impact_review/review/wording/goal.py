@@ -9,7 +9,14 @@ from impact_review.review.targets import Expectation
 from impact_review.review.wording.causes import mix_in_words, volume_moved
 from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.sizes import Sizes, a_month, is_clear, rose_or_fell
-from impact_review.review.wording.verdicts import figure, how_often, is_within, out_of, title
+from impact_review.review.wording.verdicts import (
+    figure,
+    how_often,
+    is_early_sign,
+    is_within,
+    out_of,
+    title,
+)
 from impact_review.text.english import capitalised, listed, shortened
 
 _LONGEST_NAME = 40
@@ -121,7 +128,7 @@ class Goal:
         others = [each for each in result.arms if each is not best]
         clear = [(it, it.change) for it in others if it.change and is_clear(it.change)]
         said = [
-            f"{_name(arm)} {_raised_or_lowered(its)} it by {sizes.size_and_range(its)}."
+            f"{_name(arm)} seems to have {_raised_or_lowered(its)} it by {sizes.size_and_range(its)}."
             for arm, its in clear[:_MOST_ARMS]
         ]
         if not is_clear(change):
@@ -171,15 +178,18 @@ class Goal:
         if sign * wanted <= 0:
             return f"It would have reached {aim} without the launch."
         short = "less than" if self.expect.to is None else "short of"
+        that = f"{_name(arm)}'s result" if (arm := deciding_arm(result)) else "That"
         match result.effect:
             case "improved" if result.verdict == "met":
-                return f"Even at worst, that reaches {aim}."
+                return f"{that} reaches {aim}, even at worst."
+            case "improved" if is_early_sign(result, self.brief):
+                return f"It is too early to say whether it reaches {aim}."
             case "improved" if sign * change.estimate >= sign * wanted:
-                return f"That reaches {aim}, though the true change may be smaller."
+                return f"{that} would reach {aim}, but the true change may be smaller."
             case "improved":
-                return f"That is {short} {aim}, though the true change may reach it."
+                return f"{that} is {short} {aim}, though the true change may reach it."
             case "improved_less":
-                return f"That is {short} {aim}."
+                return f"{that} is {short} {aim}."
             case "flat" if sign * change.estimate <= 0:
                 return f"That rules out {aim}."
             case "flat":
@@ -187,7 +197,7 @@ class Goal:
             case "worsened":
                 return self._target
         shown = "" if result.arms or result.like_for_like else f" ({self._sizes.range(change)})"
-        return f"Neither {aim} nor no effect is ruled out{shown}."
+        return f"The truth could be {aim}, or no effect at all{shown}."
 
     @property
     def _aim(self) -> str:
@@ -212,8 +222,9 @@ class Goal:
     @property
     def _a_month(self) -> str:
         # It assumes that the volume is not the launch's doing.
-        month = "" if volume_moved(self.result) else a_month(self.result)
-        return f": {month}" if month else ""
+        if volume_moved(self.result) or is_early_sign(self.result, self.brief):
+            return ""
+        return f": {month}" if (month := a_month(self.result)) else ""
 
     @property
     def _wrong_way(self) -> str:
@@ -231,6 +242,9 @@ class Goal:
     @property
     def _when(self) -> str:
         occasions = {"pilot": "in the pilot", "rollback": "before the rollback"}
+        if is_early_sign(self.result, self.brief):
+            count = self.result.observed.days
+            return "on only its first day" if count == 1 else f"on only its first {count} days"
         return occasions.get(self.brief.occasion, "so far" if self.brief.early else "")
 
     def _dated(self, sentence: str) -> str:

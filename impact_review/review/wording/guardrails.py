@@ -34,10 +34,11 @@ def all_clear(quiet: Sequence[MetricResult], brief: Brief) -> str:
     return f"No sign of harm{so_far} to {listed(names, 'or')}." if names else ""
 
 
-def not_ruled_out(quiet: Sequence[MetricResult]) -> str:
-    unsure = [title(each) for each in quiet if each.verdict != "met"]
-    names = listed(unsure, "or", _MOST_NAMED)
-    return f"Harm past the limit is not ruled out for {names}." if unsure else ""
+def with_what_is_not_ruled_out(said: str, quiet: Sequence[MetricResult]) -> str:
+    if not (unsure := [title(each) for each in quiet if each.verdict != "met"]):
+        return said
+    which = "" if len(unsure) == len(quiet) else f" for {listed(unsure, 'or', _MOST_NAMED)}"
+    return f"{said.removesuffix('.')}, but the data cannot rule out harm past the limit{which}."
 
 
 def is_quiet(result: MetricResult, alerts: Sequence[Alert]) -> bool:

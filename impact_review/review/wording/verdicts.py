@@ -103,11 +103,14 @@ def _days_used(result: MetricResult) -> str:
 def gaps(result: MetricResult, brief: Brief) -> str:
     """Holidays, and days on which nobody entered a holdout, are no gap."""
     codes = {each.code for each in brief.caveats if each.metric == result.name}
-    if codes & {"stale", "missing_days", "bad_rows"}:
-        return _days_used(result)
-    if "immature" in codes and 0 < result.observed.days < min(7, brief.day / 4):
-        return f"from only its first {counted(result.observed.days, 'day')}"
-    return ""
+    return _days_used(result) if codes & {"stale", "missing_days", "bad_rows"} else ""
+
+
+def is_early_sign(result: MetricResult, brief: Brief) -> bool:
+    """Only a few of the checkpoint's days have matured."""
+    immature = any((it.metric, it.code) == (result.name, "immature") for it in brief.caveats)
+    few = 0 < result.observed.days < min(7, brief.day / 4)
+    return immature and few and brief.occasion == "checkpoint"
 
 
 def figures(result: MetricResult) -> str:

@@ -51,7 +51,8 @@ METHODS = {
         ("replay-1", replay_1.fit, AlertBars()),
         ("replay-2", replay_2.fit, AlertBars()),
         ("donors-1", donors_1.fit, AlertBars()),
-        ("forecast-1", forecast_1.fit, AlertBars(since_launch=forecast_1.ALERT_BAR)),
+        # A forecast's errors are smaller, so false alerts are as rare only at a higher first bar.
+        ("forecast-1", forecast_1.fit, AlertBars(since_launch=3.55, lately=3.3)),
     )
 }
 

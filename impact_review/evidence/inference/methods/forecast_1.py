@@ -38,8 +38,6 @@ _FREAK, _HIGH = 2, 0.97
 # A few smooth days prove little, and a figure that is stuck is smoothest of all.
 _LEAST_ROUGHNESS = 0.5
 _DEGREES_OF_FREEDOM = 8
-# A forecast's errors are smaller than a replay's, so a false alert is as rare only at a higher bar.
-ALERT_BAR = 3.5
 
 
 @dataclass(frozen=True)
