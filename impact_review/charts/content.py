@@ -113,7 +113,8 @@ class ChartContent:
         # The level is outside this exactly when the change's range leaves out zero.
         level = self.observed[0]
         low, high = level.value - change.high, level.value - change.low
-        if result.kind in ("share", "count") and level.value >= 0:
+        never_negative = all((point.value or 0) >= 0 for point in self.points)
+        if never_negative and level.value >= 0:
             low = max(low, 0)
         if result.kind == "share" and level.value <= 1:
             high = min(high, 1)

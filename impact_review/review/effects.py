@@ -55,7 +55,7 @@ def is_new(result: MetricResult) -> bool:
 
 def from_nothing(reference: float | None, observed_range: tuple[float, float]) -> bool:
     """A little use before the launch, as by the team itself, is no baseline."""
-    return not reference or 0 < reference < observed_range[0] / 2
+    return not reference or 0 < reference < observed_range[0] / 10
 
 
 def _effect_of(result: MetricResult, change: Change | None) -> Effect | None:
@@ -68,6 +68,8 @@ def _effect_of(result: MetricResult, change: Change | None) -> Effect | None:
     if is_new(result) and result.verdict in ("met", "missed"):
         if result.verdict == "met":
             return "improved"
+        if result.good_direction == "down":
+            return "cannot_tell"
         return "improved_less" if result.observed.value else "flat"
     expected = result.expected_change
     if change is None or change.low is None or change.high is None or expected is None:

@@ -65,6 +65,29 @@ def test_a_rate_that_rises_because_people_are_turned_away_says_so():
     assert "a month" not in brief.headline
 
 
+def test_a_segment_that_is_renamed_at_the_launch_is_no_change():
+    rows = drawn(web=lambda n: (5000, 0.3), iOS=lambda n: (4000, 0.1))
+    rows = [(*row[:3], "apple") if row[0] >= day(1) and row[3] == "iOS" else row for row in rows]
+    result = by_segment("share", rows).metrics[0]
+    assert (result.effect, result.like_for_like) == ("flat", None)
+
+
+def test_a_channel_that_opens_at_the_launch_is_a_change_of_mix():
+    rows = drawn(web=lambda n: (5000, 0.3), ios=lambda n: (2000, 0.3), ads=lambda n: (3000, 0.05))
+    rows = [row for row in rows if row[0] >= day(1) or row[3] != "ads"]
+    result = by_segment("share", rows).metrics[0]
+    assert (result.moved, result.effect, result.like_for_like.segment) == ("down", "flat", "ads")
+
+
+def test_harm_that_the_mix_hides_is_named():
+    rows = drawn(
+        web=lambda n: (5000, 0.08 if n < 1 else 0.104),
+        app=lambda n: (5000 if n < 1 else 15_000, 0.02 if n < 1 else 0.026),
+    )
+    brief = by_segment("share", rows, {"guardrail": {"rises_at_most": "10% relative"}})
+    assert BriefView(brief).rows[0].effect == "Worse like for like, and within its limit overall"
+
+
 def test_a_change_of_mix_among_the_rest_makes_no_segment_stand_out():
     rows = drawn(
         direct=lambda n: (3000, 0.4),
@@ -94,6 +117,12 @@ def test_the_one_segment_that_moved_is_named_with_its_part_of_the_change():
     assert (standout.segment, standout.change.estimate) == ("ios", pytest.approx(1000, rel=0.05))
     assert standout.share_of_change == pytest.approx(1, abs=0.1)
     assert "It moved differently in ios" in brief.headline
+
+
+def test_when_the_largest_segment_moves_the_others_are_not_named_in_its_place():
+    rows = counted(web=rising(5000, 1.2), ios=rising(2000, 1), android=rising(1000, 1))
+    found = by_segment("count", rows, {"expect": {"rise": "10%"}}).metrics[0].standouts
+    assert [each.segment for each in found] == ["web"]
 
 
 def test_the_largest_segment_is_no_standout_when_all_moved_alike():
@@ -135,13 +164,13 @@ def test_variants_with_no_effect_seldom_give_a_winner():
     assert fmean(each.effect in ("improved", "improved_less") for each in results) <= 0.05
 
 
-def with_donors(outage=(), lift=1):
+def with_donors(outage=(), lift=1, broken=("fr",)):
     chance, shared, rows = random.Random(1), 1, []
     for n in EVERY_DAY:
         shared *= chance.gauss(1, 0.04)
         for name in ("de", "fr", "es", "it", "uk"):
             value = 5000 * shared * chance.gauss(1, 0.02) * (lift if name == "de" and n > 0 else 1)
-            rows.append((day(n), 0 if name == "fr" and n in outage else round(value), name))
+            rows.append((day(n), 0 if name in broken and n in outage else round(value), name))
     return by_segment("count", rows, {"expect": {"rise": "5%"}, "launched_in": ["de"]})
 
 
@@ -151,6 +180,12 @@ def test_a_donor_that_reads_zero_for_two_weeks_cannot_make_a_sure_result():
     assert (result.doubtful_donor, result.effect) == ("fr", "cannot_tell")
     assert result.verdict == "met_unconfirmed"
     assert "depends on whether fr is a fair comparison" in brief.headline
+
+
+@pytest.mark.parametrize(("broken", "lift"), [(("fr",), 1.04), (("fr", "es"), 1)])
+def test_broken_donors_cannot_make_a_small_change_a_sure_success(broken, lift):
+    result = with_donors(range(5, 19), lift, broken).metrics[0]
+    assert (result.doubtful_donor in broken, result.verdict) == (True, "met_unconfirmed")
 
 
 def test_sound_donors_raise_no_doubt():
@@ -183,3 +218,31 @@ def test_a_metric_whose_comparison_series_stopped_is_not_called_new():
     brief = read("share", rows, metric, on=30, extra=["variant"])
     assert brief.metrics[0].effect == "cannot_tell"
     assert "nothing before the launch" not in brief.headline
+
+
+def test_a_new_share_with_no_earlier_rows_is_judged_too():
+    rows = [(day(n), 45 + 10 * (n % 2), 1000) for n in MONTH]
+    result = read("share", rows, {"expect": {"to": "3%"}}, on=30).metrics[0]
+    assert (result.effect, result.verdict) == ("improved", "met")
+
+
+def test_a_new_level_has_the_range_of_its_own_days_and_not_of_its_zeros():
+    rows = steady(HISTORY, 0) + [(day(n), 19 + 20 * (n % 2)) for n in MONTH]
+    result = read("level", rows, {"expect": {"to": 30}}, on=30).metrics[0]
+    reach = 2.045 * 10 / math.sqrt(29)
+    assert result.observed_range == pytest.approx((29 - reach, 29 + reach), abs=0.01)
+    assert result.verdict == "missed_unconfirmed"
+
+
+def test_a_latency_that_trebled_after_a_short_history_is_not_new_or_improved():
+    rows = [(day(n), (100 if n < 1 else 300) + n % 2) for n in range(-13, 31)]
+    brief = read("level", rows, {"expect": {"fall": "10%"}}, on=30)
+    assert brief.metrics[0].effect == "cannot_tell"
+    assert "only its level is judged" not in brief.headline
+
+
+def test_a_guardrail_that_got_better_but_not_enough_says_both():
+    rows = steady(HISTORY, 600, 10_000) + steady(MONTH, 400, 10_000)
+    brief = read("share", rows, {"guardrail": {"at_most": "3%"}}, on=30)
+    assert BriefView(brief).rows[0].effect == "Better, but still past its limit"
+    assert "It improved, to 4.0%" in brief.headline

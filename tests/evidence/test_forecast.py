@@ -40,7 +40,7 @@ def test_the_forecast_is_what_each_model_gives_when_solved_by_itself():
     weeks = Weeks(draws.normal(0, 0.05, 15), draws.uniform(1e-4, 1e-3, 15), days[:15])
     from_the_last = np.delete(np.eye(16) - np.eye(16)[14], 14, axis=0)
     seen, after = weeks.shifts[:-1] - weeks.shifts[-1], days @ (np.arange(112) >= changed_on)
-    fixed = np.diag([*weeks.sampling_variances, 0]) + 25 * movement * np.outer(after, after)
+    fixed = np.diag([*weeks.sampling_variances, 0]) + 400 * movement * np.outer(after, after)
     found = []
     for model, trust in zip(MODELS, TRUST, strict=True):
         for scale in SCALES:
@@ -103,11 +103,19 @@ def test_a_known_change_within_the_window_is_not_credited_to_the_launch():
     assert result_of(rows, known_changes=[day(3)]).moved == "unclear"
 
 
-def test_months_before_an_event_was_recorded_are_not_history():
+@pytest.mark.parametrize(("on", "times"), [(-3, 3), (-3, 2.2), (0, 1.4), (0, 3)])
+def test_a_known_change_just_before_the_launch_is_not_credited_to_it(on, times):
+    rows = noisy(lambda n: 1000 * (times if n >= on else 1))
+    assert result_of(rows, known_changes=[day(on)]).moved == "unclear"
+
+
+@pytest.mark.parametrize("strays", [0, 1])
+def test_months_before_an_event_was_recorded_are_not_history(strays):
     def shares(first):
         chance = random.Random(1)
         rows = [(day(n), round(chance.gauss(200, 15)), 1000) for n in range(-199, 31)]
-        return [(when, x if when >= day(first) else 0, units) for when, x, units in rows]
+        early = {day(-170): strays}
+        return [(it, x if it >= day(first) else early.get(it, 0), units) for it, x, units in rows]
 
     whole, late = (read("share", shares(first), on=30).metrics[0] for first in (-199, -110))
     assert late.forecast

@@ -111,6 +111,11 @@ FROZEN = {
     # With no donors it is replay-2. tests/evidence/test_donors.py holds its weights.
     ("donors-1", "share", 30): (-0.101788, 0.071872),
     ("donors-1", "count", 1): (-63.137559, 100.427171),
+    ("forecast-1", "share", 30): (-0.069796, 0.068751),
+    ("forecast-1", "count", 1): (-31.994194, 31.037318),
+    ("forecast-1", "mean", 7): (-1.954297, 1.297034),
+    ("forecast-1", "level", 30): (-26.414569, 18.058106),
+    ("forecast-1", "comparison", 30): (-24.807962, 18.981922),
 }
 
 

@@ -112,7 +112,9 @@ def test_a_rise_from_nothing_has_no_percentage():
     brief = read("count", steady(HISTORY, 0) + steady(WEEK, 4), {"expect": {"rise": "10%"}})
     result = brief.metrics[0]
     assert (result.change.estimate, result.expected, result.verdict) == (4, None, "no_data")
-    assert "+4.0 (no range)" in as_text(brief)
+    assert re.search(
+        r"\+4\.0 \(\+2\.\d to \+5\.\d\)", as_text(brief)
+    )  # Poisson's, for 28 in 7 days.
     assert "%" not in as_text(brief).replace("95% range", "")
 
 

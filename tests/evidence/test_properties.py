@@ -101,7 +101,7 @@ def test_no_sentence_contradicts_the_verdict(rows, target):
     if result.role == "goal" and result.verdict == "met_unconfirmed":
         claimed = re.search(r"It (rose|fell) [^:]* against", brief.headline_lines[0])
         assert bool(claimed) == (result.moved in ("up", "down"))
-    assert not re.search("(?<!nor )no effect", " ".join(as_text(brief).lower().split()))
+    assert not re.search("(?<!, or )no effect", " ".join(as_text(brief).lower().split()))
     json.dumps(brief.model_dump(mode="json"), allow_nan=False)
 
     if result.verdict != "no_data":

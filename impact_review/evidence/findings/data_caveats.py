@@ -113,6 +113,8 @@ def _thin_baseline(evidence: Evidence) -> Findings:
     events = min(arm.events(daily.windows.baseline) for arm in arms)
     if result.baseline.value is None:
         yield "short_history", "there is no baseline, so only its level can be judged."
+    elif evidence.is_judged_alone:
+        return
     elif history < MIN_HISTORY_DAYS:
         yield (
             "short_history",

@@ -19,6 +19,8 @@ DIMENSION = "segment"
 _BEYOND_COUNTING = 3
 # It matters from this part of a change that would, or if it changes whether the metric moved.
 _MATERIAL = 0.5
+# With less of the window's units in old segments, a new one takes the overall rate.
+_ENOUGH_TO_GO_BY = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,9 @@ class Mix:
     @classmethod
     def of(cls, whole: Series, parts: Iterable[Arms], windows: Windows) -> Self:
         segments = [each.treated for each in parts]
-        own = (each.value(windows.history) for each in segments)
-        # A segment that is new has no rate of its own.
-        overall = whole.value(windows.history) or 0
         units = np.array([each.denominator for each in segments])
         return cls(
-            rates=np.array([overall if each is None else each for each in own]),
+            rates=_usual_rates(whole, segments, windows),
             units=units,
             before=units[:, whole.cut(windows.baseline)].sum(axis=1),
             after=units[:, whole.cut(windows.observed)].sum(axis=1),
@@ -75,6 +74,20 @@ class Mix:
         most = whole.denominator if whole.kind == "share" else np.inf
         squares = None if whole.squares is None else whole.squares * factor**2
         return replace(whole, numerator=np.minimum(whole.numerator * factor, most), squares=squares)
+
+
+def _usual_rates(whole: Series, segments: list[Series], windows: Windows) -> Floats:
+    """A segment that is new or renamed is taken to have moved as the others did."""
+    rates, now = (
+        np.array([each.value(span) for each in segments], dtype=float)
+        for span in (windows.history, windows.observed)
+    )
+    amounts, units = np.array([each.totals(windows.observed) for each in segments]).T
+    old = np.isfinite(rates)
+    seen, usual = amounts[old].sum(), rates[old] @ units[old]
+    if units[old].sum() >= _ENOUGH_TO_GO_BY * units.sum() and seen > 0 and usual > 0:
+        rates = np.where(old, rates, now * usual / seen)
+    return np.where(np.isfinite(rates), rates, whole.value(windows.history) or 0)
 
 
 def like_for_like(

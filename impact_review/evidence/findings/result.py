@@ -1,6 +1,6 @@
 """One metric's row of the brief."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from impact_review.evidence.findings.bad_days import worst_day
@@ -110,6 +110,12 @@ class Evidence:
             return None
         return self.method.fit(daily.arms, daily.metric.design, daily.windows)
 
+    @cached_property
+    def for_alerts(self) -> "Evidence":
+        if (fit := self.method.for_alerts) is None:
+            return self
+        return replace(self, method=replace(self.method, from_history=fit, for_alerts=None))
+
     @property
     def design(self) -> Design:
         """The one that was used. With no figure, none was, and it is the one that was planned."""
@@ -142,7 +148,8 @@ class Evidence:
 
     @property
     def _standouts(self) -> tuple[Standout, ...]:
-        if not self._explains:
+        # The segments pool every variant, so they say nothing of any one.
+        if not self._explains or self._arms:
             return ()
         return standouts(self.daily, self.segments, self._by_segment, self.method, self._estimate)
 
@@ -164,6 +171,10 @@ class Evidence:
     @cached_property
     def _arms(self) -> tuple[Arm, ...]:
         return arms_of(self.daily, self.method) if self._explains else ()
+
+    @property
+    def is_judged_alone(self) -> bool:
+        return self._own_range is not None
 
     @cached_property
     def _own_range(self) -> tuple[float, float] | None:
@@ -239,6 +250,8 @@ class Evidence:
         # The frozen baseline comes first, so a restatement cannot turn a goal around.
         origins = (self.first_baseline, self.daily.baseline, self._estimate.reference)
         origin = next((each for each in origins if each is not None), None)
+        if origin is None and self.is_judged_alone and self.daily.metric.kind in ("share", "count"):
+            origin = 0  # The use of something new. A new latency, say, could be meant either way.
         target = self.daily.metric.target
         return target.good_direction(origin) if target else None
 

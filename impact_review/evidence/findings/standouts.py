@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from scipy.special import ndtr, ndtri
 
@@ -46,14 +47,17 @@ def standouts(
         return ()
     scales = _scales(daily, [overall, *moves.values()])
 
-    def from_the_whole(name: str) -> float:
+    # Not the whole's move, which one large segment decides by itself.
+    typical = median(each.on(scales[0])[0] for each in moves.values())
+
+    def how_unusual(name: str) -> float:
         size, reach = moves[name].on(scales[0])
-        return abs(size - overall.on(scales[0])[0]) / max(reach, 1e-300)
+        return abs(size - typical) / max(reach, 1e-300)
 
     # Of two, each differs from the other. The one to name is the one that itself moved.
     by_own_move = sorted(moves, key=lambda name: moves[name].change.by_chance or 0)
-    likeliest = sorted(moves, key=from_the_whole, reverse=True) if len(parts) > 2 else by_own_move
-    rest = dict(parts)
+    likeliest = sorted(moves, key=how_unusual, reverse=True) if len(moves) > 2 else by_own_move
+    rest = {name: parts[name] for name in moves}
     found: list[str] = []
     for name in likeliest[:_MOST_EXAMINED]:
         # Those already named are left out, or one segment's move would make every other differ.

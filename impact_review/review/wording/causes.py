@@ -22,9 +22,7 @@ def other_causes(result: MetricResult, brief: Brief, *, briefly: bool = False) -
     if result.change is None:
         return
     yield volume_moved(result)
-    if donor := result.doubtful_donor:
-        name = shortened(donor, _LONGEST_NAME)
-        yield f"The answer depends on whether {name} is a fair comparison."
+    yield doubt_about_a_donor(result)
     if result.design == "holdout":
         return  # Whatever else happened, it happened to the holdout too.
     for caveat in (each for each in brief.caveats if each.metric in (result.name, None)):
@@ -33,6 +31,13 @@ def other_causes(result: MetricResult, brief: Brief, *, briefly: bool = False) -
             yield caveat.text if fits else "Other changes on these days may have moved it."
         elif not (caveat.code == "mix_shift" and result.like_for_like):
             yield _RIVALS.get(caveat.code, "")
+
+
+def doubt_about_a_donor(result: MetricResult) -> str:
+    if not result.doubtful_donor:
+        return ""
+    name = shortened(result.doubtful_donor, _LONGEST_NAME)
+    return f"The answer depends on whether {name} is a fair comparison."
 
 
 def mix_in_words(alike: LikeForLike) -> str:
@@ -55,7 +60,7 @@ def volume_moved(result: MetricResult) -> str:
     about = "" if is_clear(base.change) else "about "
     cases = f"{about}{part_of(base.change, base.reference)} {fewer} cases than usual"
     said = f"It covers {cases}, because of the launch or something else."
-    if not (total.change and total.reference):
+    if not (total.change and total.reference and total.reference > 0):
         return said
     size = part_of(total.change, total.reference)
     if is_clear(total.change):

@@ -22,6 +22,7 @@ from impact_review.text.english import capitalised, listed, shortened
 _LONGEST_NAME = 40
 _MOST_ARMS = 3
 _MOSTLY = 0.75
+_BEYOND_DOUBT = 0.001
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,8 @@ class Goal:
         others = [each for each in result.arms if each is not best]
         clear = [(it, it.change) for it in others if it.change and is_clear(it.change)]
         said = [
-            f"{_name(arm)} seems to have {_raised_or_lowered(its)} it by {sizes.size_and_range(its)}."
+            f"{_name(arm)} {_hedge(its)}{_raised_or_lowered(its)} it "
+            f"by {sizes.size_and_range(its)}."
             for arm, its in clear[:_MOST_ARMS]
         ]
         if not is_clear(change):
@@ -270,6 +272,11 @@ class Goal:
 def _raised_or_lowered(change: Change) -> str:
     """Only a holdout shows that the launch caused a change."""
     return "raised" if change.estimate > 0 else "lowered"
+
+
+def _hedge(change: Change) -> str:
+    """Each further variant that a headline names is one more chance of a fluke."""
+    return "seems to have " if (change.by_chance or 0) > _BEYOND_DOUBT else ""
 
 
 def _name(arm: Arm) -> str:

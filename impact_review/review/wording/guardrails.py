@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from impact_review.review.brief import Alert, Brief, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change
+from impact_review.review.wording.causes import doubt_about_a_donor
 from impact_review.review.wording.figures import Scale, bad_day, that_days_limit
 from impact_review.review.wording.sizes import Sizes, is_clear, rose_or_fell
 from impact_review.review.wording.verdicts import alone, figure, gaps, is_within, title
@@ -17,13 +18,13 @@ _GRAVEST_FIRST = ("missed", "missed_unconfirmed", "met_unconfirmed", "met", "no_
 def troubles(guardrails: Sequence[MetricResult], alerts: Sequence[Alert]) -> str:
     troubled = [each for each in guardrails if not is_quiet(each, alerts)]
     troubled.sort(key=lambda it: (it.effect != "worsened", _GRAVEST_FIRST.index(str(it.verdict))))
-    said = [
-        _trouble(each, _alerts_of(each, alerts)) + _like_for_like(each)
-        for each in troubled[:_MOST_DESCRIBED]
-    ]
+    said = []
+    for each in troubled[:_MOST_DESCRIBED]:
+        said.append(_trouble(each, _alerts_of(each, alerts)) + _like_for_like(each))
+        said.append(doubt_about_a_donor(each))
     if rest := troubled[_MOST_DESCRIBED:]:
         said.append(f"See also {listed(map(title, rest), most=_MOST_NAMED)} below.")
-    return " ".join(said)
+    return " ".join(filter(None, said))
 
 
 def all_clear(quiet: Sequence[MetricResult], brief: Brief) -> str:
@@ -64,6 +65,8 @@ def _trouble(result: MetricResult, alerts: Sequence[Alert]) -> str:
         return f"{stands}, {side}, but its data may be wrong.{also}"
     if result.any_day and result.worst_day and result.worst_day.clear:
         return f"{title(result)} hit {bad_day(result)}{alert}, past {that_days_limit(result)}."
+    if result.verdict == "missed" and result.moved == result.good_direction:
+        return f"{title(result)} improved, to {figure(result)}{alert}, but is still {side}."
     if result.verdict == "missed":
         return f"{stands}, {side}."
     if not is_within(result):

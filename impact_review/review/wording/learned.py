@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from impact_review.review.brief import Brief, MetricResult, Waiting
+from impact_review.review.brief import Brief, Change, MetricResult, Waiting
 from impact_review.review.effects import deciding_change, is_new
 from impact_review.review.methods import supported_by
 from impact_review.review.wording.figures import Scale, percent
@@ -63,7 +63,8 @@ def waiting(result: MetricResult, brief: Brief) -> str:
 
 
 def _can_settle_alone(result: MetricResult, brief: Brief) -> bool:
-    return is_new(result) and not result.reference and supported_by(brief.method).explains
+    has_a_bar = result.verdict != "no_data" and bool(result.expected)
+    return has_a_bar and is_new(result) and supported_by(brief.method).explains
 
 
 def _a_later_day(later: Waiting, result: MetricResult, *, early: bool) -> str:
@@ -80,10 +81,11 @@ def _a_later_day(later: Waiting, result: MetricResult, *, early: bool) -> str:
 
 
 def standouts(result: MetricResult, most: int = _MOST_STANDOUTS) -> str:
-    scale = Scale.of(result)
+    def size(change: Change) -> str:
+        return Scale.of(result).signed(change.estimate) if is_clear(change) else "no clear change"
+
     named = [
-        f"{shortened(each.segment, 40)} ({scale.signed(each.change.estimate)})"
-        for each in result.standouts[:most]
+        f"{shortened(each.segment, 40)} ({size(each.change)})" for each in result.standouts[:most]
     ]
     return f"It moved differently in {listed(named)}." if named else ""
 

@@ -151,7 +151,7 @@ def _weeks(result: MetricResult, scale: Scale) -> str:
     weeks = list(result.weeks)
     while weeks and weeks[-1].value is None:
         weeks.pop()
-    if sum(week.value is not None for week in weeks) < 2:
+    if result.arms or sum(week.value is not None for week in weeks) < 2:
         return ""
     adjusted = result.design in ("comparison", "synthetic_control")
     season = ", before taking out what the others also did" if adjusted else ""
@@ -168,7 +168,7 @@ def _segments(result: MetricResult, scale: Scale) -> str:
         figures = f"{scale.level(segment.observed)} against {scale.level(segment.reference)}"
         return f"{segment.segment} {MOVEMENTS[segment.moved]} ({figures})"
 
-    if not any(each.change for each in result.segments):
+    if result.arms or not any(each.change for each in result.segments):
         return ""
     clear = [describe(each) for each in result.segments if each.moved in ("up", "down")]
     found = listed(clear, most=_MOST_SEGMENTS) or "no clear change in any one"

@@ -94,7 +94,8 @@ def rose_or_fell(change: Change) -> str:
 
 
 def part_of(change: Change, reference: float) -> str:
-    return percent(abs(change.estimate / reference))
+    part = abs(change.estimate / reference)
+    return percent(round(part, 2) or part)
 
 
 def a_month(result: MetricResult) -> str:

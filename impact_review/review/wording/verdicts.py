@@ -43,10 +43,20 @@ def effect_name(result: MetricResult) -> str:
     if result.role == "goal" and is_new(result) and result.verdict in ("met", "missed"):
         return f"New, and {'reached' if within else 'short of'} its target"
     if result.role == "guardrail" and result.effect == "worsened":
-        name = "Worse, but within its limit" if within else f"{name}, past its limit"
-    elif result.effect == "no_sign_of_harm" and has_lapsed(result):
+        return _harm_name(result)
+    if result.effect == "no_sign_of_harm" and has_lapsed(result):
         name += " on average"
     return f"{name}, like for like" if result.like_for_like else name
+
+
+def _harm_name(result: MetricResult) -> str:
+    within, alike = is_within(result), result.like_for_like
+    if alike and alike.moved not in ("unclear", result.good_direction):
+        return f"Worse like for like, and {'within' if within else 'past'} its limit overall"
+    if not within and result.moved == result.good_direction:
+        return "Better, but still past its limit"
+    name = "Worse, but within its limit" if within else f"{EFFECTS['worsened']}, past its limit"
+    return f"{name}, with a change of mix" if alike else name
 
 
 def alone(arm: Arm, result: MetricResult) -> MetricResult:

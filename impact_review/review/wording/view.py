@@ -159,4 +159,7 @@ def _change(result: MetricResult, scale: Scale) -> str:
     change, observed, reference = result.change, result.observed.value, result.reference
     if change and observed is not None and reference is not None:
         change = change.model_copy(update={"estimate": scale.gap(reference, observed)})
+    if change and change.low is None and reference == 0 and result.observed_range:
+        low, high = result.observed_range  # From nothing, the level is the change.
+        change = change.model_copy(update={"low": low, "high": high})
     return scale.change(change)

@@ -40,7 +40,7 @@ _MONTHS_END = 0
 
 def alerts(evidence: Evidence, first: date | None = None) -> Iterator[Alert]:
     """Those from the day `first` on, in order. Only the last can be without an end."""
-    first = first or evidence.daily.windows.live.start
+    evidence, first = evidence.for_alerts, first or evidence.daily.windows.live.start
     while (alert := _next_alert(evidence, first)) and alert.date < _judged_until(evidence):
         end = recovered_on(evidence, alert)
         yield alert.model_copy(update={"rules": VERSION, "recovered_on": end})
@@ -66,11 +66,11 @@ def _look(evidence: Evidence, first: date, peaks: Collection[date] = ()) -> Aler
 
 
 def recovered_on(evidence: Evidence, alert: Alert) -> date | None:
-    daily, guardrail = evidence.daily, evidence.daily.metric.guardrail
-    if guardrail is None or evidence.fit is None:
+    daily, guardrail, fit = evidence.daily, evidence.daily.metric.guardrail, evidence.for_alerts.fit
+    if guardrail is None or fit is None:
         return None
     treated, side = daily.arms.treated, _bad_side(guardrail)
-    usual = evidence.fit.by_day(daily.windows)
+    usual = fit.by_day(daily.windows)
     limits = np.array([guardrail.expected(each) for each in usual.tolist()], dtype=float)
     inside, room = side * (limits - treated.daily_values), side * (limits - usual)
     judged = treated.within(Span(alert.date + days(1), _judged_until(evidence)))

@@ -33,6 +33,8 @@ class Method:
     from_history: Callable[[Arms, Windows], Fit | None]
     from_a_holdout: Callable[[Arms], Fit] = Randomized
     alert_bars: AlertBars = AlertBars()
+    # Where alerts do not go by `from_history`.
+    for_alerts: Callable[[Arms, Windows], Fit | None] | None = None
     support: Support = field(default_factory=Support)
 
     def fit(self, arms: Arms, design: Design, windows: Windows) -> Fit | None:
@@ -46,14 +48,11 @@ class Method:
 
 
 METHODS = {
-    name: Method(fit, alert_bars=bars, support=supported_by(name))
-    for name, fit, bars in (
-        ("replay-1", replay_1.fit, AlertBars()),
-        ("replay-2", replay_2.fit, AlertBars()),
-        ("donors-1", donors_1.fit, AlertBars()),
-        # A forecast's errors are smaller, so false alerts are as rare only at a higher first bar.
-        ("forecast-1", forecast_1.fit, AlertBars(since_launch=3.55, lately=3.3)),
-    )
+    "replay-1": Method(replay_1.fit, support=supported_by("replay-1")),
+    "replay-2": Method(replay_2.fit, support=supported_by("replay-2")),
+    "donors-1": Method(donors_1.fit, support=supported_by("donors-1")),
+    # Looked at every day, a forecast's narrower range raises more false alerts and few more true.
+    "forecast-1": Method(forecast_1.fit, for_alerts=donors_1.fit),
 }
 
 

@@ -33,6 +33,8 @@ _MOST_KNOWN_CHANGES = 4
 _HALF_WEIGHT_AGE = 3.0
 # A week is a spike beyond this many of the metric's usual moves from the weeks around it.
 _SPIKE = 3
+# As a part of the baseline's daily amount.
+_NEXT_TO_NOTHING = 0.05
 # A past day is a freak at this many times that quantile of the history's days.
 _FREAK, _HIGH = 2, 0.97
 # A few smooth days prove little, and a figure that is stuck is smoothest of all.
@@ -63,9 +65,6 @@ class Forecast:
         return self.replay.set_aside
 
     def estimate(self, windows: Windows, level: float = 0.95) -> Estimate:
-        # The watch also compares the latest days with the weeks just before them.
-        if windows.baseline != self.windows.baseline:
-            return self.replay.estimate(windows, level)
         treated, link = self.replay.treated, self.replay.link
         cut = treated.cut(windows.observed)
         net, moved = _against_history(self.replay, windows, (cut.start, cut.stop))
@@ -82,8 +81,7 @@ class Forecast:
         return self._by_day
 
     def widths_after(self, windows: Windows, more_days: list[int]) -> list[float]:
-        cut = self.replay.treated.cut(windows.observed)
-        now = self._counted(windows)
+        now, cut = self._counted(windows), self.replay.treated.cut(windows.observed)
         net, _ = _against_history(self.replay, windows, (cut.start, cut.stop))
         of_one_day = float(net.sampling_variance[0] * now.sum())
         later = (np.append(now, np.ones(more, bool)) for more in more_days)
@@ -142,6 +140,8 @@ def fit(arms: Arms, windows: Windows) -> Fit | None:
     simpler = donors_1.fit(replace(arms, treated=_once_it_began(arms.treated, windows)), windows)
     if simpler is None or simpler.drift is None or simpler.design == "synthetic_control":
         return simpler
+    if not arms.treated.numerator[arms.treated.cut(windows.history)].any():
+        return replace(simpler, drift=None)  # A past of zeros says nothing of how it will move.
     replay = replace(
         simpler,
         treated=_without_freak_days(simpler.treated, windows),
@@ -150,7 +150,7 @@ def fit(arms: Arms, windows: Windows) -> Fit | None:
     changes = _known_changes(windows)
     places = [replay.treated.index(day) for day in changes]
     steps = after(places, len(replay.treated.span))
-    weeks = _weeks(replay, windows)
+    weeks = _weeks(replay, windows, places)
     usual, recent = _movement(replay, windows, steps)
     if len(weeks.shifts) < _FEWEST_WEEKS:
         return simpler
@@ -161,14 +161,17 @@ def fit(arms: Arms, windows: Windows) -> Fit | None:
 
 
 def _once_it_began(series: Series, windows: Windows) -> Series:
-    """Weeks of nothing at the start are from before the event was recorded, and are not history."""
-    happens = series.within(windows.history) & (series.numerator != 0)
+    """Weeks of next to nothing at the start are from before the event was recorded."""
+    amounts = np.abs(series.numerator)
     if series.kind == "share":
-        happens &= series.numerator != series.denominator
-    if not happens.any():
+        amounts = np.minimum(amounts, series.denominator - amounts)
+    past, recent = amounts[series.cut(windows.history)], amounts[series.cut(windows.baseline)]
+    if not recent.any():
         return series
-    began = series.dates(happens)[0]
-    empty, since = Span(windows.history.start, began), Span(began, windows.history.end)
+    in_the_next_week = np.convolve(past, np.ones(7) / 7)[6:]
+    began = int(np.argmax((past > 0) & (in_the_next_week >= _NEXT_TO_NOTHING * recent.mean())))
+    empty = Span(windows.history.start, windows.history.start + days(began))
+    since = Span(empty.end, windows.history.end)
     missed = series.events(since) / series.days_in(since) * series.days_in(empty)
     if series.days_in(empty) < 7 or missed < MIN_EVENTS:
         return series
@@ -183,7 +186,10 @@ def _without_freak_days(series: Series, windows: Windows) -> Series:
     sizes = np.abs([series.numerator, series.denominator])
     high = np.quantile(sizes[:, past], _HIGH, axis=1, keepdims=True, method="higher")
     beyond_counting = _FREAK * high + (MIN_EVENTS if series.kind in ("count", "share") else 0)
-    return series.only(~(past & ((sizes > beyond_counting) & (high > 0)).any(axis=0)))
+    freak = past & ((sizes > beyond_counting) & (high > 0)).any(axis=0)
+    # Those that last until the history ends may be a new level.
+    freak[np.flatnonzero(past & ~freak)[-1] :] = False
+    return series.only(~freak)
 
 
 def _known_changes(windows: Windows) -> tuple[date, ...]:
@@ -198,12 +204,13 @@ def _against_history(replay: ReplayFit, windows: Windows, spans: Spans) -> tuple
     return replay.contrast((history.start, history.stop), spans)
 
 
-def _weeks(replay: ReplayFit, windows: Windows) -> Weeks:
-    """Counted back from the history's end."""
+def _weeks(replay: ReplayFit, windows: Windows, changes: list[int]) -> Weeks:
+    """Counted back from the history's end. One that holds a known change starts with it."""
     history, day = replay.treated.cut(windows.history), np.arange(len(replay.treated.span))
     ends = np.arange(history.stop, history.start + 6, -7)[:_MOST_WEEKS][::-1]
-    net, _ = _against_history(replay, windows, (ends - 7, ends))
-    counted = (day >= ends[:, None] - 7) & (day < ends[:, None]) & (replay.treated.denominator > 0)
+    starts = np.array([max([end - 7, *(it for it in changes if it < end)]) for end in ends], int)
+    net, _ = _against_history(replay, windows, (starts, ends))
+    counted = (day >= starts[:, None]) & (day < ends[:, None]) & (replay.treated.denominator > 0)
     known = np.isfinite(net.shift + net.sampling_variance)
     weights = counted[known] / counted[known].sum(axis=1, keepdims=True)
     return Weeks(net.shift[known], net.sampling_variance[known], weights)

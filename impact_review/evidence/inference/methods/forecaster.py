@@ -39,7 +39,7 @@ _TRUST = np.where(_MODELS[:, 4], _TRUST_IN_A_TREND, 1) * np.where(
 # Each model is tried at these multiples of the metric's usual movement.
 _SCALES = np.geomspace(1 / 32, 4, 15)
 # As a multiple of the usual movement: a known change may be of almost any size.
-_KNOWN_CHANGE = 25
+_KNOWN_CHANGE = 400
 
 
 @dataclass(frozen=True)
