@@ -1,5 +1,6 @@
 """Keeps the caches in step with the events."""
 
+import hashlib
 import json
 from contextlib import suppress
 from datetime import datetime
@@ -7,12 +8,14 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from impact_review.ledger import event_rows, tables
-from impact_review.ledger.known_changes import changes_it_made
 from impact_review.ledger.tables import sortable
 from impact_review.queries.errors import QueryRefused
 from impact_review.review import events
+from impact_review.review.calendar import local_date
+from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.reports.summarising import score_of, summarise, written_words
+from impact_review.review.seal import canonical_json
 from impact_review.review.state import Review
 from impact_review.review.summary import Summary
 from impact_review.review.wording.status import troubles
@@ -72,6 +75,25 @@ def what_it_shares(plan: Plan) -> set[str]:
     return keys
 
 
+def moved_key(plan: Plan, metric: Metric) -> str:
+    """With a date after it, the link that says that a review moved this metric on that day."""
+    bound = {name: value for name, value in plan.params.items() if f":{name}" in metric.sql}
+    same_metric = canonical_json([metric.source or plan.source, metric.sql, bound])
+    return f"moved:{hashlib.sha256(same_metric.encode()).hexdigest()}:"
+
+
+def _changes_it_made(review: Review) -> set[str]:
+    if review.current_brief is None or review.rehearsal:
+        return set()
+    brief, plan = review.current_brief.brief, review.plan
+    dates = [brief.day_one]
+    if rollback := review.last(events.RolledBack):
+        dates.append(local_date(rollback.instant(plan.zone), plan.zone))
+    moved = {each.name for each in brief.metrics if each.moved in ("up", "down")}
+    keys = (moved_key(plan, each) for each in plan.queried if each.name in moved)
+    return {f"{key}{day}" for key in keys for day in dates}
+
+
 def _row(review: Review) -> dict[str, object]:
     summary = summary_of(review)
     # A cancelled review's planned date is no evidence that anything launched.
@@ -123,6 +145,6 @@ def _store_links(connection: sa.Connection, review: Review) -> None:
     connection.execute(sa.delete(tables.links).where(tables.links.c.review == review.id))
     ended = review.ending and sortable(review.ending.at)
     shared = {"review": review.id, "rehearsal": review.rehearsal, "ended_at": ended}
-    keys = what_it_shares(review.plan) | changes_it_made(review)
+    keys = what_it_shares(review.plan) | _changes_it_made(review)
     if rows := [shared | {"shares": key} for key in keys]:
         connection.execute(sa.insert(tables.links), rows)

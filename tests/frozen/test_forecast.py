@@ -80,4 +80,7 @@ def leaves(value, path=""):
 @pytest.mark.parametrize("name", CASES)
 def test_the_figures_are_the_recorded_ones(name):
     recorded = json.loads(RECORDED.read_text(encoding="utf-8"))[name]
-    assert figures(name) == pytest.approx(recorded, rel=1e-6, abs=1e-9)
+    assert figures(name) == {
+        path: pytest.approx(it, rel=1e-6, abs=1e-9) if isinstance(it, float) else it
+        for path, it in recorded.items()
+    }
