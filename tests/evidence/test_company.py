@@ -36,11 +36,11 @@ def test_a_brief_is_graded_by_its_effect_and_the_truth(name, without, with_it, r
 
 @pytest.mark.slow
 def test_the_truth_is_what_was_planted_and_a_large_effect_is_found():
-    reviews = [NAMED[FASTER], NAMED["gift_cards: basket"]]
+    reviews = [NAMED[FASTER], NAMED["bank_payments: first_order"], NAMED["gift_cards: basket"]]
 
-    faster, nothing = play(1, reviews, [CURRENT_METHOD])
+    faster, large, nothing = play(1, reviews, [CURRENT_METHOD])
 
     # Every load takes 0.8 of its time, rounded to a millisecond in about a thousand.
     assert faster.truth.with_it / faster.truth.without == pytest.approx(0.8, abs=0.001)
-    assert (faster.found, faster.grade) == (True, "right")
+    assert (large.found, large.grade) == (True, "right")
     assert nothing.truth.gain == 0
