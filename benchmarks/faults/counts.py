@@ -83,7 +83,7 @@ def failures(run: Aftermath) -> dict[str, int]:
         "Pins and decisions missing from Slack": _unannounced(run),
         "Other messages repeated": len(others) - len({as_posted(each) for each in others}),
         "Briefs, alerts and decisions never mailed": sum(_unmailed(run, it) for it in run.plans),
-        "Mails with more than three copies": sum(it > MOST_COPIES for it in _copies(run).values()),
+        "Mails with more than three copies": _too_many(run, between_restores=True),
         "Breaches that nobody was told of": sum(
             _untold(run, review_id, it.breach, told[review_id], lambda each: each.shows_the_breach)
             for review_id, it in run.planted.items()
@@ -127,7 +127,8 @@ def work_done(run: Aftermath) -> dict[str, int]:
         "Briefs": recorded[events.Briefed],
         "Messages in Slack": len(run.messages),
         "Mails": len(run.mails),
-        "Extra copies among them": len(run.mails) - len(_copies(run)),
+        "Extra copies among them": len(run.mails) - len(_copies(run.mails)),
+        "Mails with more than three copies across restores": _too_many(run, between_restores=False),
         "Breaches planted": sum(bool(each.breach) for each in planted),
         "Guardrails stopped": sum(bool(each.stop) for each in planted),
         "Data faults mended": sum(each.mended for each in planted),
@@ -225,9 +226,16 @@ def _unmailed(run: Aftermath, review_id: str) -> int:
     )
 
 
-def _copies(run: Aftermath) -> Counter[tuple[str, ...]]:
+def _too_many(run: Aftermath, *, between_restores: bool) -> int:
+    stretches: dict[int, list[Mail]] = {}
+    for mail in run.mails:
+        stretches.setdefault(mail.restores if between_restores else 0, []).append(mail)
+    return sum(it > MOST_COPIES for mails in stretches.values() for it in _copies(mails).values())
+
+
+def _copies(mails: list[Mail]) -> Counter[tuple[str, ...]]:
     """By the subject and the opening line, so that a copy under a new id counts too."""
-    return Counter((it.to, it.subject, *it.text.splitlines()[2:3]) for it in run.mails)
+    return Counter((it.to, it.subject, *it.text.splitlines()[2:3]) for it in mails)
 
 
 def _unannounced(run: Aftermath) -> int:

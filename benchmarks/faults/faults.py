@@ -126,6 +126,7 @@ def restore_a_backup(rig: Rig, random: Random) -> None:
     for worker in rig.workers.values():
         worker.stop()
     subprocess.run([programs / "pg_restore", *ledger, "--clean", "-1", backup], check=True)
+    rig.mailbox.restores += 1
     for worker in rig.workers.values():
         worker.start()
     for worker in rig.workers.values():

@@ -18,6 +18,8 @@ class Mail:
     id: str
     subject: str
     text: str
+    # How many times the ledger had been restored. Each restore forgets the copies since its backup.
+    restores: int = 0
 
 
 class FaultyMailbox(Mailbox):
@@ -28,6 +30,7 @@ class FaultyMailbox(Mailbox):
         self.drops = 0
         self._drops_left: Counter[str] = Counter()
         self.is_refusing, self.refused = False, 0
+        self.restores = 0
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if self.is_refusing:
@@ -38,7 +41,8 @@ class FaultyMailbox(Mailbox):
     async def handle_DATA(self, server, session, envelope):
         message = message_from_bytes(envelope.content, policy=policy.default)
         key, subject = str(message["Message-ID"]), str(message["Subject"])
-        self.mails += [Mail(to, key, subject, part(message, "plain")) for to in envelope.rcpt_tos]
+        text = part(message, "plain")
+        self.mails += [Mail(to, key, subject, text, self.restores) for to in envelope.rcpt_tos]
         self._drops_left[key] += self.drops
         self.drops = 0
         if self._drops_left[key]:
