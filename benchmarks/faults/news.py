@@ -16,6 +16,8 @@ CHANGES = {
     "unseen": " cannot be watched.",
     "seen again": " is being watched again.",
 }
+# The last release, on whose workers a run begins, says "reached".
+_FELL_TO = "(?:fell to|reached)"
 _STOPPED = re.compile(r"cannot be watched|data is missing for|reads zero for", re.IGNORECASE)
 
 
@@ -34,12 +36,12 @@ class Told:
     @property
     def alerts(self) -> set[str]:
         """The days of each alert that it shows."""
-        return set(re.findall(r" fell to [\d,.]+ (?:a day over|on) ([\w ]+)[,.]", self.text))
+        return set(re.findall(rf" {_FELL_TO} [\d,.]+ (?:a day over|on) ([\w ]+)[,.]", self.text))
 
     @property
     def shows_the_breach(self) -> bool:
         """By its figure, so that an alert on a partly loaded day does not pass for it."""
-        figures = re.findall(r"Orders fell to (\d+)", self.text.replace(",", ""))
+        figures = re.findall(rf"Orders {_FELL_TO} (\d+)", self.text.replace(",", ""))
         return any(int(each) < BREACH_BELOW for each in figures)
 
     @property
