@@ -70,8 +70,10 @@ def summarise(review: Review, now: datetime) -> Summary:
 
 
 def in_full(review: Review, now: datetime, so_far: SoFar | None = None) -> dict[str, Any]:
+    recovered = [each.alert for each in review.all(events.AlertEnded) if each.how == "recovered"]
     return {
         **summarise(review, now),
+        "alerts": [each.model_dump(mode="json") for each in (*recovered, *review.alerts)],
         "hypothesis": review.plan.hypothesis,
         "so_far": so_far and so_far.model_dump(mode="json"),
         "briefs": [briefed.brief.model_dump(mode="json") for briefed in review.briefs],
