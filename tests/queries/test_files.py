@@ -29,7 +29,7 @@ day,plan,seats,amount
 2026-03-14,"Team, large",15,-4.75
 """
 SQL = """SELECT day, plan, sum(seats), sum(amount) FROM orders
-WHERE day >= :start AND day < :end GROUP BY ALL ORDER BY day"""
+WHERE day >= :start AND day < :end GROUP BY ALL ORDER BY day, plan"""
 SUMS = [
     (date(2026, 3, 4), "Café", 1200 + 3, 1234.5 + 20.25),
     (date(2026, 3, 14), "Team, large", 15, -4.75),
