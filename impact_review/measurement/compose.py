@@ -41,7 +41,6 @@ from impact_review.review.brief import (
 from impact_review.review.calendar import Occasion, Windows
 from impact_review.review.effects import with_effect
 from impact_review.review.events import Briefed
-from impact_review.review.methods import supported_by
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
@@ -111,7 +110,7 @@ class Reading:
     def _bare(self, *, original: bool) -> list[Evidence]:
         sealed = (self.as_first_pinned or self.sealed) if original else self.sealed
         plan, method = sealed.plan, method_named(sealed.method)
-        support = supported_by(sealed.method)
+        support = method.support
         receipts = {each.metric: each for each in self.receipts if each.original == original}
         return [
             Evidence(
@@ -124,8 +123,9 @@ class Reading:
         ]
 
     def _windows(self, plan: Plan, metric: Metric) -> Windows:
-        known = (*metric.known_changes, *self.known_changes.get(metric.name, ()))
-        return replace(self.occasion.windows(plan, metric), known_changes=known)
+        windows = self.occasion.windows(plan, metric)
+        from_the_ledger = self.known_changes.get(metric.name, ())
+        return replace(windows, known_changes=(*windows.known_changes, *from_the_ledger))
 
     def brief(self, context: BriefContext) -> Brief:
         plan, metrics, originals = self.sealed.plan, self._results, self._original_results

@@ -30,9 +30,8 @@ class _Move:
     def on(self, scale: Scale) -> tuple[float, float]:
         """Its size, and half the width of its range."""
         low, high = map(scale, self.plausible)
-        return scale(self.reference + self.change.estimate) - scale(self.reference), (
-            high - low
-        ) / 2
+        size = scale(self.reference + self.change.estimate) - scale(self.reference)
+        return size, (high - low) / 2
 
 
 def standouts(
@@ -85,11 +84,9 @@ def standouts(
 
 def _move(reference: float | None, change: Change | None) -> _Move | None:
     plausible = Estimate(reference, change).plausible
-    return (
-        _Move(reference, change, plausible)
-        if reference is not None and change and plausible
-        else None
-    )
+    if reference is None or change is None or plausible is None:
+        return None
+    return _Move(reference, change, plausible)
 
 
 def _scales(daily: Daily, moves: Sequence[_Move]) -> list[Scale]:
