@@ -77,7 +77,7 @@ def what_it_shares(plan: Plan) -> set[str]:
 
 def moved_key(plan: Plan, metric: Metric) -> str:
     """With a date after it, the link that says that a review moved this metric on that day."""
-    bound = {name: value for name, value in plan.params.items() if f":{name}" in metric.sql}
+    bound = {name: it for name, it in plan.params_of(metric).items() if f":{name}" in metric.sql}
     same_metric = canonical_json([metric.source or plan.source, metric.sql, bound])
     return f"moved:{hashlib.sha256(same_metric.encode()).hexdigest()}:"
 

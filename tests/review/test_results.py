@@ -105,6 +105,12 @@ def test_the_line_gives_the_change_that_the_effect_speaks_of(invites, line):
     assert said(stated(invites)) == line
 
 
+def test_two_mature_days_are_not_made_into_a_month():
+    observed = _asked().events[-1].brief.metrics[0].observed.model_dump() | {"days": 2}
+    line = said(stated({"observed": observed}, caveats=[("immature", "invites")], day=30))
+    assert line == "Improved, by less than expected: Invites +2.0 pt (+1.0 to +3.0 pt)."
+
+
 FEWER = {"reference": 1000, "change": change(-250, -300, -200), "moved": "down"}
 UNKNOWN = {"reference": None, "change": None, "moved": "no_data"}
 

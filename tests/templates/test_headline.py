@@ -148,6 +148,7 @@ def test_a_rate_that_rose_on_fewer_people_promises_no_more_of_them():
         "As a total, it fell 16%."
     )
     assert "month" not in first
+    assert "25% fewer users than usual" in told(GAIN | {"volume": fewer, "unit": "users"}).headline
 
 
 @pytest.mark.parametrize(

@@ -42,3 +42,12 @@ async def test_a_launch_that_moved_another_metric_is_no_known_change(driver):
     await brief_of(driver, "earlier", day(-59))
     other = INVITES | {"sql": f"{INVITES['sql']} AND denominator > 0"}
     assert (await brief_of(driver, "later", day(1), other)).known_changes == {}
+
+
+async def test_one_query_with_another_value_of_its_own_params_is_another_metric(driver):
+    write_invites(driver)
+    metric = INVITES | {"sql": f"{INVITES['sql']} AND denominator > :least"}
+    await brief_of(driver, "earlier", day(-59), metric | {"params": {"least": 0}})
+    same = await brief_of(driver, "same", day(1), metric, params={"least": 0})
+    other = await brief_of(driver, "other", day(1), metric | {"params": {"least": 1}})
+    assert (same.known_changes, other.known_changes) == ({"invites": (day(-59),)}, {})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from impact_review.review.brief import Brief, CaveatCode, LikeForLike, MetricResult
 from impact_review.review.wording.figures import percent
 from impact_review.review.wording.sizes import is_clear, part_of, rose_or_fell
+from impact_review.review.wording.verdicts import is_early_sign
 from impact_review.text.english import shortened
 
 _LONGEST_NAME = 40
@@ -33,6 +34,11 @@ def other_causes(result: MetricResult, brief: Brief, *, briefly: bool = False) -
             yield _RIVALS.get(caveat.code, "")
 
 
+def adds_up_to_a_month(result: MetricResult, brief: Brief) -> bool:
+    """That takes more than a few days, and a volume that is not the launch's own doing."""
+    return not (volume_moved(result) or is_early_sign(result, brief))
+
+
 def doubt_about_a_donor(result: MetricResult) -> str:
     if not result.doubtful_donor:
         return ""
@@ -58,7 +64,9 @@ def volume_moved(result: MetricResult) -> str:
         return ""
     fewer = "more" if base.change.estimate > 0 else "fewer"
     about = "" if is_clear(base.change) else "about "
-    cases = f"{about}{part_of(base.change, base.reference)} {fewer} cases than usual"
+    # A share's unit is what it counts. A mean's is what it measures, such as dollars.
+    noun = result.unit if result.kind == "share" and result.unit not in (None, "%") else "cases"
+    cases = f"{about}{part_of(base.change, base.reference)} {fewer} {noun} than usual"
     said = f"It covers {cases}, because of the launch or something else."
     if not (total.change and total.reference and total.reference > 0):
         return said

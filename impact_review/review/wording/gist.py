@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from impact_review.review.brief import Alert, Brief, Effect, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change, is_new
-from impact_review.review.wording.causes import mix_in_words, other_causes, volume_moved
+from impact_review.review.wording.causes import adds_up_to_a_month, mix_in_words, other_causes
 from impact_review.review.wording.effects import EFFECTS
 from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.guardrails import lapses_of
@@ -38,7 +38,7 @@ class Gist:
 def figures_of(result: MetricResult, brief: Brief, alerts: Mapping[str, Alert]) -> str:
     if alerted := _alerted(result, alerts):
         return alerted
-    said = f"{title(result)}{_when(brief)} {_amount(result)}"
+    said = f"{title(result)}{_when(brief)} {_amount(result, brief)}"
     if result.role == "guardrail" and result.effect == "worsened":
         return f"{said}, {_against_its_limit(result)}."
     return f"{said}."
@@ -48,7 +48,7 @@ def all_of(guardrails: Sequence[MetricResult], brief: Brief) -> str:
     return f"{listed(map(title, guardrails), most=_MOST_NAMED)}{_when(brief)}."
 
 
-def _amount(result: MetricResult) -> str:
+def _amount(result: MetricResult, brief: Brief) -> str:
     """Such as "+4.6 pt (+1.3 to +7.9 pt), about 250 more users a month (70 to 430)"."""
     change, sizes = deciding_change(result), Sizes.of(result)
     if result.observed.value is None:
@@ -63,8 +63,7 @@ def _amount(result: MetricResult) -> str:
         said += f" in variant {shortened(arm.variant, _LONGEST_VARIANT)}"
     elif result.like_for_like:
         said += " like for like"
-    # As in a brief: it would mislead if the range holds zero, or if the volume moved.
-    if result.role == "goal" and is_clear(change) and not volume_moved(result):
+    if result.role == "goal" and is_clear(change) and adds_up_to_a_month(result, brief):
         return ", ".join(filter(None, (said, a_month(result))))
     return said
 

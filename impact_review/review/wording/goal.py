@@ -6,7 +6,7 @@ from functools import cached_property
 from impact_review.review.brief import Arm, Brief, Change, LikeForLike, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.targets import Expectation
-from impact_review.review.wording.causes import mix_in_words, volume_moved
+from impact_review.review.wording.causes import adds_up_to_a_month, mix_in_words
 from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.sizes import Sizes, a_month, is_clear, rose_or_fell
 from impact_review.review.wording.verdicts import (
@@ -223,8 +223,7 @@ class Goal:
 
     @property
     def _a_month(self) -> str:
-        # It assumes that the volume is not the launch's doing.
-        if volume_moved(self.result) or is_early_sign(self.result, self.brief):
+        if not adds_up_to_a_month(self.result, self.brief):
             return ""
         return f": {month}" if (month := a_month(self.result)) else ""
 
