@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "impact-review.toml"
 
-_PATHS = ("home", "temporal_binary", "templates", "library", "dbt_target")
+_PATHS = ("home", "temporal_binary", "templates", "library", "tables", "dbt_target")
 _SLACK_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL")
 
 
@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     )
     source_options: dict[fields.SourceName, dict[str, Secret[Any]]] = Field(default_factory=dict)
     library: Path = Path("metrics")
+    tables: Path = Path("tables.yaml")
     default_guardrails: Annotated[tuple[fields.Line, ...], fields.OneOrMore, NoDecode] = ()
     dbt_target: Path | None = None
     timezone: fields.Zone = "UTC"
@@ -167,7 +168,8 @@ def _read_file(path: Path | None) -> dict[str, Any]:
     values = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
     if len(values) < len(written):
         raise ImpactReviewError(f"{path} gives a setting twice, in two spellings. Keep one.")
-    return _anchored({"home": ".impact-review", "library": "metrics"} | values, path.parent)
+    beside_it = {"home": ".impact-review", "library": "metrics", "tables": "tables.yaml"}
+    return _anchored(beside_it | values, path.parent)
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:

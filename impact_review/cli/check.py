@@ -52,6 +52,19 @@ def _say(report: dict[str, Any]) -> None:
         say(f"\nWarning: {warning}")
 
 
+def say_sql(name: str, as_json: bool) -> None:
+    metric = ReviewLoader(Settings()).metric(name)
+    if metric.manual:
+        raise ImpactReviewError(f"{name} has no SQL, as a person enters its figure.")
+    if as_json:
+        breakdowns = metric.compiled.breakdowns if metric.compiled else {}
+        say_json(
+            metric.model_dump(include={"name", "sql", "freshness"}) | {"breakdowns": breakdowns}
+        )
+    else:
+        say(metric.sql)
+
+
 def list_metrics(with_history: bool, as_json: bool) -> bool:
     settings = Settings()
     with progress("Reading the library"):

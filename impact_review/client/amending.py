@@ -11,6 +11,7 @@ from impact_review.review.amendments import (
     next_version,
     sql_diff,
     version_of,
+    with_pinned_sql,
 )
 from impact_review.review.plan import Plan
 from impact_review.review.seal import SealedPlan
@@ -42,7 +43,8 @@ def as_pinned(plan: Plan, pinned: Plan, settings: Settings) -> Plan:
     filled = plan.with_defaults(
         sources, pinned.zone.key, pinned.channel, pinned.holidays, pinned.notify
     )
-    return _with_guardrails_of(pinned, filled) if plan.default_guardrails else filled
+    whole = _with_guardrails_of(pinned, filled) if plan.default_guardrails else filled
+    return with_pinned_sql(whole, pinned)
 
 
 def _with_guardrails_of(pinned: Plan, plan: Plan) -> Plan:
@@ -62,7 +64,8 @@ def propose(
     sealed = next_version(review, as_pinned(plan, old, settings))
     fetcher = Fetcher.of(settings)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
-    checked = check_plan(now, fetcher, dry_run=fetcher.has_sources_of(now), method=sealed.method)
+    dry_run = fetcher.has_sources_of(now)
+    checked = check_plan(now, fetcher, dry_run=dry_run, method=sealed.method, pinned=old)
     baselines = {each.metric.name: each.baseline for each in checked.histories}
     current = {metric.name: metric for metric in now.metrics}
     comparisons = []

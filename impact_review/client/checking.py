@@ -14,6 +14,7 @@ from impact_review.measurement.check import (
     history_of,
     related_decisions,
 )
+from impact_review.measurement.check_tables import check_tables
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.fetch import Fetcher
 from impact_review.measurement.history import where_the_data_ends, without_unloaded_days
@@ -36,9 +37,10 @@ def check(records: Records, plan: Plan, *, offline: bool, rehearsals: bool) -> d
     plan = as_pinned(plan, pinned.plan, settings) if pinned else settings.fill_in(plan)
     plan = as_read_by(method, plan)
     fetcher = Fetcher.of(settings)
-    launch = pinned.launch if pinned and plan.launch_when else plan.launch
+    launch = pinned.launch if pinned and plan.launch_query else plan.launch
     launched = plan.model_copy(update={"launch": launch})
-    checked = check_plan(launched, fetcher, dry_run=not offline, method=method)
+    was = pinned.plan if pinned else None
+    checked = check_plan(launched, fetcher, dry_run=not offline, method=method, pinned=was)
     related, doubts = related_decisions(records.ledger, plan, rehearsals=rehearsals)
     histories = {each.metric.name: each for each in checked.histories}
     # The seal covers the sources' names, which an offline check may have no way to know.
@@ -107,6 +109,7 @@ def _check_metric(settings: Settings, metric: Metric) -> dict[str, Any]:
     # Not validated, as a plan needs a goal and this may have none.
     alone = Plan.model_construct(id="", title="", hypothesis="", owner="", metrics=(metric,))
     plan = settings.fill_in(alone)
+    notes = check_tables(plan, Fetcher.of(settings))
     history = None if metric.manual else history_of(plan, metric, Fetcher.of(settings))
     if history and history.receipt.failure:
         raise ImpactReviewError(history.receipt.failure)
@@ -116,6 +119,7 @@ def _check_metric(settings: Settings, metric: Metric) -> dict[str, Any]:
     advice = _advice(plan, metric, history, CURRENT_METHOD).model_dump(mode="json")
     if history and (ends := where_the_data_ends(history)):
         advice["advice"].insert(0, capitalised(ends))
+    advice["advice"] += notes
     return advice
 
 

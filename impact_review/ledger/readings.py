@@ -33,7 +33,8 @@ def keep_rows(database: Database, review: Review, receipts: Sequence[Receipt]) -
     with database.writing(review.id) as connection:
         for receipt in receipts:
             key = {"review": review.id, "metric": receipt.metric}
-            row = key | {"subject": _subject(review), "body": receipt.model_dump_json()}
+            body = receipt.model_dump_json(exclude={"breakdowns"})
+            row = key | {"subject": _subject(review), "body": body}
             connection.execute(sa.delete(tables.rows).filter_by(**key))
             connection.execute(sa.insert(tables.rows), row)
 

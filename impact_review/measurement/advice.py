@@ -118,6 +118,10 @@ class _Outlook:
         return f"The baseline is {self._scale.level(value)}{close}."
 
     def sight(self) -> list[str]:
+        if self.history.metric.is_running:
+            return [
+                "It is judged by its own level, which is as sure as its number of units allows."
+            ]
         seen = [self._describe(each) for each in self.checkpoints if each.smallest_change]
         last = self.checkpoints[-1]
         if last.smallest_change is None and self.history.metric.design == "holdout":
@@ -245,6 +249,8 @@ class _Outlook:
         self, day: int, design: Design | None = None, held_out: float | None = None
     ) -> float | None:
         plan, metric = self.history.plan, self.history.metric
+        if metric.is_running:
+            return None
         occasion = replace(
             Occasion.checkpoint(plan, trial_launch(plan, self.history.receipt.ran_at), day),
             untouched_until=self.history.windows.untouched_until,

@@ -11,6 +11,7 @@ from impact_review.evidence.findings.verdicts import reaches
 from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
+from impact_review.measurement.check_tables import check_tables
 from impact_review.measurement.doubts import doubts_about
 from impact_review.measurement.doubts.days import only_rises
 from impact_review.measurement.fetch import Fetcher, Query
@@ -36,6 +37,10 @@ from impact_review.review.receipts import Receipt
 from impact_review.text.english import at_time, capitalised, counted, long_date
 
 _TOO_FEW_DAYS = 5
+_ALREADY_IN_USE = (
+    "it is already in use, and a change in adoption has no range. To see whether the launch "
+    "raises its use, count it for each active unit."
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,12 @@ class CheckedPlan:
 
 
 def check_plan(
-    plan: Plan, fetcher: Fetcher, *, dry_run: bool, method: str = CURRENT_METHOD
+    plan: Plan,
+    fetcher: Fetcher,
+    *,
+    dry_run: bool,
+    method: str = CURRENT_METHOD,
+    pinned: Plan | None = None,
 ) -> CheckedPlan:
     """Raises ImpactReviewError with every reason not to pin the plan.
 
@@ -56,8 +66,12 @@ def check_plan(
     problems = [*_calendar_problems(plan), *unknown]
     try:
         warnings = inspect_plan(plan, fetcher)
+        if dry_run:
+            warnings += check_tables(plan, fetcher, pinned)
     except ImpactReviewError as error:
         raise ImpactReviewError("\n".join([*problems, str(error)])) from None
+    if not supported_by(method).explains and any(each.compiled for each in plan.metrics):
+        problems.append(f"This review's method, {method}, cannot read a `measure`. Use SQL.")
     warnings += _hidden_by_its_ramp(plan)
     warnings += _thinned_by_holidays(plan)
     warnings += _gaps_in_holidays(plan, fetcher.now())
@@ -81,12 +95,14 @@ def check_plan(
             problems.append(f"{_named(history.metric)}: {problem}")
         elif warning := _data_warning(history):
             warnings.append(f"{history.metric.name}: {warning}")
-    if plan.launch_when and dry_run:
+    if plan.launch_query and dry_run:
         try:
             found = launch_in_the_data(plan, fetcher)
             if found and found <= fetcher.now() and not plan.launch:
                 when = at_time(found, plan.zone)
-                warnings.append(f"launch_when already finds a launch, at {when}.")
+                said = f"launch_when already finds a launch, at {when}."
+                exposed = f"The flag is already live, so its launch is {when}."
+                warnings.append(said if plan.launch_when else exposed)
         except ImpactReviewError as error:
             problems.append(f"launch_when: {error}")
             if isinstance(error, SourceUnreachable):
@@ -100,7 +116,8 @@ def check_plan(
 def _doubts(history: Daily, fetcher: Fetcher | None) -> tuple[Doubt, ...]:
     """A holdout may have no earlier rows. Its groups' sizes since launch give away no result."""
     doubts, plan, metric = doubts_about(history), history.plan, history.metric
-    if not (fetcher and metric.design == "holdout" and history.support.knows_cohorts) or doubts:
+    may_recur = metric.design == "holdout" and not metric.is_in_an_experiment
+    if not (fetcher and may_recur and history.support.knows_cohorts) or doubts:
         return doubts
     launch = trial_launch(plan, fetcher.now())
     day = min(days_over(plan, launch, fetcher.now()), plan.checkpoints[-1])
@@ -230,7 +247,7 @@ def _gaps_in_holidays(plan: Plan, now: datetime) -> Iterator[str]:
 def history_of(plan: Plan, metric: Metric, fetcher: Fetcher, method: str = CURRENT_METHOD) -> Daily:
     """Reads only up to the launch, so that checking a plan gives away no result."""
     unread = _unread(plan, metric, fetcher, method)
-    return replace(unread, receipt=fetcher.fetch(Query(plan, metric, unread.span)))
+    return replace(unread, receipt=fetcher.fetch(Query.of(unread.windows, plan, metric)))
 
 
 def _unread(plan: Plan, metric: Metric, fetcher: Fetcher, method: str) -> Daily:
@@ -249,7 +266,9 @@ def _data_problem(history: Daily) -> str | None:
         where = f"on {first.day}" if first.day else "in one row"
         more = f" ({others} more like it)" if others else ""
         return f"{where} {first.problem}{more}. Fix the query or the data."
-    if expect and expect.good_direction(history.baseline) is None:
+    # An experiment's control will say, and adoption can only be meant to rise.
+    has_a_way = history.metric.is_in_an_experiment or history.metric.is_running
+    if expect and expect.good_direction(history.baseline) is None and not has_a_way:
         return "`to` alone does not say which way is good, with no figure from before. Add `from`."
     return None
 
@@ -259,6 +278,8 @@ def _data_warning(history: Daily) -> str | None:
         return "the query returned no rows before launch."
     if ends := where_the_data_ends(history):
         return ends
+    if history.metric.is_running:
+        return _ALREADY_IN_USE if history.baseline else None
     if only_rises(history):
         return "it never falls. If it is a running total, use each day's own amount instead."
     if history.baseline == 0:

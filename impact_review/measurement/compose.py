@@ -14,6 +14,7 @@ from impact_review.evidence.findings.data_caveats import about_the_data
 from impact_review.evidence.findings.manual import manual_caveat, manual_result
 from impact_review.evidence.findings.points import day_points
 from impact_review.evidence.findings.result import Evidence
+from impact_review.evidence.findings.running import RunningEvidence
 from impact_review.evidence.inference.methods import method_named
 from impact_review.evidence.rows.daily import Daily
 from impact_review.ledger.store import Ledger
@@ -113,8 +114,10 @@ class Reading:
         support = method.support
         receipts = {each.metric: each for each in self.receipts if each.original == original}
         return [
-            Evidence(
-                Daily(plan, metric, self._windows(plan, metric), receipts[metric.name], support),
+            (RunningEvidence if metric.is_running else Evidence)(
+                Daily(
+                    plan, metric, self._windows(plan, metric), receipts[metric.name], support
+                ).as_seen(),
                 method,
                 None if original else self.first_baselines.get(metric.name),
             )

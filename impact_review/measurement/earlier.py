@@ -60,7 +60,7 @@ def doubts_that_stand(
         if each.result.name == daily.metric.name and doubts_in(each.result):
             windows = each.occasion.windows(daily.plan, daily.metric)
             receipt = daily.receipt.before(windows.queried.end)
-            for doubt in doubts_about(replace(daily, windows=windows, receipt=receipt)):
+            for doubt in doubts_about(replace(daily, windows=windows, receipt=receipt).as_seen()):
                 found.setdefault(doubt.code, doubt.model_copy(update={"since": each.label}))
     return tuple(each for each in found.values() if each.since)
 

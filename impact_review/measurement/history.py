@@ -37,7 +37,7 @@ def last_day_of_data(history: Daily) -> date | None:
 
 
 def _zero_from(history: Daily) -> date | None:
-    doubt = zero_tail(Subject(history))
+    doubt = None if history.metric.compiled else zero_tail(Subject(history))
     return doubt.first_day if doubt and doubt.segment is None else None
 
 

@@ -188,7 +188,7 @@ def _without_a_verdict(result: MetricResult) -> MetricResult:
         return result
     change = result.change and Change(estimate=result.change.estimate)
     hidden = {"verdict": None, "waiting": None, "observed_range": None, "segments": ()}
-    hidden |= {"volume": None, "like_for_like": None, "standouts": (), "arms": ()}
+    hidden |= {"volume": None, "like_for_like": None, "standouts": (), "arms": (), "steps": ()}
     return result.model_copy(update=hidden | {"change": change, "moved": moved(change)})
 
 
@@ -204,6 +204,9 @@ class Briefing(Job):
             if not metric.manual
         )
         return [*super().queries(), *originals]
+
+    def fetch(self, fetcher: Fetcher, query: Query) -> Receipt:
+        return fetcher.with_breakdowns(query, super().fetch(fetcher, query))
 
     def conclude(self, receipts: Sequence[Receipt]) -> Iterator[events.Event]:
         review, occasion, reading = self.review, self.occasion, self.reading(receipts)

@@ -19,6 +19,8 @@ _PLAUSIBLE_YEARS = range(1971, 2200)
 
 
 def launch_source(plan: Plan) -> str:
+    if not plan.launch_when and (tested := [it for it in plan.metrics if it.is_in_an_experiment]):
+        return plan.source_of(tested[0])
     return plan.source or plan.source_of((plan.queried or plan.metrics)[0])
 
 
@@ -27,7 +29,7 @@ def launch_in_the_data(plan: Plan, fetcher: Fetcher) -> datetime | None:
     bindings = Bindings(
         today - days(plan.history_days), today + days(1), plan.zone.key, plan.params
     )
-    source, sql = fetcher.source(launch_source(plan)), str(plan.launch_when)
+    source, sql = fetcher.source(launch_source(plan)), str(plan.launch_query)
     table = run_query(source, sql, bindings, timeout=fetcher.timeout, cancel=fetcher.cancel)
     if len(table.columns) != 1 or len(table.rows) > 1:
         shape = f"{len(table.rows)} row(s) of {len(table.columns)} column(s)"

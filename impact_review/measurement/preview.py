@@ -10,10 +10,12 @@ from impact_review.ledger.known_changes import known_changes
 from impact_review.ledger.related import related_to
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.check import inspect_plan
+from impact_review.measurement.check_tables import check_tables
 from impact_review.measurement.compose import Reading
 from impact_review.measurement.context import BriefContext, overlaps
 from impact_review.measurement.earlier import Earlier
 from impact_review.measurement.fetch import Fetcher, Query
+from impact_review.measurement.launch import launch_in_the_data
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.plan import LAST_POSSIBLE_DAY, Plan
@@ -61,20 +63,32 @@ def read_unpinned(
     # The settings' options are for the settings' URLs, and must not go to a caller's.
     fetcher = Fetcher.of(settings) if sources is None else Fetcher(urls, settings.query_timeout)
     plan = plan.with_defaults(fetcher.sources, settings.timezone, holidays=settings.holidays)
-    occasion = _occasion(plan, day, launch or plan.launch)
+    launch = launch or plan.launch or _first_exposure(plan, fetcher)
+    occasion = _occasion(plan, day, launch)
     inspect_plan(plan, fetcher)
     for metric in plan.queried:
         fetcher.source(plan.source_of(metric))
-    receipts = [fetcher.fetch(Query.on(occasion, plan, metric)) for metric in plan.queried]
+    check_tables(plan.model_copy(update={"launch": launch}), fetcher)
+    queries = [Query.on(occasion, plan, metric) for metric in plan.queried]
+    receipts = [fetcher.with_breakdowns(each, fetcher.fetch(each)) for each in queries]
     sealed, earlier, known = SealedPlan.of(plan), [], {}
     with suppress(LedgerError):  # The brief says that the ledger was out of reach.
         known = known_changes(Ledger(settings.ledger_url).database, plan, occasion)
     for number in (each for each in plan.checkpoints if each < day):
-        then = _occasion(plan, number, launch or plan.launch)
+        then = _occasion(plan, number, launch)
         rows = [each.before(then.live.end) for each in receipts]
         reading = Reading(sealed, then, rows, known_changes=known)
         earlier += [Earlier(then, each.result) for each in reading.evidence]
     return Reading(sealed, occasion, receipts, earlier=earlier, known_changes=known)
+
+
+def _first_exposure(plan: Plan, fetcher: Fetcher) -> datetime | None:
+    if plan.experiment is None:
+        return None
+    notes = check_tables(plan, fetcher)
+    if (launch := launch_in_the_data(plan, fetcher)) is None:
+        raise ImpactReviewError("\n".join([f"The flag of {plan.id} is not live yet.", *notes]))
+    return launch
 
 
 def _occasion(plan: Plan, day: int, launch: date | datetime | None) -> Occasion:

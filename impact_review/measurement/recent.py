@@ -24,7 +24,8 @@ def read_recent(
 
     `gaps` are the first days of stretches that people have been told are missing.
     """
-    if kept is None:
+    # A later day can change any of the rows of an experiment, or of a running figure.
+    if kept is None or query.runs:
         return fetcher.fetch(query)
     rows_end = date.fromisoformat(str(kept.rows[-1][0])) + days(1) if kept.rows else kept.end
     # A gap is read until it is filled.
@@ -67,7 +68,13 @@ def _if_still_stopped(fetcher: Fetcher, query: Query, kept: Receipt, edge: Span)
 
 def noting_late_rows(query: Query, receipt: Receipt, kept: Receipt | None) -> Receipt:
     """A table whose newest day was only partly there last time may be so again."""
-    if kept is None or query.original or receipt.failure or receipt.end < kept.end:
+    if (
+        kept is None
+        or query.original
+        or query.metric.is_running
+        or receipt.failure
+        or receipt.end < kept.end
+    ):
         return receipt
     loading = kept.days_still_loading if receipt.end == kept.end else 0
     mature_until = kept.end - days(query.metric.matures_after)

@@ -27,7 +27,7 @@ _FIGURES = {
     "verdict",
     "weeks",
     "segments",
-    *("effect", "per_month", "volume", "like_for_like", "standouts", "arms"),
+    *("effect", "per_month", "volume", "like_for_like", "standouts", "arms", "steps"),
     *("observed_range", "still_climbing", "forecast", "known_changes", "doubtful_donor"),
 }
 
@@ -60,7 +60,10 @@ def _brief_problem(ledger: Ledger, review: Review, briefed: Briefed) -> str | No
     if len(stated) != len(evidence):
         return "some of its stored rows are missing"
     for result, each in zip(stated, evidence, strict=True):
-        if each.daily.receipt.sql != each.daily.metric.sql:
+        receipt, metric = each.daily.receipt, each.daily.metric
+        pinned = metric.compiled.breakdowns if metric.compiled else {}
+        parts_differ = any(it.sql != pinned.get(name) for name, it in receipt.breakdowns.items())
+        if receipt.sql != metric.sql or parts_differ:
             return f"{result.name} was not read with the pinned SQL"
         found = with_effect(each.result, brief.alerts if result in brief.metrics else ())
         # Unset fields are skipped: a later release added them, so the brief never stated them.

@@ -16,6 +16,7 @@ from impact_review.queries.moments import assume_utc, read_moment, start_of_day
 from impact_review.queries.numbers import BadNumbers, quoted, read_numbers
 from impact_review.queries.run import Bindings
 from impact_review.queries.session import Table
+from impact_review.review.measure import ELSEWHERE
 from impact_review.review.metric import Kind
 from impact_review.review.receipts import NO_LABEL, BadRow
 
@@ -46,9 +47,18 @@ class _Layout:
 
 
 def daily_rows(
-    table: Table, kind: Kind, bindings: Bindings, *, needs: Collection[str] = (), sql: str = ""
+    table: Table,
+    kind: Kind,
+    bindings: Bindings,
+    *,
+    needs: Collection[str] = (),
+    sql: str = "",
+    running: bool = False,
 ) -> DailyRows:
-    """Read the rows in the bound range. `needs` names optional columns that must be there."""
+    """Read the rows in the bound range. `needs` names optional columns that must be there.
+
+    A day may add more to the numerator of a `running` share than to its denominator.
+    """
     layout = _find_columns(table.columns, kind, needs)
     zone = _zone_of_the_days([row[layout.day] for row in table.rows], bindings, sql)
     rows: dict[_Key, list[float]] = {}
@@ -62,7 +72,8 @@ def daily_rows(
             if key in rows:
                 bad.append(_bad_row(key, layout, _repeat_problem(layout)))
             try:
-                rows[key] = read_numbers({n: row[at] for n, at in layout.numbers.items()}, kind)
+                cells = {name: row[at] for name, at in layout.numbers.items()}
+                rows[key] = read_numbers(cells, "level" if running else kind)
             except BadNumbers as problem:
                 rows[key] = []
                 bad.append(_bad_row(key, layout, str(problem)))
@@ -96,6 +107,7 @@ def _find_columns(columns: Sequence[str], kind: Kind, needs: Collection[str]) ->
     wanted = ["day", *numbers, *sorted(needs)]
     if kind == "mean" and "sum_squares" in returned:
         numbers.append("sum_squares")
+    numbers += [name for name in needs if name.startswith("step_")]
     missing = [name for name in wanted if name not in returned]
     repeated = [name for name in ("day", *_LABELS, *numbers) if returned.count(name) > 1]
     if missing or repeated:
@@ -176,7 +188,9 @@ def _bad_row(key: _Key, layout: _Layout, problem: str) -> BadRow:
 
 
 def _refuse_too_many_segments(keys: Collection[_Key], layout: _Layout) -> None:
-    count = len({labels[0] for _, labels in keys}) if "segment" in layout.labels else 0
+    if "segment" not in layout.labels:
+        return
+    count = len({labels[0].removeprefix(ELSEWHERE) for _, labels in keys})
     if count > MAX_SEGMENTS:
         raise QueryRefused(
             f"The query returned {count:,} segments, and the limit is {MAX_SEGMENTS}. "

@@ -34,7 +34,7 @@ def read_numbers(cells: Mapping[str, object], kind: Kind) -> list[float]:
         if numbers.get(name, 0) < 0:
             raise BadNumbers(f"the {name} ({numbers[name]:.12g}) is negative")
     if kind == "share":
-        _check_share(**numbers)
+        _check_share(numbers["numerator"], numbers["denominator"])
     elif kind == "mean":
         _check_mean(**numbers)
     return list(numbers.values())

@@ -30,6 +30,33 @@ def next_version(review: Review, plan: Plan) -> SealedPlan:
     return SealedPlan.of(kept, review.sealed.method)
 
 
+def with_pinned_sql(plan: Plan, pinned: Plan) -> Plan:
+    """A measure that has not changed keeps its SQL, however a later release would write it."""
+    was = {metric.name: metric for metric in pinned.metrics}
+    tests = {it and (it.flag, it.within) for it in (plan.experiment, pinned.experiment)}
+
+    def kept(metric: Metric) -> Metric:
+        old, has_another_test = was.get(metric.name), metric.is_in_an_experiment and len(tests) > 1
+        if not (old and old.origin and is_same_measure(old, metric)) or has_another_test:
+            return metric
+        written = (key for key in old.origin.supplied if key != "control")
+        return metric.model_copy(update={key: getattr(old, key) for key in written})
+
+    return plan.model_copy(update={"metrics": tuple(map(kept, plan.metrics))})
+
+
+def is_same_measure(first: Metric, second: Metric) -> bool:
+    """Whether their SQL was made from the same, but for the experiment's own keys."""
+
+    def inputs(metric: Metric) -> object:
+        if not (metric.origin and metric.compiled):
+            return None
+        segments = metric.compiled.segment_by, metric.launched_in, set(metric.compiled.breakdowns)
+        return metric.measure, metric.origin.model_dump(), segments, metric.is_in_an_experiment
+
+    return inputs(first) == inputs(second)
+
+
 def version_of(sealed: SealedPlan) -> str:
     """Unlike the seal, it covers the unsealed keys too, such as the people."""
     return hashlib.sha256(canonical_json([sealed.text, sealed.details]).encode()).hexdigest()[:12]
@@ -121,8 +148,11 @@ def altered_metrics(original: Plan, current: Plan) -> list[Metric]:
 def _metric_differences(old: Metric, new: Metric) -> Iterator[str]:
     if old.target != new.target:
         yield f'{new.label} went from "{describe_target(old)}" to "{describe_target(new)}"'
-    for change in _changed_keys(old, new, skip={"expect", "guardrail", *WHERE_SQL_CAME_FROM}):
+    skipped = {"expect", "guardrail", "compiled", *WHERE_SQL_CAME_FROM}
+    for change in _changed_keys(old, new, skip=skipped):
         yield f"for {new.label}, {change}"
+    if old.compiled != new.compiled and old.sql == new.sql:
+        yield f"for {new.label}, the breakdowns changed"
 
 
 def _changed_keys(old: Plan | Metric, new: Plan | Metric, skip: set[str]) -> Iterator[str]:

@@ -31,6 +31,7 @@ DoubtCode = Literal[
     "split_mismatch",
     "false_freshness",
     "zero_tail",
+    "never_occurs",
 ]
 # In order of importance, which is the order a brief gives them in.
 CaveatCode = Literal[
@@ -43,6 +44,9 @@ CaveatCode = Literal[
     "missing_days",
     "baseline_restated",
     "amended",
+    "not_randomized",
+    "units_left_out",
+    "breakdown_failed",
     "shared_move",
     "manual",
     "overlap",
@@ -155,6 +159,16 @@ class Arm(Model):
     effect: Effect | None = None
 
 
+class Step(Model):
+    """One step of a funnel, as a share of all who entered."""
+
+    name: str
+    observed: float | None
+    reference: float | None
+    change: Change | None
+    moved: Moved
+
+
 class Doubt(Model):
     """A reason to think that the rows do not mean what the query contract says."""
 
@@ -253,6 +267,11 @@ class MetricResult(Model):
     like_for_like: LikeForLike | None = None
     standouts: tuple[Standout, ...] = ()
     arms: tuple[Arm, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # Whether the figure covers all its days at once, as adoption does, and is no average of them.
+    running: bool = False
+    # A figure for each thousand units has 1,000.
+    times: float = 1
     # Whether `reference` is a forecast from the whole history, and not the days before launch.
     forecast: bool = False
     # Those that the forecast allowed for.

@@ -127,18 +127,35 @@ class Occasion:
         return len(self.live)
 
     def windows(self, plan: Plan, metric: Metric) -> Windows:
+        if metric.is_running:
+            return self._running(plan)
         # Follow-up on the last days before launch would reach into the launch.
-        end = self.untouched_until - days(metric.matures_after)
-        first = self.live.start + days(plan.ramp_of(metric))
+        end, live = self.untouched_until - days(metric.matures_after), self.live
+        if (
+            metric.is_in_an_experiment
+            and len(live)
+            and live.start - self.untouched_until == days(1)
+        ):
+            # Exposure says who got the launch, so the day that it came on is not a mixed one.
+            live = Span(self.untouched_until, live.end)
+        first = live.start + days(plan.ramp_of(metric))
         return Windows(
             history=Span(end - days(max(plan.history_days, plan.baseline_days)), end),
             baseline=Span(end - days(plan.baseline_days), end),
-            live=self.live,
-            observed=Span(first, max(first, self.live.end - days(metric.matures_after))),
+            live=live,
+            observed=Span(first, max(first, live.end - days(metric.matures_after))),
             untouched_until=self.untouched_until,
             cut_short=self.kind == "rollback",
             known_changes=metric.known_changes,
         )
+
+    def _running(self, plan: Plan) -> Windows:
+        """A figure that grows with its days can be compared only with as many days before."""
+        end = self.untouched_until
+        before = Span(end - days(self.day or plan.checkpoints[-1]), end)
+        last_days = (Span(max(it.start, it.end - days(1)), it.end) for it in (before, self.live))
+        baseline, observed = last_days
+        return Windows(before, baseline, self.live, observed, end, self.kind == "rollback")
 
 
 def days_over(plan: Plan, launch: datetime, now: datetime) -> int:

@@ -102,8 +102,8 @@ def _per_month(result: MetricResult) -> PerMonth | None:
         result.kind != "mean" or result.unit in (None, *CURRENCY_SIGNS)
     )
     units = arm.units if arm else observed.denominator
-    if not (change and units and adds_up) or result.doubts:
+    if not (change and units and adds_up) or result.doubts or result.running:
         return None
-    volume = units / observed.days * _DAYS_IN_A_MONTH
+    volume = units / result.times / observed.days * _DAYS_IN_A_MONTH
     low, high = (None if end is None else end * volume for end in (change.low, change.high))
     return PerMonth(estimate=change.estimate * volume, low=low, high=high)

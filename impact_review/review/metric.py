@@ -2,11 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
+from impact_review.review.measure import MAX_DIMENSIONS, Compiled, Experiment, Measure, Origin
 from impact_review.review.section import Conflict, FileSection, name_in
 from impact_review.review.targets import Expectation, Guardrail, parse_share
 from impact_review.text import fields
@@ -18,11 +20,12 @@ Kind = Literal["share", "mean", "count", "level"]
 Role = Literal["goal", "guardrail", "watch"]
 Design = Literal["before_after", "comparison", "holdout", "synthetic_control"]
 
-# They say where the SQL came from, and are not stored with it.
-WHERE_SQL_CAME_FROM = ("query", "dbt_metric", "segment_by")
+# They say where the SQL came from, and are not sealed with it. A measure's are stored beside it.
+OF_A_MEASURE = ("measure", "segment_by", "explain_by", "origin")
+WHERE_SQL_CAME_FROM = ("query", "dbt_metric", *OF_A_MEASURE)
 BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
 LONGEST_RAMP = 365
-_ONLY_WITH_SQL = ("sql", "freshness", "launched_in", "total_segment", "control")
+_ONLY_WITH_SQL = ("sql", "measure", "freshness", "launched_in", "total_segment", "control")
 
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]
@@ -94,6 +97,17 @@ class Control(FileSection):
             raise ValueError(f"{variant} is the control, which did not get the launch. Remove it.")
         return treated
 
+    @classmethod
+    def of(cls, experiment: Experiment, seen: Sequence[str] = ()) -> Self:
+        """Unless `split` lists the variants, they are those `seen` beside the control."""
+        split, treated = experiment.split, tuple(seen)
+        share: Split = "varies" if split == "varies" else 1 / (1 + max(len(treated), 1))
+        if isinstance(split, dict):
+            treated = tuple(each for each in split if each != experiment.control)
+            share = split[experiment.control] / sum(split.values())
+        stated = cls(variant=experiment.control, randomized=True, share=share, counted_once=True)
+        return stated.model_copy(update={"treated": treated})
+
     @property
     def fixed_share(self) -> float | None:
         return self.share if self.randomized and self.share != "varies" else None
@@ -109,7 +123,11 @@ class Metric(FileSection):
     query: str | None = Field(None, description="A SQL file, relative to the review file.")
     sql: Sql = Field("", description="The SQL itself, in place of `query`.")
     dbt_metric: Line | None = Field(None, description="A metric in dbt, in place of `query`.")
-    segment_by: Line | None = Field(None, description="The dbt dimension that gives the segments.")
+    measure: Measure | None = Field(None, description="What to measure, in place of `query`.")
+    segment_by: Line | None = Field(None, description="The dimension that gives the segments.")
+    explain_by: (
+        Annotated[tuple[Line, ...], fields.OneOrMore, Field(max_length=MAX_DIMENSIONS)] | None
+    ) = Field(None, description="The dimensions to break a measure down by. Default: a goal's all.")
     manual: bool = Field(False, description="A person enters the figure, so there is no SQL.")
     freshness: Sql | None = Field(None, description="SQL for the instant the data is loaded to.")
     params: dict[str, fields.Scalar] = Field({}, description="Bound values for this metric alone.")
@@ -129,6 +147,12 @@ class Metric(FileSection):
     control: Control | None = None
     expect: Expectation | None = None
     guardrail: Guardrail | None = None
+    compiled: Compiled | None = Field(None, description="From a measure. Never written by hand.")
+    origin: SkipJsonSchema[Origin | None] = None
+
+    @classmethod
+    def written_keys(cls) -> list[str]:
+        return [key for key in super().written_keys() if key not in ("compiled", "origin")]
 
     @field_validator("expect", "guardrail", mode="before")
     @classmethod
@@ -155,13 +179,20 @@ class Metric(FileSection):
         name = name_in(written, "name") or "this metric"
         filled = {key: it for key, it in written.items() if not isinstance(it, str) or it.strip()}
         yield from unbindable_params(written)
-        if written.get("segment_by") and not written.get("dbt_metric"):
-            yield ("segment_by",), "it needs `dbt_metric`. In SQL, return a `segment` column."
+        if written.get("segment_by") and cls.lacks(written, "dbt_metric", "measure"):
+            fix = "In SQL, return a `segment` column."
+            yield ("segment_by",), f"it needs `measure` or `dbt_metric`. {fix}"
+        is_broken_down = written.get("explain_by") not in (None, "segment", ["segment"])
+        if is_broken_down and cls.lacks(written, "measure"):
+            yield (
+                ("explain_by",),
+                "it needs `measure`. SQL has one dimension: its `segment` column.",
+            )
         if str(written.get("manual")).lower() in ("true", "yes", "on", "y", "t", "1"):
             for key in (each for each in _ONLY_WITH_SQL if filled.get(each)):
                 yield (key,), f"{name} is manual, so it has no rows. Remove this key."
-        elif cls.lacks(filled, "sql", "query", "dbt_metric"):
-            yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`."
+        elif cls.lacks(filled, "sql", "query", "dbt_metric", "measure"):
+            yield (), f"{name} has no SQL. Add `query: FILE` or `sql:`, or give it a `measure`."
         if written.get("launched_in") and written.get("control"):
             yield (), f"{name} has both launched_in and control. Keep one."
         if written.get("expect") and written.get("guardrail"):
@@ -189,6 +220,19 @@ class Metric(FileSection):
     @property
     def split_varies(self) -> bool:
         return self.control is not None and self.control.share == "varies"
+
+    @property
+    def is_running(self) -> bool:
+        """Its figure on a day covers all the days since launch, as adoption's does."""
+        return self.compiled is not None and self.compiled.running
+
+    @property
+    def times(self) -> float:
+        return self.compiled.times if self.compiled else 1
+
+    @property
+    def is_in_an_experiment(self) -> bool:
+        return self.compiled is not None and self.control is not None
 
     @property
     def is_ratio(self) -> bool:

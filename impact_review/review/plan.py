@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_
 
 from impact_review.errors import ImpactReviewError
 from impact_review.review.holidays import Countries, is_year_end, public_holidays
+from impact_review.review.measure import Experiment
 from impact_review.review.metric import (
     WHERE_SQL_CAME_FROM,
     DayCount,
@@ -24,6 +25,7 @@ MAX_METRICS = 30
 LAST_POSSIBLE_DAY = 730
 _SHARED_BY_EVERY_METRIC = {
     "params",
+    "experiment",
     "timezone",
     "pilot",
     "ramp_days",
@@ -78,6 +80,9 @@ class Plan(FileSection):
     timezone: fields.Zone | None = None
     launch: fields.Moment | None = Field(None, description="The planned date or instant.")
     launch_when: Sql | None = Field(None, description="SQL, or its file, for the launch's instant.")
+    experiment: Experiment | None = Field(
+        None, description="Compares measures by a flag's variant."
+    )
     checkpoints: Annotated[tuple[DayNumber, ...], OneOrMore, Field(min_length=1)] = (7, 30)
     read_at: fields.TimeOfDay = time(9)
     wait_for_data: fields.Duration = timedelta(hours=24)
@@ -143,6 +148,12 @@ class Plan(FileSection):
         return tuple(metric for metric in self.metrics if metric.manual)
 
     @property
+    def launch_query(self) -> str | None:
+        """The SQL that notices the launch: its own, or else that of its flag's first exposure."""
+        exposures = (each.compiled.first_exposure for each in self.metrics if each.compiled)
+        return self.launch_when or next(filter(None, exposures), None)
+
+    @property
     def added_by_default(self) -> tuple[str, ...]:
         """Once a file is loaded, `default_guardrails` names those that it was given."""
         return () if isinstance(self.default_guardrails, bool) else self.default_guardrails
@@ -170,7 +181,7 @@ class Plan(FileSection):
     def ramp_of(self, metric: Metric) -> int:
         """A rolling figure is clear of the review's own ramp only that much later."""
         own = LAST_POSSIBLE_DAY if metric.ramp_days == "all" else metric.ramp_days
-        return self.ramp_days + own
+        return 0 if metric.is_running else self.ramp_days + own
 
     def source_of(self, metric: Metric) -> str:
         if name := metric.source or self.source:

@@ -49,18 +49,22 @@ class Receipt(Model):
     files: tuple[FileRead, ...] = ()
     # How many of the last reading's newest days have changed since. As many of these may yet.
     days_still_loading: int = 0
+    # At a checkpoint, the same days by each of a measure's dimensions.
+    breakdowns: dict[str, "Receipt"] = {}  # noqa: RUF012 - pydantic copies defaults
 
     @property
     def end(self) -> date:
         return date.fromisoformat(str(self.bound["end"]))
 
     def failed(self, cause: str) -> "Receipt":
-        return self.model_copy(update={"failure": cause, "rows": [], "bad_rows": ()})
+        return self.model_copy(
+            update={"failure": cause, "rows": [], "bad_rows": (), "breakdowns": {}}
+        )
 
     def before(self, end: date) -> "Receipt":
         """As a query for fewer days would have returned it."""
         rows = [row for row in self.rows if str(row[0]) < end.isoformat()]
-        return self.model_copy(update={"rows": rows, "returned": len(rows)})
+        return self.model_copy(update={"rows": rows, "returned": len(rows), "breakdowns": {}})
 
 
 DayUse = Literal[

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from impact_review.errors import ImpactReviewError
 from impact_review.review.methods import CURRENT_METHOD, supported_by
-from impact_review.review.metric import WHERE_SQL_CAME_FROM
+from impact_review.review.metric import OF_A_MEASURE, WHERE_SQL_CAME_FROM
 from impact_review.review.plan import DebriefPlan, Plan
 from impact_review.text.fields import Model, explain
 
@@ -46,7 +46,10 @@ class SealedPlan(Model):
         content = plan.model_dump(mode="json", include=_STORED_AT_DEFAULT)
         content |= plan.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         content["timezone"] = plan.zone.key
+        measures = {}
         for metric, stored in zip(plan.metrics, content["metrics"], strict=True):
+            if metric.measure:
+                measures[metric.name] = {key: stored[key] for key in OF_A_MEASURE if key in stored}
             for key in WHERE_SQL_CAME_FROM:
                 stored.pop(key, None)
             if not metric.manual:
@@ -56,6 +59,8 @@ class SealedPlan(Model):
                 stored["control"]["randomized"] = metric.control.randomized
         sealed = {key: value for key, value in content.items() if key not in _UNSEALED}
         details = {key: value for key, value in content.items() if key in _UNSEALED}
+        if measures:
+            details["measures"] = measures
         text = canonical_json(sealed | {"method": method})
         if problem := oversize(plan):
             raise ImpactReviewError(f"{plan.id}: {problem}")
@@ -109,7 +114,12 @@ class SealedPlan(Model):
         if "debrief" in sealed:
             del sealed["metrics"]
             return DebriefPlan.model_validate(self.details | sealed)
-        return Plan.model_validate(self.details | sealed).with_holiday_dates(self.holiday_dates)
+        details = dict(self.details)
+        measures = details.pop("measures", {})
+        for metric in sealed["metrics"]:
+            beside = measures.get(metric["name"], {})
+            metric.update({key: beside[key] for key in OF_A_MEASURE if key in beside})
+        return Plan.model_validate(details | sealed).with_holiday_dates(self.holiday_dates)
 
     def require_readable(self) -> None:
         """For a plan that arrived in a payload, which anyone could have put together."""
@@ -119,7 +129,7 @@ class SealedPlan(Model):
             raise ImpactReviewError(
                 " ".join(f"plan.{explain(each)}" for each in invalid.errors())
             ) from None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise ImpactReviewError(
                 "plan.text: it is not a sealed plan. Send it with the impact-review command."
             ) from None

@@ -191,7 +191,7 @@ class Review:
     def looks_for_its_launch(self) -> bool:
         """Even after briefs on a planned date, since the date may not have been kept."""
         is_settled = self.confirmed_launch or self.ending or self.last(RolledBack)
-        return bool(self.plan.launch_when) and not (is_settled or self.rehearsal)
+        return bool(self.plan.launch_query) and not (is_settled or self.rehearsal)
 
     @property
     def last_look(self) -> Looked | None:

@@ -41,12 +41,21 @@ class UnreadableError(Exception):
         super().__init__(f"{line}: {text}")
 
 
+class KeyMistakeError(ImpactReviewError):
+    """In one key of the part that is being read, and so at that key's line."""
+
+    def __init__(self, key: str, text: str) -> None:
+        super().__init__(f"{key}: {text}")
+        self.key = key
+
+
 @dataclass
 class Document:
     text: str
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    path: Path | None = None
     # If set, the only files that it may name are SQL files under this folder.
     root: Path | None = None
     _failed: list[Location] = field(default_factory=list)
@@ -65,7 +74,8 @@ class Document:
         try:
             yield
         except ImpactReviewError as error:
-            self.complain(location, f"{opening}{error}")
+            at = (*location, error.key) if isinstance(error, KeyMistakeError) else location
+            self.complain(at, f"{opening}{error}")
             self._failed.append(location)
 
     def has_failed(self, location: Location) -> bool:
@@ -85,6 +95,7 @@ def read_file(path: Path, if_empty: str, draft: str | None = None) -> Document:
         raise ImpactReviewError(f"{path}:{error}") from None
     if not isinstance(document.data, dict):
         raise ImpactReviewError(f"{path}:1: {if_empty}")
+    document.path = path
     return document
 
 
@@ -158,7 +169,7 @@ def _mapping(node: MappingNode, location: Location, document: Document) -> dict[
     spelled_null: set[str] = set()
     for key_node, value_node in _pairs(node):
         key = str(key_node.value).strip()
-        if location[-1:] != ("params",):
+        if location[-1:] not in (("params",), ("split",)):
             key = re.sub(r"[ -]", "_", key.lower())
         here = (*location, key)
         document.lines[here] = key_node.start_mark.line + 1

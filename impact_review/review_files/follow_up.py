@@ -29,6 +29,7 @@ _NOT_CARRIED = {
     "metrics",
     "follows",
     "launch_when",
+    "experiment",
     "default_guardrails",
 }
 
@@ -61,9 +62,9 @@ def _observed(review: Review) -> dict[str, float | None]:
     if (briefed := review.current_brief) is None:
         return {}
     amended = review.redefined_since(briefed)
-    return {
-        each.name: each.observed.value for each in briefed.brief.metrics if each.name not in amended
-    }
+    # In an experiment the figure is for each exposed unit, which the next review's may not be.
+    unlike = {*amended, *(each.name for each in review.plan.metrics if each.is_in_an_experiment)}
+    return {it.name: it.observed.value for it in briefed.brief.metrics if it.name not in unlike}
 
 
 def _unused_id(ledger: Ledger, review: Review) -> str:

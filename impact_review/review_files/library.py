@@ -1,7 +1,9 @@
 """The team's metrics, each defined once in a folder of YAML files."""
 
+import re
 from copy import deepcopy
 from functools import cached_property
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,10 @@ from impact_review.review_files.sql_files import read_sql_files
 from impact_review.text.fields import nearest
 
 SUFFIXES = (".yaml", ".yml")
+_NAMED_IN_A_MEASURE = re.compile(r"(?<=[\s.'(=]):([A-Za-z_]\w*)")
 # A review that gives any key of a group replaces the library's whole group.
 _REPLACED_TOGETHER = (
-    {"sql", "query", "dbt_metric", "manual"},
+    {"sql", "query", "dbt_metric", "measure", "manual"},
     {"expect", "guardrail"},
     {"control", "launched_in"},
 )
@@ -36,13 +39,19 @@ class Library:
         """With its SQL files read."""
         if name not in self._read:
             path = self._file_of(name)
-            document = read_file(path, "it holds no metric. Give it a `kind` and a `query`.")
+            document = read_file(
+                path, "it holds no metric. Give it a `measure`, or a `kind` and a `query`."
+            )
             if "use" in document.data:
                 document.complain(("use",), "use: one library metric cannot use another.")
             read_sql_files(document.data, (), path.parent, document)
             document.raise_problems(path)
             self._read[name] = document
         return {"name": name, **deepcopy(self._read[name].data)}
+
+    def line_of(self, name: str, key: str) -> str:
+        """Of a metric that has been read, as FILE:LINE."""
+        return f"{relpath(self.files[name])}:{self._read[name].line_of((key,))}"
 
     def unfilled_parameters(self, name: str) -> list[str]:
         """Those that each review has to give. A mistaken `:start_date` is not among them."""
@@ -53,6 +62,7 @@ class Library:
             used = [each.name for sql in queries for each in tokenize(sql, "postgres").parameters]
         except QueryRefused:
             return []  # It is in another dialect, or running it will say what is wrong.
+        used += _NAMED_IN_A_MEASURE.findall(str(keys.get("measure", "")))
         unfilled = (each for each in dict.fromkeys(used) if each not in defaults)
         return [each for each in unfilled if not each.lower().startswith(BUILT_IN_PARAMETERS)]
 
@@ -60,7 +70,7 @@ class Library:
         replaced = (group for group in _REPLACED_TOGETHER if group & written.keys())
         dropped = {"description"}.union(*replaced)
         if written.keys() & {"sql", "query", "manual"}:
-            dropped.add("segment_by")  # It belongs to the `dbt_metric` that is being replaced.
+            dropped |= {"segment_by", "explain_by"}  # They belong to what is being replaced.
         inherited = self.keys_of(str(written["use"]))
         keys = {key: it for key, it in inherited.items() if key not in dropped} | written
         defaults, own = inherited.get("params"), written.get("params", {})

@@ -9,22 +9,30 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from impact_review.errors import ImpactReviewError
+from impact_review.review.measure import Experiment, Measure, Rows
 from impact_review.review.metric import Control, Metric
 from impact_review.review.plan import MAX_METRICS, Pilot, Plan, Question
 from impact_review.review.seal import oversize
 from impact_review.review.section import FileSection
 from impact_review.review.targets import Expectation, Guardrail, Movement
 from impact_review.review_files.dbt import Dbt
-from impact_review.review_files.document import Document, Location, read_file
+from impact_review.review_files.document import Document, KeyMistakeError, Location, read_file
 from impact_review.review_files.library import SUFFIXES, Library
+from impact_review.review_files.measures import MeasureLoader
 from impact_review.review_files.sql_files import read_if_a_file, read_sql_files
+from impact_review.review_files.tables import Tables
 from impact_review.settings import Settings
 from impact_review.text.fields import cause_in, explain
 from impact_review.text_files import MAX_FILE_BYTES
 
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_NOTHING_TO_COMPARE = (
+    "no metric can be compared by variant. That takes a table with `flag` and `variant` in "
+    "tables.yaml, and a `measure` of what units do, such as a conversion or a count."
+)
 _YES_NO_OR_NAMES = TypeAdapter[bool | list[str]](bool | list[str])
 _SECTIONS: dict[str, type[FileSection]] = {
     "metrics": Metric,
@@ -33,6 +41,9 @@ _SECTIONS: dict[str, type[FileSection]] = {
     "control": Control,
     "questions": Question,
     "pilot": Pilot,
+    "experiment": Experiment,
+    "measure": Measure,
+    **dict.fromkeys(("count", "of", "per", "active", "from", "to", "adoption", "among"), Rows),
     **dict.fromkeys(("rise", "fall", "rises_at_most", "falls_at_most"), Movement),
 }
 
@@ -57,6 +68,7 @@ class ReviewLoader:
 
     def __init__(self, settings: Settings) -> None:
         self.library, self._dbt = Library(settings.library), Dbt(settings.dbt_target)
+        self.tables = Tables(settings, self._dbt)
         self._defaults = settings.default_guardrails
 
     def load(self, path: Path, draft: str | None = None, root: Path | None = None) -> Loaded:
@@ -86,20 +98,65 @@ class ReviewLoader:
                         if "use" in keys:
                             metrics[at] = self.library.expand(keys, data.get("params"))
                         resolved += self._resolve_dbt(metrics[at])
+                        lines = self._lines(keys, ("metrics", at), document)
+                        metrics[at] = self._measured(
+                            metrics[at], keys, data.get("experiment"), lines
+                        )
         plan = self._validate(document)
+        if plan and plan.experiment and not any(it.is_in_an_experiment for it in plan.metrics):
+            document.complain(
+                ("experiment",), f"experiment: {_NOTHING_TO_COMPARE}", _NOTHING_TO_COMPARE
+            )
         if plan and (problem := oversize(plan)):
             document.complain((), problem)
         return Loaded(plan, [*dict.fromkeys(resolved)]) if plan and not document.problems else None
 
     def metric(self, name: str) -> Metric:
         """One of the library's, by itself."""
-        keys = self.library.expand({"use": name})
+        return self.metric_of({"use": name})
+
+    def metric_of(self, written: dict[str, Any], experiment: Experiment | None = None) -> Metric:
+        """From keys that name no SQL file."""
+        keys = self.library.expand(written) if "use" in written else dict(written)
         self._resolve_dbt(keys)
+        keys = self._measured(keys, written, experiment, self._lines(written, (), Document("")))
         try:
             return Metric.model_validate(keys)
         except ValidationError as invalid:
-            found = (explain(each, Metric.written_keys()) for each in invalid.errors())
-            raise ImpactReviewError(f"{self.library.files[name]}: {' '.join(found)}") from None
+            errors = (each for each in invalid.errors() if not _follows_from_a_measure(each))
+            found = (explain(each, _keys_beside(("metrics", *each["loc"]))) for each in errors)
+            where = self.library.files[written["use"]] if "use" in written else keys.get("name")
+            raise ImpactReviewError(f"{where}: {' '.join(found)}") from None
+
+    def _measured(
+        self, keys: dict[str, Any], written: dict[str, Any], test: object, lines: dict[str, str]
+    ) -> dict[str, Any]:
+        """`written` is what the review itself says of the metric, and `test` its experiment."""
+        if "measure" not in keys or "sql" in keys:
+            return keys
+        inherits_its_target = not written.keys() & {"expect", "guardrail"}
+        try:
+            measure = Measure.model_validate(keys["measure"])
+            experiment = None if test is None else Experiment.model_validate(test)
+            loader = MeasureLoader(self.tables, keys, measure, experiment, inherits_its_target)
+            return loader.expanded(lines)
+        except ValidationError:
+            return keys  # Validating the whole reports it, at its own line.
+        except KeyMistakeError as mistake:
+            if mistake.key in written:
+                raise
+            where = self.library.line_of(written["use"], mistake.key)
+            raise ImpactReviewError(f"{mistake} See {where}.") from None
+
+    def _lines(self, written: dict[str, Any], at: Location, document: Document) -> dict[str, str]:
+        """Where a metric's measure is written, for what only the database can find wrong in it."""
+        lines = {}
+        if document.path:
+            lines["measure"] = f"{document.path}:{document.line_of((*at, 'measure'))}"
+            lines["experiment"] = f"{document.path}:{document.line_of(('experiment',))}"
+        if "use" in written and "measure" not in written:
+            lines["measure"] = self.library.line_of(written["use"], "measure")
+        return lines
 
     def _add_default_guardrails(self, metrics: list[Any], document: Document) -> None:
         """Except where the review has the same metric, or one of the same name."""
@@ -145,6 +202,8 @@ class ReviewLoader:
             for error in invalid.errors():
                 if error["type"] == "too_short" and error["input"]:
                     continue  # Its entries were given, and each has an error of its own.
+                if _follows_from_a_measure(error):
+                    continue
                 at = error["loc"]
                 if not document.has_failed(at):
                     text = explain(error, _keys_beside(at)) + self._whose(at, document)
@@ -159,17 +218,25 @@ class ReviewLoader:
         return f" See {self.library.files[str(keys['use'])]}." if "use" in keys else ""
 
 
+def _follows_from_a_measure(error: ErrorDetails) -> bool:
+    """A measure supplies the kind, unless it has a mistake of its own."""
+    lacks_a_kind = error["type"] == "missing" and error["loc"][-1] == "kind"
+    return lacks_a_kind and not Metric.lacks(error["input"], "measure")
+
+
 def review_schema() -> dict[str, Any]:
     schema = Plan.model_json_schema()
     schema["required"].remove("id")
     metric = schema["$defs"]["Metric"]
-    metric["anyOf"] = [{"required": metric.pop("required")}, {"required": ["use"]}]
+    ways = (metric.pop("required"), ["use"], ["name", "measure"])
+    metric["anyOf"] = [{"required": keys} for keys in ways]
     return {"$schema": _SCHEMA_DIALECT, **schema}
 
 
 def library_schema() -> dict[str, Any]:
     schema = Metric.model_json_schema()
-    schema["required"].remove("name")
+    del schema["required"]
+    schema["anyOf"] = [{"required": ["kind"]}, {"required": ["measure"]}]
     del schema["properties"]["use"]
     schema["properties"]["description"] = {"type": "string"}
     return {"$schema": _SCHEMA_DIALECT, **schema}

@@ -12,7 +12,7 @@ from impact_review.text_files import read_text
 
 def read_sql_files(keys: dict[str, Any], at: Location, folder: Path, document: Document) -> None:
     """For the keys of one metric."""
-    given = [key for key in ("query", "dbt_metric", "sql") if key in keys]
+    given = [key for key in ("query", "dbt_metric", "measure", "sql") if key in keys]
     if len(given) > 1:
         document.complain((*at, given[1]), f"{given[1]}: {given[0]} is given too. Keep one.")
     elif re.fullmatch(r"(?i)\S+\.sql", str(keys.get("sql"))):

@@ -1,6 +1,7 @@
 """A pinned plan as a review file."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -8,10 +9,12 @@ from ruamel.yaml.comments import TaggedScalar
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from impact_review.errors import ImpactReviewError
-from impact_review.review.metric import WHERE_SQL_CAME_FROM, Metric
+from impact_review.review.amendments import is_same_measure
+from impact_review.review.metric import OF_A_MEASURE, WHERE_SQL_CAME_FROM, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.state import Review
 from impact_review.review.targets import Expectation, Guardrail, Movement
+from impact_review.review_files.document import read_document
 from impact_review.review_files.load import ReviewLoader
 from impact_review.settings import Settings
 
@@ -24,7 +27,19 @@ def review_file(review: Review, settings: Settings) -> str:
     keys = plan.model_dump(mode="json", exclude={"metrics"}, exclude_defaults=True)
     if added := [each.use for each in plan.metrics if each.name in plan.added_by_default]:
         keys["default_guardrails"] = added
-    return as_yaml(keys | {"metrics": [_overrides(each, loader) for each in own_metrics(plan)]})
+    return as_yaml(keys | {"metrics": [_as_pinned(it, plan, loader) for it in own_metrics(plan)]})
+
+
+def _as_pinned(metric: Metric, plan: Plan, loader: ReviewLoader) -> dict[str, Any]:
+    """A measure is written as its SQL if the tables or the library would now give another."""
+    keys = _overrides(metric, loader)
+    if metric.measure is None:
+        return keys
+    as_read = read_document(as_yaml({"metrics": [keys]})).data["metrics"][0]
+    with suppress(ImpactReviewError):
+        if is_same_measure(loader.metric_of(as_read, plan.experiment), metric):
+            return keys
+    return metric_keys(metric.model_copy(update=dict.fromkeys(("use", *OF_A_MEASURE))))
 
 
 def own_metrics(plan: Plan) -> list[Metric]:
@@ -39,13 +54,15 @@ def as_yaml(keys: dict[str, Any]) -> str:
 
 
 def metric_keys(metric: Metric) -> dict[str, Any]:
-    keys = metric.model_dump(
-        mode="json", exclude_defaults=True, exclude={"sql", "expect", "guardrail"}
-    )
+    supplied = metric.origin.supplied if metric.origin else ()
+    apart = {"sql", "expect", "guardrail", "origin", *supplied}
+    keys = metric.model_dump(mode="json", exclude_defaults=True, exclude=apart)
     for name, target in (("expect", metric.expect), ("guardrail", metric.guardrail)):
         if target:
             keys[name] = _target(metric, target)
-    return keys if metric.manual else keys | {"sql": LiteralScalarString(f"{metric.sql}\n")}
+    if metric.manual or metric.measure:
+        return keys
+    return keys | {"sql": LiteralScalarString(f"{metric.sql}\n")}
 
 
 def written(metric: Metric, value: Movement | float | None) -> str | float | None:

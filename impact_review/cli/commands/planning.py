@@ -46,15 +46,20 @@ def metrics(
     check: Annotated[
         bool, typer.Option("--check", help="Add each baseline and smallest visible change.")
     ] = False,
+    sql: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Print this metric's SQL instead.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the metrics in the library.
 
     Example: impact-review metrics --check
     """
-    from impact_review.cli.check import list_metrics
+    from impact_review.cli.check import list_metrics, say_sql
 
-    if not list_metrics(check, as_json):
+    if sql is not None:
+        say_sql(sql, as_json)
+    elif not list_metrics(check, as_json):
         raise typer.Exit(1)
 
 

@@ -10,8 +10,9 @@ from impact_review.evidence.rows.daily import Daily
 from impact_review.evidence.rows.series import MIN_EVENTS
 from impact_review.review.brief import CaveatCode
 from impact_review.review.calendar import Span, days, first_day_with
+from impact_review.review.measure import BEFORE_LAUNCH, SEVERAL_VARIANTS
 from impact_review.review.wording.figures import Scale
-from impact_review.text.english import counted, date_ranges, short_date
+from impact_review.text.english import counted, date_ranges, listed, short_date
 
 Findings = Iterator[tuple[CaveatCode, str]]
 
@@ -22,9 +23,38 @@ def about_the_data(evidence: Evidence) -> Findings:
     if failure := evidence.daily.receipt.failure:
         yield "query_failed", f"there is no figure. {failure}"
         return
-    faults = (_doubts, _quota, _bad_rows, _gaps, _restatement)
+    faults = (_doubts, _quota, _bad_rows, _gaps, _restatement, _experiment, _breakdowns)
     for look in (*faults, _thin_baseline, _thin_window, _enrolment, _maturing):
         yield from look(evidence)
+
+
+def _experiment(evidence: Evidence) -> Findings:
+    daily = evidence.daily
+    if daily.plan.experiment and daily.metric.design != "holdout":
+        yield (
+            "not_randomized",
+            "it is not split by variant, so it is for everyone, before and after.",
+        )
+    # Each of the experiment's metrics leaves out the same units, so one says it for all.
+    first = next((each for each in daily.plan.metrics if each.is_in_an_experiment), None)
+    if not (first and first.name == daily.metric.name):
+        return
+    why = {
+        SEVERAL_VARIANTS: "seen in more than one variant",
+        BEFORE_LAUNCH: "exposed before the launch",
+    }
+    counts = {reason: daily.units_labelled(label) for label, reason in why.items()}
+    if left_out := [f"{count:,.0f} {reason}" for reason, count in counts.items() if count]:
+        yield "units_left_out", f"the test leaves out {listed(left_out)}."
+
+
+def _breakdowns(evidence: Evidence) -> Findings:
+    for dimension, receipt in evidence.daily.receipt.breakdowns.items():
+        if receipt.failure:
+            yield (
+                "breakdown_failed",
+                f"a change of {dimension} was not looked for. {receipt.failure}",
+            )
 
 
 def _doubts(evidence: Evidence) -> Findings:
@@ -72,7 +102,9 @@ def _gaps(evidence: Evidence) -> Findings:
         f"the figure uses {result.observed.days} of {counted(len(daily.windows.observed), 'day')}"
     )
     missing = daily.missing(daily.windows.observed)
-    if missing and daily.stated_until < daily.span.end:
+    if result.running and result.observed.days and daily.stated_until < daily.span.end:
+        used = f"the figure covers {counted(result.observed.days, 'day')}"
+    if (missing or result.running) and daily.stated_until < daily.span.end:
         last = short_date(daily.stated_until - days(1))
         yield "stale", f"the data is complete only up to {last}, so {used}."
     bad = {row.day for row in daily.receipt.bad_rows}
@@ -93,7 +125,7 @@ def _gaps(evidence: Evidence) -> Findings:
 
 
 def _restatement(evidence: Evidence) -> Findings:
-    first, now = evidence.first_baseline, evidence.result.baseline.value
+    first, now = evidence.result.first_baseline, evidence.result.baseline.value
     scale = Scale.of(evidence.result)
     if first is not None and scale.level(first) != scale.level(now):
         yield (
@@ -105,7 +137,7 @@ def _restatement(evidence: Evidence) -> Findings:
 
 def _thin_baseline(evidence: Evidence) -> Findings:
     daily, result = evidence.daily, evidence.result
-    if result.design == "holdout" or result.observed.value is None:
+    if result.design == "holdout" or result.observed.value is None or result.running:
         return
     history = daily.arms.treated.days_in(daily.windows.history)
     control = daily.arms.control if result.design == "comparison" else None

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from impact_review.evidence.findings.segments import breakdowns
 from impact_review.evidence.findings.verdicts import moved
 from impact_review.evidence.inference.fit import Estimate
 from impact_review.evidence.inference.methods import Method
@@ -14,7 +15,6 @@ from impact_review.evidence.rows.series import Floats, Series
 from impact_review.review.brief import LikeForLike, Part, Volume
 from impact_review.review.calendar import Windows
 
-DIMENSION = "segment"
 # The mix has clearly changed at this many standard errors of counting.
 _BEYOND_COUNTING = 3
 # It matters from this part of a change that would, or if it changes whether the metric moved.
@@ -91,15 +91,23 @@ def _usual_rates(whole: Series, segments: list[Series], windows: Windows) -> Flo
 
 
 def like_for_like(
-    daily: Daily, segments: Mapping[str, Arms], method: Method, plain: Estimate
+    daily: Daily, dimensions: Mapping[str, Mapping[str, Arms]], method: Method, plain: Estimate
 ) -> SteadyMix | None:
-    """None unless the mix clearly changed, by enough to matter."""
+    """For the dimension whose mix mattered most. None unless one clearly changed, by enough."""
+    each = (_held_steady(daily, name, parts, method, plain) for name, parts in dimensions.items())
+    return max(filter(None, each), key=lambda steady: abs(steady.found.mix), default=None)
+
+
+def _held_steady(
+    daily: Daily, dimension: str, segments: Mapping[str, Arms], method: Method, plain: Estimate
+) -> SteadyMix | None:
     treated, windows = daily.arms.treated, daily.windows
     if len(segments) < 2 or plain.change is None or plain.plausible is None:
         return None
     if not (mix := Mix.of(treated, segments.values(), windows)).changed:
         return None
-    steady = replace(daily.arms, treated=mix.held_steady(treated))
+    donors = _donors_held_steady(daily, dimension)
+    steady = replace(daily.arms, treated=mix.held_steady(treated), donors=donors)
     found = method.estimate(steady, daily.metric.design, windows)
     if found.change is None or found.plausible is None:
         return None
@@ -112,7 +120,7 @@ def like_for_like(
     return SteadyMix(
         found,
         LikeForLike(
-            dimension=DIMENSION,
+            dimension=dimension,
             mix=its_part,
             change=found.change,
             moved=moved(found.change),
@@ -121,6 +129,16 @@ def like_for_like(
             share_after=now[most],
         ),
     )
+
+
+def _donors_held_steady(daily: Daily, dimension: str) -> Mapping[str, Series]:
+    """Or a campaign that reached them too would be taken out twice."""
+    donors = daily.arms.donors
+    if not (donors and (parts := breakdowns(daily, elsewhere=True).get(dimension))):
+        return donors
+    everyone = Series.sum_of([each.treated for each in parts.values()])
+    mix = Mix.of(everyone, parts.values(), daily.windows)
+    return {name: mix.held_steady(each) for name, each in donors.items()}
 
 
 def _size_that_matters(daily: Daily, found: Estimate) -> float:
@@ -133,7 +151,7 @@ def _size_that_matters(daily: Daily, found: Estimate) -> float:
 
 
 def volume(daily: Daily, method: Method) -> Volume:
-    treated = daily.arms.treated
+    treated, times = daily.arms.treated, daily.metric.times
 
     def part(amounts: Floats) -> Part:
         counts = bool((amounts >= 0).all() and (amounts % 1 == 0).all())
@@ -148,4 +166,4 @@ def volume(daily: Daily, method: Method) -> Volume:
         found = method.estimate(Arms(a_day, None), "before_after", daily.windows)
         return Part(reference=found.reference, change=found.change, moved=moved(found.change))
 
-    return Volume(numerator=part(treated.numerator), denominator=part(treated.denominator))
+    return Volume(numerator=part(treated.numerator / times), denominator=part(treated.denominator))

@@ -55,6 +55,9 @@ def _use(daily: Daily, day: date, at: int) -> DayUse:
     windows = daily.windows
     if daily.excluded[at]:
         return "holiday" if daily.plan.is_holiday(day) else "excluded"
+    if daily.metric.is_running and (day in windows.live or day in windows.history):
+        counted: DayUse = "observed" if day in windows.live else "baseline"
+        return counted if daily.arms.treated.usable[at] else "missing"
     if day in windows.live and day not in windows.observed:
         return "ramp" if day < windows.observed.start else "immature"
     if day not in windows.history and day not in windows.observed:

@@ -7,8 +7,9 @@ from impact_review.evidence.findings.bad_days import worst_day
 from impact_review.evidence.findings.doubtful_donors import doubtful_donor
 from impact_review.evidence.findings.mix import SteadyMix, like_for_like, volume
 from impact_review.evidence.findings.own_level import own_range, still_climbing
-from impact_review.evidence.findings.segments import arms_by_segment, weigh_segments
+from impact_review.evidence.findings.segments import arms_by_segment, breakdowns, weigh_segments
 from impact_review.evidence.findings.standouts import standouts
+from impact_review.evidence.findings.steps import steps_of
 from impact_review.evidence.findings.variants import arms_of
 from impact_review.evidence.findings.verdicts import best_later_day, moved, verdict
 from impact_review.evidence.inference import holdout
@@ -78,6 +79,8 @@ class Evidence:
             like_for_like=self._steady_mix.found if self._steady_mix else None,
             standouts=self._standouts,
             arms=self._arms,
+            steps=steps_of(self.daily, self.method) if self._explains else (),
+            times=metric.times,
             forecast=isinstance(self.fit, Forecast),
             known_changes=self.fit.known_changes if isinstance(self.fit, Forecast) else (),
             no_data_reason=self._no_data_reason,
@@ -91,7 +94,7 @@ class Evidence:
             any_day=self._any_day,
             broken_at=self.broken_at,
             weeks=self._weeks,
-            segments=self._by_segment,
+            segments=self._by_segment.get(self._own_dimension, ()),
         )
 
     @cached_property
@@ -114,7 +117,8 @@ class Evidence:
     def for_alerts(self) -> "Evidence":
         if (fit := self.method.for_alerts) is None:
             return self
-        return replace(self, method=replace(self.method, from_history=fit, for_alerts=None))
+        method = replace(self.method, from_history=fit, for_alerts=None)
+        return replace(self, daily=self.daily.as_they_stand(), method=method)
 
     @property
     def design(self) -> Design:
@@ -143,15 +147,28 @@ class Evidence:
         return self.method.support.explains and not self.doubts and self._observed is not None
 
     @cached_property
-    def _by_segment(self) -> tuple[Segment, ...]:
-        return weigh_segments(self.daily, self.segments, self.method)
+    def _own_dimension(self) -> str:
+        compiled = self.daily.metric.compiled
+        return (compiled and compiled.segment_by) or "segment"
+
+    @cached_property
+    def _dimensions(self) -> dict[str, dict[str, Arms]]:
+        own = {self._own_dimension: self.segments} if self.segments else {}
+        return {} if self.doubts else own | breakdowns(self.daily)
+
+    @cached_property
+    def _by_segment(self) -> dict[str, tuple[Segment, ...]]:
+        daily, method = self.daily, self.method
+        return {name: weigh_segments(daily, it, method) for name, it in self._dimensions.items()}
 
     @property
     def _standouts(self) -> tuple[Standout, ...]:
         # The segments pool every variant, so they say nothing of any one.
         if not self._explains or self._arms:
             return ()
-        return standouts(self.daily, self.segments, self._by_segment, self.method, self._estimate)
+        return standouts(
+            self.daily, self._dimensions, self._by_segment, self.method, self._estimate
+        )
 
     @property
     def _units_could_change(self) -> bool:
@@ -166,7 +183,7 @@ class Evidence:
     def _steady_mix(self) -> SteadyMix | None:
         if not self._units_could_change or self._doubtful_donor:
             return None
-        return like_for_like(self.daily, self.segments, self.method, self._estimate)
+        return like_for_like(self.daily, self._dimensions, self.method, self._estimate)
 
     @cached_property
     def _arms(self) -> tuple[Arm, ...]:

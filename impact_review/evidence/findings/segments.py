@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from impact_review.evidence.findings.verdicts import moved
 from impact_review.evidence.inference.methods import Method
 from impact_review.evidence.rows.daily import Arms, Daily
 from impact_review.review.brief import Segment
+from impact_review.review.measure import ELSEWHERE
 
 
 def arms_by_segment(daily: Daily) -> dict[str, Arms]:
@@ -14,6 +17,20 @@ def arms_by_segment(daily: Daily) -> dict[str, Arms]:
     metric = daily.metric
     beside_a_total = metric.total_segment and not metric.launched_in
     parts = daily.rows.drop(daily.frame.index) if beside_a_total else daily.frame
+    return _split(daily, parts)
+
+
+def breakdowns(daily: Daily, *, elsewhere: bool = False) -> dict[str, dict[str, Arms]]:
+    """By each of a measure's other dimensions, where the launch went or else where it did not."""
+    found = {name: replace(daily, receipt=it).rows for name, it in daily.receipt.breakdowns.items()}
+    return {
+        name: _split(daily, rows[rows["segment"].str.startswith(ELSEWHERE) == elsewhere])
+        for name, rows in found.items()
+        if len(rows)
+    }
+
+
+def _split(daily: Daily, parts: pd.DataFrame) -> dict[str, Arms]:
     usable = daily.arms.treated.usable
     return {
         str(name): replace(daily.arms_of(rows, usable), donors=daily.arms.donors)

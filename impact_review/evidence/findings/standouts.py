@@ -7,7 +7,7 @@ from statistics import median
 
 from scipy.special import ndtr, ndtri
 
-from impact_review.evidence.findings.mix import DIMENSION, Mix
+from impact_review.evidence.findings.mix import Mix
 from impact_review.evidence.findings.verdicts import moved
 from impact_review.evidence.inference.fit import Estimate
 from impact_review.evidence.inference.methods import Method
@@ -36,14 +36,52 @@ class _Move:
 
 def standouts(
     daily: Daily,
-    parts: Mapping[str, Arms],
-    segments: Sequence[Segment],
+    parts: Mapping[str, Mapping[str, Arms]],
+    segments: Mapping[str, Sequence[Segment]],
     method: Method,
     whole: Estimate,
 ) -> tuple[Standout, ...]:
-    moves = {it.segment: move for it in segments if (move := _move(it.reference, it.change))}
-    if len(moves) < 2 or (overall := _move(whole.reference, whole.change)) is None:
+    """Both mappings are by dimension. Every segment of them all counts as one more look."""
+    if (overall := _move(whole.reference, whole.change)) is None:
         return ()
+    moves = {
+        dimension: {it.segment: move for it in own if (move := _move(it.reference, it.change))}
+        for dimension, own in segments.items()
+    }
+    moves = {dimension: own for dimension, own in moves.items() if len(own) > 1}
+    looks = sum(map(len, moves.values()))
+    found = [
+        (chance, dimension, name)
+        for dimension, own in moves.items()
+        for name, chance in _unlike_the_rest(daily, parts[dimension], own, method, overall, looks)
+    ]
+    if len(moves) > 1:
+        found.sort()
+    metric = daily.metric
+    adds_up = metric.compiled.adds_up if metric.compiled else not metric.total_segment
+    has_a_total = adds_up and not metric.is_ratio and moved(overall.change) != "unclear"
+    total = overall.change.estimate if has_a_total else None
+    return tuple(
+        Standout(
+            dimension=dimension,
+            segment=name,
+            reference=(move := moves[dimension][name]).reference,
+            change=move.change,
+            share_of_change=move.change.estimate / total if total else None,
+        )
+        for _, dimension, name in found[:_MOST_NAMED]
+    )
+
+
+def _unlike_the_rest(
+    daily: Daily,
+    parts: Mapping[str, Arms],
+    moves: Mapping[str, _Move],
+    method: Method,
+    overall: _Move,
+    looks: int,
+) -> list[tuple[str, float]]:
+    """Those of one dimension, each with the chance of so large a gap."""
     scales = _scales(daily, [overall, *moves.values()])
 
     # Not the whole's move, which one large segment decides by itself.
@@ -57,7 +95,7 @@ def standouts(
     by_own_move = sorted(moves, key=lambda name: moves[name].change.by_chance or 0)
     likeliest = sorted(moves, key=how_unusual, reverse=True) if len(moves) > 2 else by_own_move
     rest = {name: parts[name] for name in moves}
-    found: list[str] = []
+    found: list[tuple[str, float]] = []
     for name in likeliest[:_MOST_EXAMINED]:
         # Those already named are left out, or one segment's move would make every other differ.
         others = [arms for other, arms in rest.items() if other != name]
@@ -65,21 +103,11 @@ def standouts(
             break
         theirs = method.estimate(_together(others, daily), daily.metric.design, daily.windows)
         other = _move(theirs.reference, theirs.change)
-        if other and _chance(moves[name], other, scales) < _LEVEL / (len(moves) - len(found)):
-            found.append(name)
+        chance = _chance(moves[name], other, scales) if other else 1
+        if chance < _LEVEL / (looks - len(found)):
+            found.append((name, chance))
             del rest[name]
-    adds_up = not (daily.metric.is_ratio or daily.metric.total_segment)
-    total = overall.change.estimate if adds_up and moved(overall.change) != "unclear" else None
-    return tuple(
-        Standout(
-            dimension=DIMENSION,
-            segment=name,
-            reference=moves[name].reference,
-            change=moves[name].change,
-            share_of_change=moves[name].change.estimate / total if total else None,
-        )
-        for name in found
-    )
+    return found
 
 
 def _move(reference: float | None, change: Change | None) -> _Move | None:

@@ -11,10 +11,12 @@ import pandas as pd
 
 from impact_review.evidence.rows.enrolment import follow_up_was_cut
 from impact_review.evidence.rows.gaps import implausible_zeros_at_the_end, implausibly_empty
+from impact_review.evidence.rows.running import running_totals, until
 from impact_review.evidence.rows.series import Flags, Floats, Series, day_offsets
 from impact_review.review.calendar import Span, Windows, days, local_date
+from impact_review.review.measure import BEFORE_LAUNCH, SEVERAL_VARIANTS
 from impact_review.review.methods import Support
-from impact_review.review.metric import Metric
+from impact_review.review.metric import Control, Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import NO_LABEL, Receipt
 
@@ -50,7 +52,37 @@ class Daily:
         columns = self.receipt.columns or ("day", "value")
         frame = pd.DataFrame(self.receipt.rows, columns=list(columns))
         frame["day"] = np.array(frame["day"], dtype="datetime64[D]")
+        if self.metric.is_running:
+            return running_totals(frame, self.windows)
+        if self.metric.is_in_an_experiment and "variant" in frame:
+            return frame[~frame["variant"].isin([SEVERAL_VARIANTS, BEFORE_LAUNCH])]
         return frame
+
+    def units_labelled(self, variant: str) -> float:
+        """Among the rows as they came, which include those that an experiment leaves out."""
+        columns = self.receipt.columns
+        rows = (dict(zip(columns, each, strict=True)) for each in self.receipt.rows)
+        return sum(float(it["denominator"] or 0) for it in rows if it.get("variant") == variant)
+
+    def as_seen(self) -> "Daily":
+        """With what only the rows say: an experiment's variants, and how far adoption has run."""
+        experiment, metric = self.plan.experiment, self.metric
+        if metric.is_running:
+            return replace(self, windows=until(self.stated_until, self.windows))
+        if not (experiment and metric.is_in_an_experiment and "variant" in self.rows):
+            return self
+        others = self.rows["variant"][~self.labelled(self.rows, "variant", [experiment.control])]
+        control = Control.of(experiment, sorted(others.unique()))
+        return replace(self, metric=metric.model_copy(update={"control": control}))
+
+    def as_they_stand(self) -> "Daily":
+        """An experiment's arms are equally young, so the watch need not wait for them to mature."""
+        guardrail, windows = self.metric.guardrail, self.windows
+        if not (self.metric.is_in_an_experiment and guardrail and not guardrail.is_fixed):
+            return self
+        young = self.metric.model_copy(update={"matures_after": 0})
+        observed = Span(windows.observed.start, max(windows.observed.start, windows.live.end))
+        return replace(self, metric=young, windows=replace(windows, observed=observed))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -116,8 +148,9 @@ class Daily:
 
     def arms_of(self, frame: pd.DataFrame, usable: Flags) -> Arms:
         def series(rows: pd.DataFrame) -> Series:
-            kind = self.metric.kind
-            return Series.of(rows, kind, self.span, absent_is_zero=kind != "level").only(usable)
+            kind, compiled = self.metric.kind, self.metric.compiled
+            zero = kind != "level" or bool(compiled and compiled.adds_up)
+            return Series.of(rows, kind, self.span, absent_is_zero=zero).only(usable)
 
         if self.metric.control is None:
             return Arms(series(frame), None)
@@ -139,6 +172,8 @@ class Daily:
 
     @cached_property
     def excluded(self) -> Flags:
+        if self.metric.is_running:  # It covers such days, whichever day it is read on.
+            return np.zeros(len(self.span), dtype=bool)
         return np.array([self.plan.leaves_out(day) for day in self.span.dates()], dtype=bool)
 
     @cached_property
@@ -273,7 +308,8 @@ class Daily:
         nothing_happened = self.metric.kind == "count" or self.one_cohort
         reading = self.metric.absent_days or ("zero" if nothing_happened else "missing")
         # A query that gives no number at all has not shown that the count is zero.
-        if reading == "missing" or not present.usable.any():
+        is_vouched_for = self.metric.compiled and self.receipt.loaded_until
+        if reading == "missing" or not (present.usable.any() or is_vouched_for):
             series = present.only(~self._lacks_a_usual_segment(rows))
         else:
             series = self._series(rows, absent_is_zero=True).only(~self._holes(rows, present))
@@ -284,6 +320,11 @@ class Daily:
         # Where `freshness` says that a day is loaded, a collapse to nothing is a result.
         vouched = present.within(self.windows.live) & (self.receipt.loaded_until is not None)
         judged = self.metric.absent_days is None and not self.one_cohort
+        if self.metric.compiled and self.metric.kind == "level":
+            # An amount does not say how many rows to expect, so only the time before any is a hole.
+            began_before_launch = has_row[present.cut(self.windows.history)].any()
+            return np.asarray((has_row.cumsum() == 0) & began_before_launch)
+        judged = judged or bool(self.metric.compiled and not self.metric.control)
         return implausibly_empty(present, self.windows) & ~has_row & ~vouched & judged
 
     def _lacks_a_usual_segment(self, rows: pd.DataFrame) -> Flags:

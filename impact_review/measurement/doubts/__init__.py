@@ -7,7 +7,7 @@ query traps.
 from collections.abc import Callable
 
 from impact_review.evidence.rows.daily import Daily
-from impact_review.measurement.doubts import arms, days, segments, units
+from impact_review.measurement.doubts import arms, days, measures, segments, units
 from impact_review.measurement.doubts.subject import Subject
 from impact_review.review.brief import Doubt
 
@@ -29,6 +29,13 @@ _CHECKS: tuple[Callable[[Subject], Doubt | None], ...] = (
     days.false_freshness,
     days.zero_tail,
 )
+# The rest look for mistakes in SQL, which a measure's cannot have.
+_FOR_A_MEASURE: tuple[Callable[[Subject], Doubt | None], ...] = (
+    segments.unknown_segment,
+    measures.never_occurs,
+    measures.arm_is_absent,
+    measures.split_is_off,
+)
 
 
 def doubts_about(daily: Daily) -> tuple[Doubt, ...]:
@@ -36,6 +43,8 @@ def doubts_about(daily: Daily) -> tuple[Doubt, ...]:
     if daily.receipt.failure:
         return ()
     subject = Subject(daily)
+    if daily.metric.compiled:
+        return tuple(doubt for check in _FOR_A_MEASURE if (doubt := check(subject)))
     doubts = [doubt for check in _CHECKS if (doubt := check(subject))]
     # A missing arm, or units counted many times over, also upsets the split. Name the cause alone.
     if units.units_recur(subject) or arms.absent_variant(subject):

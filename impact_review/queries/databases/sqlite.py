@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ from sqlalchemy import URL
 
 from impact_review.queries.moments import assume_utc, read_moment
 from impact_review.queries.session import Options, QueryRequest, Table
+from impact_review.review.calendar import instant
 
 # An interrupt does not end a wait for a lock, so this also bounds how late a cancel can be.
 _LOCK_WAIT_SECONDS = 5.0
@@ -29,7 +31,11 @@ class SqliteSession:
     def fetch(self, request: QueryRequest) -> Table:
         self._connection.execute("PRAGMA query_only = ON")
         self._connection.set_authorizer(_authorize)
-        self._register_local_day(ZoneInfo(request.timezone))
+        zone = ZoneInfo(request.timezone)
+        self._register_local_day(zone)
+        self._connection.create_function(
+            "from_local", 1, partial(_from_local, zone), deterministic=True
+        )
         values = {name: _as_stored(value) for name, value in request.values.items()}
         # An unfinished cursor would hold its read lock for as long as a traceback holds it.
         with closing(self._connection.execute(request.sql.text, values)) as cursor:
@@ -99,6 +105,12 @@ def _as_stored(value: object) -> object:
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%d %H:%M:%S")
     return value.isoformat() if isinstance(value, date) else value
+
+
+def _from_local(zone: ZoneInfo, timestamp: object) -> str | None:
+    """A time on the review's own clocks, in UTC."""
+    moment = read_moment(timestamp)
+    return instant(moment, zone).isoformat() if moment else None
 
 
 def _day_in_zone(timestamp: object, zone: ZoneInfo) -> date:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from impact_review.review.brief import Brief, CaveatCode, LikeForLike, MetricResult
+from impact_review.review.brief import Brief, CaveatCode, LikeForLike, MetricResult, Standout
 from impact_review.review.wording.figures import percent
 from impact_review.review.wording.sizes import is_clear, part_of, rose_or_fell
 from impact_review.review.wording.verdicts import is_early_sign
@@ -12,6 +12,7 @@ _LONGEST_NAME = 40
 _LONGEST_OVERLAP = 200
 _LARGE = 0.1
 _RIVALS: dict[CaveatCode, str] = {
+    "not_randomized": "It is not split by variant, so the test does not show its cause.",
     "shared_move": "Those who did not get the launch moved the same way.",
     "mix_shift": "The mix of segments changed, which alone would move it.",
     "trend": "It already had a trend, which is not taken out.",
@@ -48,7 +49,13 @@ def doubt_about_a_donor(result: MetricResult) -> str:
 
 def mix_in_words(alike: LikeForLike) -> str:
     shares = f"{percent(alike.share_before)} to {percent(alike.share_after)}"
-    return f"{shortened(alike.segment, _LONGEST_NAME)} went from {shares} of the total"
+    return f"{segment_name(alike)} went from {shares} of the total"
+
+
+def segment_name(found: LikeForLike | Standout) -> str:
+    """With its dimension, unless that is just the `segment` column of written SQL."""
+    name = shortened(found.segment, _LONGEST_NAME)
+    return name if found.dimension == "segment" else f"{found.dimension.replace('_', ' ')} {name}"
 
 
 def volume_moved(result: MetricResult) -> str:

@@ -92,6 +92,8 @@ class Goal:
         if result.reference is None:
             return f"{now}, with no earlier figure to compare it with."
         without = self._scale.level(result.reference)
+        if result.running:
+            return f"{now}, but was already {without} over as many days before the launch."
         return f"{now}, against {without}, with too little data to rule out chance."
 
     def _clear(self, change: Change) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from impact_review.review.brief import Brief, Change, MetricResult, Waiting
 from impact_review.review.effects import deciding_change, is_new
 from impact_review.review.methods import supported_by
+from impact_review.review.wording.causes import segment_name
 from impact_review.review.wording.figures import Scale, percent
 from impact_review.review.wording.sizes import is_clear
 from impact_review.review.wording.verdicts import figure, verdict_name
@@ -84,9 +85,7 @@ def standouts(result: MetricResult, most: int = _MOST_STANDOUTS) -> str:
     def size(change: Change) -> str:
         return Scale.of(result).signed(change.estimate) if is_clear(change) else "no clear change"
 
-    named = [
-        f"{shortened(each.segment, 40)} ({size(each.change)})" for each in result.standouts[:most]
-    ]
+    named = [f"{segment_name(each)} ({size(each.change)})" for each in result.standouts[:most]]
     return f"It moved differently in {listed(named)}." if named else ""
 
 
@@ -104,7 +103,9 @@ def compared_with(brief: Brief) -> list[str]:
 
 
 def _basis(result: MetricResult, method: str) -> str:
-    if result.reference is None and result.observed_range:
+    if result.running and result.reference:
+        return "the same share over as many days before the launch. The change has no range."
+    if (result.reference is None or result.running) and result.observed_range:
         low, high = map(Scale.of(result).level, result.observed_range)
         return f"nothing. Counting alone puts it between {low} and {high}."
     if result.design == "holdout":

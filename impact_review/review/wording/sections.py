@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from impact_review.review.brief import Alert, Brief, Caveat, CaveatCode, MetricResult, Segment
+from impact_review.review.brief import Alert, Brief, Caveat, CaveatCode, MetricResult, Segment, Step
 from impact_review.review.wording.causes import mix_in_words, volume_moved
 from impact_review.review.wording.figures import Scale, bad_day, breach, that_days_limit
 from impact_review.review.wording.learned import compared_with, ruled_out, standouts, waiting
-from impact_review.review.wording.sizes import Sizes
+from impact_review.review.wording.sizes import Sizes, is_clear
 from impact_review.review.wording.verdicts import how_often_by_chance, title_of, with_its_end
-from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed
+from impact_review.text.english import MOVEMENTS, counted, date_ranges, listed, shortened
 
 # Lines by heading.
 Parts = dict[str, list[str]]
@@ -32,6 +32,7 @@ def everything(brief: Brief) -> Parts:
         "Compared with": compared_with(brief),
         "Alert": [with_its_end(each) for each in brief.alerts],
         "Worst day": _about_each(brief, _lapses),
+        "Steps": _about_each(brief, _steps),
         "Mix": _about_each(brief, _mix),
         "Volume": _sentences_about_each(brief, volume_moved),
         "Holidays": [f"Left out: {date_ranges(brief.holidays)}."] if brief.holidays else [],
@@ -71,6 +72,7 @@ def _never_cut(brief: Brief) -> Parts:
     return {
         **_debrief(brief),
         "Alert": [_alert(each, brief) for each in brief.alerts],
+        "Steps": _about_each(brief, _steps),
         "Cannot tell": [text for text in grave if _unless_said(text, brief)],
     }
 
@@ -124,6 +126,18 @@ def _mix(result: MetricResult, scale: Scale) -> str:
     )
 
 
+def _steps(result: MetricResult, scale: Scale) -> str:
+    def describe(step: Step) -> str:
+        moved = scale.signed(step.change.estimate) if step.change and is_clear(step.change) else ""
+        level = f"{shortened(step.name, 40)} {scale.level(step.observed)}"
+        return f"{level} ({moved or MOVEMENTS[step.moved]})"
+
+    # The steps pool every variant, so they say nothing of any one.
+    if result.arms or not result.steps:
+        return ""
+    return f"of all who entered, {', then '.join(map(describe, result.steps))}"
+
+
 def _about_each(brief: Brief, describe: Callable[[MetricResult, Scale], str]) -> list[str]:
     said = ((result, describe(result, Scale.of(result))) for result in brief.metrics)
     return [f"{title_of(result)}: {text}." for result, text in said if text]
@@ -155,6 +169,8 @@ def _weeks(result: MetricResult, scale: Scale) -> str:
         return ""
     adjusted = result.design in ("comparison", "synthetic_control")
     season = ", before taking out what the others also did" if adjusted else ""
+    if result.running:
+        season = ", each counted from the launch"
     by_week = ", ".join(
         scale.level(week.value)
         + (f" ({week.days} of 7 days)" if week.value is not None and week.days < 7 else "")

@@ -66,7 +66,8 @@ def _look(evidence: Evidence, first: date, peaks: Collection[date] = ()) -> Aler
 
 
 def recovered_on(evidence: Evidence, alert: Alert) -> date | None:
-    daily, guardrail, fit = evidence.daily, evidence.daily.metric.guardrail, evidence.for_alerts.fit
+    evidence = evidence.for_alerts
+    daily, guardrail, fit = evidence.daily, evidence.daily.metric.guardrail, evidence.fit
     if guardrail is None or fit is None:
         return None
     treated, side = daily.arms.treated, _bad_side(guardrail)
@@ -90,6 +91,8 @@ def recovered_on(evidence: Evidence, alert: Alert) -> date | None:
 def restated_as(evidence: Evidence, alert: Alert) -> float | None:
     """What the alert's own days read now, if that is no longer a breach."""
     daily, span = evidence.daily, Span(alert.since, alert.date + days(1))
+    if evidence.for_alerts.daily is not daily:
+        return None  # Its units were still young, so their figure was bound to change.
     # A holiday is among the loaded days alone.
     series = daily.arms.treated if daily.arms.treated.days_in(span) else daily.loaded
     value, guardrail = series.value(span), daily.metric.guardrail

@@ -1,0 +1,1 @@
+"""Makes the SQL of a measure, in the dialect of its database."""
