@@ -78,7 +78,9 @@ def what_it_shares(plan: Plan) -> set[str]:
 def moved_key(plan: Plan, metric: Metric) -> str:
     """With a date after it, the link that says that a review moved this metric on that day."""
     bound = {name: it for name, it in plan.params_of(metric).items() if f":{name}" in metric.sql}
-    same_metric = canonical_json([metric.source or plan.source, metric.sql, bound])
+    # A measure is the same one in some segments, behind a flag, or as a later release writes it.
+    what = metric.measure.model_dump(exclude_defaults=True) if metric.measure else metric.sql
+    same_metric = canonical_json([metric.source or plan.source, what, bound])
     return f"moved:{hashlib.sha256(same_metric.encode()).hexdigest()}:"
 
 

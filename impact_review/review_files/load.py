@@ -91,17 +91,15 @@ class ReviewLoader:
             resolved += self._resolve_dbt(data)
         if isinstance(metrics := data.get("metrics"), list):
             self._add_default_guardrails(metrics, document)
-            for at, keys in enumerate(metrics[:MAX_METRICS]):
+            written = metrics[:MAX_METRICS]
+            for at, keys in enumerate(written):
                 if isinstance(keys, dict):
                     read_sql_files(keys, ("metrics", at), folder, document)
                     with document.complaining(("metrics", at)):
                         if "use" in keys:
                             metrics[at] = self.library.expand(keys, data.get("params"))
                         resolved += self._resolve_dbt(metrics[at])
-                        lines = self._lines(keys, ("metrics", at), document)
-                        metrics[at] = self._measured(
-                            metrics[at], keys, data.get("experiment"), lines
-                        )
+            self._expand_measures(metrics, written, document)
         plan = self._validate(document)
         if plan and plan.experiment and not any(it.is_in_an_experiment for it in plan.metrics):
             document.complain(
@@ -127,6 +125,20 @@ class ReviewLoader:
             found = (explain(each, _keys_beside(("metrics", *each["loc"]))) for each in errors)
             where = self.library.files[written["use"]] if "use" in written else keys.get("name")
             raise ImpactReviewError(f"{where}: {' '.join(found)}") from None
+
+    def _expand_measures(self, metrics: list[Any], written: list[Any], document: Document) -> None:
+        """`metrics` have the library's keys by now, and `written` only the review's own."""
+        test = document.data.get("experiment")
+        for at, keys in Metric.entries(metrics[:MAX_METRICS]).items():
+            location = ("metrics", at)
+            if "measure" in keys:
+                # A mistake in the tables is told once, and not for each metric.
+                with document.complaining(("metrics",)):
+                    _ = self.tables.all
+            if "measure" in keys and not document.has_failed(location):
+                with document.complaining(location):
+                    lines = self._lines(written[at], location, document)
+                    metrics[at] = self._measured(dict(keys), written[at], test, lines)
 
     def _measured(
         self, keys: dict[str, Any], written: dict[str, Any], test: object, lines: dict[str, str]

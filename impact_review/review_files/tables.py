@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from impact_review.errors import ImpactReviewError
 from impact_review.queries.errors import QueryRefused
 from impact_review.queries.measures.spellings import SPELLINGS
-from impact_review.queries.measures.writer import enclosed, relation_of
+from impact_review.queries.measures.writer import relation_of
 from impact_review.queries.run import Source
 from impact_review.queries.statement import inspect_sql
 from impact_review.queries.tokens import tokenize
@@ -60,7 +60,9 @@ class Tables:
     @cached_property
     def _document(self) -> Document:
         if not self.path.exists():
-            raise ImpactReviewError(f"it needs {self._file}, which is not there. {_HOW_TO_DRAFT}")
+            raise ImpactReviewError(
+                f"a measure needs {self._file}, which is not there. {_HOW_TO_DRAFT}"
+            )
         return read_file(self._file, f"it describes no tables. {_HOW_TO_DRAFT}")
 
     def _entry(self, name: str, keys: object, document: Document) -> RawTable | None:
@@ -119,7 +121,7 @@ def _mistakes_in(table: RawTable) -> Iterator[tuple[Location, str]]:
 
 def problem_with(expression: str, dialect: str) -> str | None:
     """Of a column or a condition, so that it is not first refused as part of a long query."""
-    return _refusal(f"SELECT 1 WHERE {enclosed(expression)} IS NULL", dialect)
+    return _refusal(f"SELECT 1 WHERE {expression}", dialect)
 
 
 def _refusal(sql: str, dialect: str) -> str | None:

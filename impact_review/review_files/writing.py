@@ -39,7 +39,8 @@ def _as_pinned(metric: Metric, plan: Plan, loader: ReviewLoader) -> dict[str, An
     with suppress(ImpactReviewError):
         if is_same_measure(loader.metric_of(as_read, plan.experiment), metric):
             return keys
-    return metric_keys(metric.model_copy(update=dict.fromkeys(("use", *OF_A_MEASURE))))
+    use = metric.use if metric.use in loader.library.files else None
+    return metric_keys(metric.model_copy(update=dict.fromkeys(OF_A_MEASURE) | {"use": use}))
 
 
 def own_metrics(plan: Plan) -> list[Metric]:
