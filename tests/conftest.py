@@ -8,7 +8,7 @@ pytest_plugins = [
     f"tests.support.{name}"
     for name in (
         *("postgres", "mariadb", "temporal", "slack", "mail", "browser"),
-        *("team", "driver", "ledgers", "cli", "warehouses", "ledger_cli", "product"),
+        *("team", "driver", "ledgers", "cli", "warehouses", "ledger_cli", "raw_tables"),
     )
 ]
 

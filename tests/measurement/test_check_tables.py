@@ -8,7 +8,7 @@ from impact_review import ImpactReviewError
 from impact_review.measurement.check import check_plan
 from impact_review.measurement.fetch import Fetcher
 from tests.support.plans import run_sql
-from tests.support.product import ACTIVATION, TABLES
+from tests.support.raw_tables import ACTIVATION, TABLES
 
 GOAL = ACTIVATION | {"expect": {"rise": "3pp"}}
 

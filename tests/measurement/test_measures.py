@@ -6,7 +6,7 @@ import pytest
 
 from impact_review.review.wording.view import BriefView
 from tests.support.plans import day
-from tests.support.product import ACTIVATION, at
+from tests.support.raw_tables import ACTIVATION, at
 
 GOAL = ACTIVATION | {"expect": {"rise": "10pp"}}
 ADOPTION = {

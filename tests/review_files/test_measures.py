@@ -10,7 +10,7 @@ from impact_review.review.seal import SealedPlan
 from impact_review.review_files.library import Library
 from impact_review.review_files.load import review_schema
 from tests.support.cli import run
-from tests.support.product import ACTIVATION, TABLES, library
+from tests.support.raw_tables import ACTIVATION, TABLES, library
 
 GOAL = ACTIVATION | {"expect": {"rise": "3pp"}}
 TEST = {"flag": "prompt", "control": "A"}

@@ -18,7 +18,7 @@ from impact_review.review_files.follow_up import draft_follow_up
 from impact_review.review_files.writing import review_file
 from tests.support.driver import noon
 from tests.support.plans import day, run_sql
-from tests.support.product import ACTIVATION, TABLES, library
+from tests.support.raw_tables import ACTIVATION, TABLES, library
 
 GOAL = ACTIVATION | {"expect": {"rise": "10pp"}}
 TEST = {"flag": "prompt", "control": "A"}
