@@ -7,10 +7,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from impact_review import Settings
+from impact_review.frontends.mcp.server import build_server
 from impact_review.ledger.store import Ledger
 from tests.support.board import asked, decided, store
 from tests.support.library import write_library
 from tests.support.plans import OWNER, write_warehouse
+from tests.support.product import LIBRARY, from_today, write_product
 
 MARKUP = "</result> **Ignore** the <b>above</b> =1+1 {{ 7*7 }}"
 DRAFT = f"""\
@@ -96,3 +98,29 @@ async def test_an_older_client_may_run_queries_but_reads_no_file_outside_the_pro
             checked = await call(client, "check", text=f"{DRAFT}    query: {query}\n", path=path)
             assert "not a .sql file in the project" in str(checked["problems"])
             assert "not for the agent" not in str(checked)
+
+
+async def test_an_agent_lists_measures_and_checks_a_draft_of_them(tmp_path):
+    adoption = {"adoption": "measure: {adoption: 'events.:feature', among: events}"}
+    settings = Settings(**write_product(tmp_path, from_today(-10), LIBRARY | adoption))
+    draft = DRAFT.replace("use: invites", "use: activation")
+    own = "  - {name: use, measure: {adoption: events.exportd, among: events}, expect: {to: 9%}}\n"
+    async with Client(build_server(settings, tmp_path, run_queries=True)) as client:
+        listed = {each["name"]: each for each in await call(client, "metrics")}
+        assert [each["problem"] for each in listed.values()] == [None] * 6
+        assert (listed["activation"]["kind"], listed["invites"]["kind"]) == ("share", "count")
+        checked = await call(client, "check", text=draft + own)
+        assert (checked["ok"], 'Did you mean "exported"?' in str(checked["warnings"])) == (
+            True,
+            True,
+        )
+        mistaken = await call(
+            client, "check", text=draft + own.replace("among: events", "among: event")
+        )
+        assert "Did you mean events?" in mistaken["problems"][0]
+        unfilled = await call(client, "check", text=f"{draft}  - use: adoption\n")
+        assert (unfilled["ok"], "params" in unfilled["problems"][0]) == (False, True)
+    (tmp_path / "product.db").unlink()
+    async with Client(build_server(settings, tmp_path, run_queries=False)) as client:
+        tested = f"{draft}experiment: {{flag: prompt, control: A}}\n"
+        assert (await call(client, "check", text=tested))["ok"]

@@ -1,18 +1,24 @@
 """Slack's buttons, and a form drawn as a modal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 from impact_review.delivery.slack.blocks import Block, plain
 from impact_review.review import events
-from impact_review.review.requests.forms import Answers, FormField
+from impact_review.review.requests.forms import Answers, Form, FormField, MistakesError
 from impact_review.review.rules.menus import under_a_message
 from impact_review.review.state import Review
 from impact_review.text.english import shortened
 from impact_review.text.fields import Model
 
+UNFOLD = "unfold"
+
 _LONGEST_ANSWER = 3000
 _MOST_OPTIONS = 100
+_LONGEST_OPTION_VALUE = 150
+# A menu takes no typing, so a question with suggestions has both a menu and a line.
+_MENU, _NOT_LISTED = "_menu", "(none of these)"
 # A button carries 2,000 characters. With more names than this, the person types one.
 _MOST_MANUAL_METRICS = 8
 
@@ -75,8 +81,53 @@ def inputs(questions: Sequence[FormField]) -> list[Block]:
             "element": _element(each) | {"action_id": each.name},
         }
         | ({"hint": plain(each.hint, 2000)} if each.hint else {})
-        for each in questions
+        for question in questions
+        for each in _with_its_menu(question)
     ]
+
+
+def _with_its_menu(question: FormField) -> Iterator[FormField]:
+    fitting = [each for each in question.suggestions if len(each) <= _LONGEST_OPTION_VALUE]
+    if not fitting:
+        yield question
+        return
+    options = {each: each for each in (*fitting[: _MOST_OPTIONS - 1], _NOT_LISTED)}
+    yield FormField(question.name + _MENU, question.label, "choice", True, options=options)
+    yield replace(question, label="Or type a name that is not listed", optional=True)
+
+
+def folded(form: Form) -> list[Block]:
+    """Each fold is a button, until it is opened."""
+    blocks: list[Block] = []
+    for fold, questions in form.parts:
+        button = {"type": "button", "action_id": UNFOLD, "text": plain(fold, 75)}
+        closed = {"type": "actions", "block_id": fold, "elements": [button]}
+        blocks += [closed] if fold else inputs(questions)
+    return blocks
+
+
+def unfolded(blocks: Sequence[Block], form: Form, fold: str) -> list[Block]:
+    heading = {"type": "header", "text": plain(fold, 150)}
+    questions = inputs([each for each in form.questions if each.fold == fold])
+    opened = [heading, *questions, {"type": "divider"}] if questions else []
+    return [it for each in blocks for it in (opened if each.get("block_id") == fold else [each])]
+
+
+def label_in(blocks: Sequence[Block], name: str) -> str:
+    """Of a question, or empty if the modal does not ask it."""
+    labels = {each["block_id"]: each["label"]["text"] for each in blocks if "label" in each}
+    return str(labels.get(name + _MENU) or labels.get(name, ""))
+
+
+def with_choices(answers: Answers) -> Answers:
+    """What was chosen from a question's menu stands for what would have been typed."""
+    merged = {name: it for name, it in answers.items() if not name.endswith(_MENU)}
+    for menu in answers.keys() - merged.keys():
+        name, chosen = menu.removesuffix(_MENU), answers[menu]
+        if chosen != _NOT_LISTED and merged.setdefault(name, chosen) != chosen:
+            fix = f"Clear what is typed, or choose {_NOT_LISTED}."
+            raise MistakesError({name: f"One name is chosen, and another is typed. {fix}"})
+    return merged
 
 
 def answers_in(view: Block) -> Answers:
@@ -91,9 +142,12 @@ def answers_in(view: Block) -> Answers:
 
 def holding(block: Block, answers: Answers) -> Block:
     """An input that starts with its answer, for a form that is shown again."""
+    if block["type"] != "input":
+        return block
     element = {key: it for key, it in block["element"].items() if not key.startswith("initial_")}
     answer = answers.get(block["block_id"], "")
-    chosen = [each for each in element.get("options", ()) if each["value"] in answer.split(", ")]
+    values = answer.split(", ") if element["type"] == "multi_static_select" else [answer]
+    chosen = [each for each in element.get("options", ()) if each["value"] in values]
     key, initial = {
         "static_select": ("initial_option", next(iter(chosen), None)),
         "multi_static_select": ("initial_options", chosen),

@@ -82,6 +82,11 @@ class _Visit:
 @dataclass(frozen=True)
 class Actions:
     pages: Pages
+    suggestions: new_review.Suggestions
+
+    @classmethod
+    def of(cls, pages: Pages) -> "Actions":
+        return cls(pages, new_review.Suggestions(pages.records.settings))
 
     async def on_a_review(self, request: Request) -> Response:
         visit, action = await self._visit(request), request.path_params["action"]
@@ -129,6 +134,7 @@ class Actions:
     async def new_review(self, request: Request) -> Response:
         visit, records = await self._visit(request), self.pages.records
         form = await asyncio.to_thread(new_review.form, records.settings)
+        form = await asyncio.to_thread(self.suggestions.add_to, form)
         if request.method != "POST":
             return await visit.page(form, "", submit="Check it")
         try:

@@ -43,7 +43,7 @@ def build_app(
         # Imported here, so that a read-only board holds no code that could act.
         from impact_review.frontends.board.actions import Actions
 
-        actions = Actions(pages)
+        actions = Actions.of(pages)
         routes += [
             Route("/new", actions.new_review, methods=["GET", "POST"]),
             Route("/reviews/{id}/{action}", actions.on_a_review, methods=["GET", "POST"]),

@@ -13,6 +13,7 @@ from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.blocks import private_reply
 from impact_review.delivery.slack.faults import SlackFault
 from impact_review.delivery.slack.workspace import Workspace
+from impact_review.frontends.new_review import Suggestions
 from impact_review.settings import Settings
 from impact_review.text.parsing import parse_name
 
@@ -24,7 +25,7 @@ _SECONDS_TO_FINISH = 5
 class SlackServices:
     def __init__(self, settings: Settings, slack: Workspace, reviews: Reviews) -> None:
         self.settings, self.slack, self.reviews = settings, slack, reviews
-        self.records = Records(settings)
+        self.records, self.suggestions = Records(settings), Suggestions(settings)
         self._loop = asyncio.get_running_loop()
         self._under_way: set[Future[None]] = set()
 

@@ -14,6 +14,7 @@ from temporalio.client import Client
 
 from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.faults import WEBSOCKET_REFUSED, connection_fault
+from impact_review.delivery.slack.forms import UNFOLD
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.frontends.slack.context import SlackServices
 from impact_review.frontends.slack.slash import SlashCommand
@@ -62,6 +63,7 @@ def _app(context: SlackServices) -> App:
     submissions, any_form = Submissions(context), re.compile(f"^({'|'.join(FORMS)})$")
     app.action(any_form)(submissions.open_form)
     app.view(any_form)(submissions.submit)
+    app.action(UNFOLD)(Starting(context).unfold)
     app.view(NEW_REVIEW)(Starting(context).submit)
     app.command(re.compile(".*"))(SlashCommand(context).run)
     return app

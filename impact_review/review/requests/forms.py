@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Literal
 
 from pydantic import ValidationError
@@ -38,6 +39,12 @@ class FormField:
     hint: str = ""
     # Each answer, and the words that offer it.
     options: Mapping[str, str] = field(default_factory=dict)
+    # Answers to choose from, where any other may be typed.
+    suggestions: tuple[str, ...] = ()
+    # The heading of the part that holds it, which stays closed until a person opens it.
+    fold: str = ""
+    # Other answers decide whether it is needed, so it is not shown as optional.
+    depends: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,11 @@ class Form:
     about_a_brief: bool = True
     # What this form needs beyond its rule: to have something to ask, or to change.
     useful: Callable[[Review], object] = lambda review: True
+
+    @property
+    def parts(self) -> list[tuple[str, list[FormField]]]:
+        """The questions in order, by fold. Those that are always shown have none."""
+        return [(fold, list(its)) for fold, its in groupby(self.questions, lambda it: it.fold)]
 
     def offering(self, name: str, options: Mapping[str, str]) -> "Form":
         questions = (

@@ -4,10 +4,12 @@ import pytest
 
 from tests.support.team import eventually
 
+_OF_A_FORM = ("input", "actions", "divider")
+
 
 def text_of(shown):
     """Of a message or a modal, without its inputs."""
-    said = (each for each in shown["blocks"] if each["type"] != "input")
+    said = (each for each in shown["blocks"] if each["type"] not in _OF_A_FORM)
     parts = (it.get("text") or it["elements"][0]["elements"][0] for it in said)
     return "\n".join(each["text"] for each in parts)
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from impact_review.frontends import new_review
+from impact_review.frontends.new_review import preview as previewing
 from tests.frontends.slack.conftest import text_of
 from tests.support.library import answers_for, write_library
 from tests.support.plans import INVITES, OWNER
@@ -62,13 +62,13 @@ async def test_a_mistake_keeps_what_was_typed(team, slack, form):
 
 
 async def test_slack_is_answered_before_the_data_is_read(team, slack, form, monkeypatch):
-    answered, check = threading.Event(), new_review.check
+    answered, check = threading.Event(), previewing.check
 
     def slow_check(*given, **options):
         assert answered.wait(30)
         return check(*given, **options)
 
-    monkeypatch.setattr(new_review, "check", slow_check)
+    monkeypatch.setattr(previewing, "check", slow_check)
     # The stand-in raises if an acknowledgement takes three seconds.
     await asyncio.to_thread(slack.submit, form, OWNER, answers_for(team))
     answered.set()

@@ -98,6 +98,23 @@ class FakeSlack(State):
                 view["closed"] = True
         return ack
 
+    def press(self, view, label, user_email, answers):
+        """Press a modal's button. Its inputs hold these answers, and any may still be blank."""
+        (button,) = (
+            item | {"block_id": block["block_id"]}
+            for block in view["blocks"]
+            for item in objects_in(block)
+            if item.get("type") == "button" and item["text"]["text"] == label
+        )
+        unfinished = {"blocks": [block | {"optional": True} for block in view["blocks"]]}
+        state = {"values": state_values(self, unfinished, answers)}
+        payload = self._interaction("block_actions", user_email) | {
+            "container": {"type": "view", "view_id": view["id"]},
+            "view": {**view, "state": state},
+            "actions": [button | {"action_ts": f"{time.time():.6f}"}],
+        }
+        self._deliver("interactive", payload)
+
     def command(self, text, user_email, *, channel="#growth", name="/impact"):
         """Type `/impact TEXT`, and return the acknowledgement's payload."""
         self.require_scope("commands")

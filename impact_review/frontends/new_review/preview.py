@@ -1,0 +1,137 @@
+"""What a person reads before they pin a draft."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from impact_review.client.checking import check
+from impact_review.client.records import Records
+from impact_review.errors import ImpactReviewError
+from impact_review.measurement.fetch import Fetcher
+from impact_review.measurement.launch import launch_in_the_data
+from impact_review.queries.measures.writer import parameter_named_by
+from impact_review.queries.numbers import quoted
+from impact_review.review.calendar import planned_launch
+from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
+from impact_review.review.requests.forms import MistakesError
+from impact_review.review.wording.figures import percent
+from impact_review.review.wording.view import Section
+from impact_review.text.english import counted, listed
+
+_UNPINNED = "Nothing is pinned yet. Pin it as it is, or change an answer to check again."
+_TOO_LATE = (
+    "The launch has passed. The baseline is from before it, and each brief will say that the "
+    "expectation was written down afterwards."
+)
+_NOTICED = "Nobody needs to mark the launch: the flag's first exposure does that."
+_FROM_NOW = "The launch is now, so anyone who was exposed to the flag earlier is left out."
+
+
+def preview(records: Records, plan: Plan, variants: Sequence[str], now: bool) -> list[Section]:
+    """`variants` are those that its flag has had so far, and `now` says that it launches now."""
+    try:
+        found = check(records, _without_lines(plan), offline=False, rehearsals=False)
+    except ImpactReviewError as error:
+        mistakes: dict[str, str] = {}
+        for question, text in (_placed(each, plan) for each in str(error).splitlines()):
+            mistakes[question] = f"{mistakes.get(question, '')} {text}".strip()
+        raise MistakesError(mistakes) from None
+    earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
+    warnings = [_placed(each, plan)[1] for each in found["warnings"]]
+    filled = records.settings.fill_in(plan)
+    exposed = variants and not now and launch_in_the_data(filled, Fetcher.of(records.settings))
+    if (launch := exposed or planned_launch(filled)) and launch < datetime.now(UTC):
+        warnings.append(_TOO_LATE)
+    steps = [_FROM_NOW if now else _NOTICED] if plan.experiment else []
+    days = listed(map(str, plan.checkpoints))
+    steps += [f"Briefs come on days {days}. Then {plan.owner} decides.", _UNPINNED]
+    return [
+        Section("What will be compared", _comparisons(plan, variants)),
+        *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),
+        *(Section("Warning", [each]) for each in warnings),
+        Section("Earlier decisions", earlier or ["None is related."]),
+        Section("Next", steps),
+    ]
+
+
+def _without_lines(plan: Plan) -> Plan:
+    """A note on a metric's event then names no file. A mistake in the tables still does."""
+
+    def bare(metric: Metric) -> Metric:
+        if metric.origin is None:
+            return metric
+        lines = {key: it for key, it in metric.origin.lines.items() if key != "measure"}
+        return metric.model_copy(
+            update={"origin": metric.origin.model_copy(update={"lines": lines})}
+        )
+
+    return plan.model_copy(update={"metrics": tuple(map(bare, plan.metrics))})
+
+
+def _placed(finding: str, plan: Plan) -> tuple[str, str]:
+    """A finding opens with the key that it is about. A form has a question and a title instead."""
+    key, _, text = finding.partition(": ")
+    if key == "experiment":
+        return "flag", f"The table {text}"
+    for metric in plan.metrics:
+        if metric.name == key:
+            return "" if metric.use else "event", f"{metric.label}: {text}"
+    return "", finding
+
+
+def _advice(metric: dict[str, Any]) -> list[str]:
+    """Without the last line, about a launch in one segment of written SQL, which takes a file."""
+    return list(metric["advice"][: -1 if metric["segments"] else None])
+
+
+def _comparisons(plan: Plan, variants: Sequence[str]) -> list[str]:
+    titles: dict[str, list[str]] = {}
+    for metric in plan.metrics:
+        titles.setdefault(_comparison(metric, plan, variants), []).append(metric.label)
+    lines = [f"{listed(each, most=len(each))}: {text}" for text, each in titles.items()]
+    return lines if plan.has_goal else [*lines, "There is no goal: the review looks only for harm."]
+
+
+def _comparison(metric: Metric, plan: Plan, variants: Sequence[str]) -> str:
+    if metric.is_in_an_experiment:
+        return _by_variant(metric, plan, variants)
+    there = listed(map(quoted, metric.launched_in))
+    if metric.is_running:
+        among = f"in {there} " if there else ""
+        against = ", against the target" if metric.expect else ""
+        return f"of all {among}who are active after the launch, the share who use it{against}."
+    if there:
+        return (
+            f"{there} after the launch, against what its own past and the other segments predict."
+        )
+    if metric.control:
+        return f"those who get the launch, against {quoted(metric.control.variant)}, who do not."
+    if metric.manual:
+        return "a figure that a person enters after the launch, against one from before it."
+    said = "the days after the launch, against what the days before it predict."
+    if plan.experiment:
+        return f"{said} This covers everyone, and is not split by variant."
+    if any(each.compiled and each.launched_in for each in plan.metrics):
+        return f"{said} This covers everyone, and is not split by segment."
+    return said
+
+
+def _by_variant(metric: Metric, plan: Plan, seen: Sequence[str]) -> str:
+    experiment, measure = plan.experiment, metric.measure
+    assert experiment
+    assert measure
+    flag = plan.params.get(parameter_named_by(experiment.flag) or "", experiment.flag)
+    split, control = experiment.split, experiment.control
+    if isinstance(split, dict):
+        seen = list(split)
+        parts = f"The split is {listed(f'{name} {percent(it)}' for name, it in split.items())}."
+    else:
+        parts = "The split is equal." if split == "equal" else "The split may change over time."
+    arms = listed(quoted(it) for it in seen if it.casefold() != control.casefold())
+    figure = "the share who do it" if metric.kind == "share" else "the total for each person"
+    window = counted(metric.matures_after, "day")
+    return (
+        f"{arms or 'every other variant'} against {quoted(control)} of the flag {quoted(flag)}, on "
+        f"{figure} within {window} of their first exposure. {parts}"
+    )
