@@ -9,6 +9,7 @@ from impact_review.review.brief import Arm, Brief, MetricResult
 from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.receipts import DayPoint, DayUse
 from impact_review.review.wording.figures import Scale
+from impact_review.review.wording.verdicts import alone
 from impact_review.review.wording.view import row_of
 from impact_review.text.english import counted, listed, long_date, shortened
 
@@ -55,7 +56,9 @@ class ChartContent:
     def days(self) -> list[DayPoint]:
         """From the baseline on. A test or a new feature may have no figure before its launch."""
         days = [point for point in self.points if point.day >= self.result.baseline.start]
-        if any(point.value is not None and point.day < self.brief.day_one for point in days):
+        before = [point.value for point in days if point.day < self.brief.day_one]
+        # A running figure of nothing would take half of the chart to say so.
+        if any(before) if self.result.running else any(each is not None for each in before):
             return days
         return [point for point in days if point.day >= self.brief.day_one]
 
@@ -126,6 +129,8 @@ class ChartContent:
 
     @property
     def daily_label(self) -> str:
+        if self.result.running:
+            return "Share so far"
         return f"Daily {_name(self.arms[0])}" if self.arms else "Each day"
 
     @cached_property
@@ -152,7 +157,9 @@ class ChartContent:
 
     @property
     def alt_text(self) -> str:
-        row = row_of(self.result, early=self.brief.early)
+        # Pooled, the arms may show no clear change while the one that is drawn first does.
+        result = alone(self.arms[0], self.result) if self.arms else self.result
+        row = row_of(result, early=self.brief.early)
         levels = filter(None, (*self.observed, self.reference, self.target))
         sentences = [
             f"Line chart of {shortened(row.title, _LONGEST_SPOKEN_TITLE)}, day by day from "
@@ -177,6 +184,8 @@ class ChartContent:
 
     def _marks_in_words(self) -> list[str]:
         said = []
+        if self.result.running:
+            said.append("The line is the share so far, counted afresh from the launch")
         if self.arms and (more := len(self.result.arms) - len(self.arms)):
             said.append(f"Not drawn: {counted(more, 'other variant')}")
         if self.control_label:

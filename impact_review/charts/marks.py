@@ -109,6 +109,9 @@ def box(left: float, right: float, low: float, high: float) -> Stroke:
 def _figures(content: ChartContent) -> Iterator[Mark]:
     """They lie over the observed days alone, since they say nothing of any others."""
     window = start_of(content.result.observed.start), start_of(content.result.observed.end)
+    if content.result.running:
+        # It is where the line ends, and no average of the days. One day would be too narrow to see.
+        window = max(window[0], window[1] - max(len(content.days) / 8, 1)), window[1]
 
     def bar(name: str, level: Level, style: Style, ends: Sequence[float] = window) -> Mark:
         return Mark(name, [[(x, level.value) for x in ends]], style, content.label(level))
@@ -136,6 +139,12 @@ def _series(content: ChartContent) -> Iterator[Mark]:
         values = values[:before] + own[before:]
         for of_arm, bar in zip(others, _OTHER_BARS, strict=False):
             yield from _line("arm", content, of_arm, Style(bar.colour, 0.7, layer=2))
+    if content.result.running:
+        # It starts afresh at the launch, so a line between the two parts would show a false fall.
+        before = sum(point.day < content.brief.day_one for point in content.days)
+        earlier = values[:before] + [None] * len(values[before:])
+        values = [None] * before + values[before:]
+        yield from _line("earlier", content, earlier, _DAILY, content.daily_label)
     yield from _line("daily", content, values, _DAILY, content.daily_label)
     dotted = Style(Colour.PURPLE, 0.9, (1.4, 1), layer=2)
     yield from _line("control", content, content.control, dotted, content.control_label)

@@ -6,7 +6,7 @@ Days count from the launch, which is day 0. The shares are exact, so no test dep
 from datetime import UTC, datetime, timedelta
 from itertools import product
 
-from tests.support.plans import write_table
+from tests.support.plans import run_sql, write_table
 
 # Users' text: a comma, a dot, quotes and markup.
 ODD_EVENT = """Export, v2.1 "it's" <b>&amp;</b>"""
@@ -57,6 +57,7 @@ def write_product(folder, launch, library=LIBRARY):
     path = folder / "product.db"
     write_table(path, "users", ["id", "at", "platform", "country"], users)
     write_table(path, "events", ["user_id", "at", "name"], events)
+    run_sql(path, "CREATE INDEX by_user ON events (user_id)")
     write_table(path, "exposures", ["user_id", "at", "flag", "variant"], exposures)
     write_table(path, "requests", ["at", "ms"], requests)
     (folder / "tables.yaml").write_text(TABLES)

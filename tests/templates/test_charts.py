@@ -6,6 +6,7 @@ import pytest
 from matplotlib.transforms import Bbox
 from PIL import Image
 
+from impact_review import load_review
 from impact_review.charts.content import ChartContent
 from impact_review.charts.drawing import draw_chart
 from impact_review.charts.layout import lay_out
@@ -16,6 +17,7 @@ from impact_review.measurement.preview import read_unpinned, unpinned_brief
 from impact_review.review.brief import Arm, Change, LikeForLike
 from impact_review.settings import Settings
 from tests.support.plans import INVITES, LAUNCH, a_plan, day, write_table
+from tests.support.product import write_product
 
 SQL = "SELECT * FROM daily WHERE day >= :start AND day < :end"
 DAYS = range(-200, 41)
@@ -153,6 +155,7 @@ def test_each_arm_has_a_line_and_the_band_is_the_deciding_arms(
     assert band(inputs) == pytest.approx(ends)
     assert levels(inputs, "target") == {f"{target} 25%": 0.25}
     assert f"Daily {first}" in words(inputs)
+    assert {"B": "; no clear change.", "C": "; rose."}[first] in alt_text(inputs)
     assert "Not drawn: 2 other variants" in alt_text(changed(inputs, arms=arms * 3))
     # Nobody was in the test before its launch, and those days are not missing.
     assert "Missing" not in words(inputs)
@@ -282,3 +285,19 @@ def test_nothing_of_one_chart_shows_in_the_next(win, tmp_path):
 
 def test_no_values_give_no_chart(tmp_path):
     assert draw_chart(*read(tmp_path, [])) is None
+
+
+def test_adoption_is_a_running_line_that_starts_afresh_and_ends_in_its_figure(tmp_path):
+    settings = Settings(**write_product(tmp_path, LAUNCH))
+    (tmp_path / "a.yaml").write_text(
+        f"title: T\nhypothesis: H\nowner: product@example.com\nlaunch: {LAUNCH}\nmetrics:\n"
+        "- {name: new, measure: {adoption: events.exported, among: events}, expect: {to: 9%}}\n"
+        "- {name: old, measure: {adoption: events.created, among: events}, expect: {to: 9%}}\n"
+    )
+    reading = read_unpinned(load_review("a.yaml", settings=settings), 16, None, None, settings)
+    brief = unpinned_brief(reading, settings)
+    new, old = ((each.result, day_points(each), brief) for each in reading.evidence)
+    assert ("Share so far" in words(new), "Each day" in words(new)) == (True, False)
+    assert values(new, "observed") == pytest.approx({at(14) + 0.5: 0.3, at(16) + 0.5: 0.3})
+    assert (values(new, "earlier"), min(values(new, "daily"))) == ({}, at(1))
+    assert (max(values(old, "earlier")), min(values(old, "daily"))) == (at(0), at(1))
