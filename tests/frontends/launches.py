@@ -17,6 +17,7 @@ class Launch:
     fold: str | None
     previewed: list[str]
     is_right: Callable
+    on_its_page: str
 
 
 def three_in_ten_use_it(brief):
@@ -49,6 +50,7 @@ LAUNCHES = {
         "Will people use it? Name its event",
         ["Use of exported: reaches 20%", 'no event "exported"', "the share who use it"],
         three_in_ten_use_it,
+        "30.0% (270 of 900)",
     ),
     "some segments": Launch(
         -31,
@@ -57,6 +59,7 @@ LAUNCHES = {
         "Only some segments get it",
         ['Activation: "android" after the launch, against', "is not split by segment"],
         android_gains_30_points,
+        "Activation: rises by 20 pt, in android",
     ),
     "guardrails alone": Launch(
         -31,
@@ -64,6 +67,7 @@ LAUNCHES = {
         None,
         ["Latency: rises by at most 10%", "looks only for harm"],
         latency_is_half_as_much_again,
+        "Worsened, past its limit",
     ),
     "three arms": Launch(
         -31,
@@ -72,6 +76,7 @@ LAUNCHES = {
         "It is behind a flag",
         ['"B" and "C" against "A" of the flag "prompt"', "Nobody needs to mark the launch"],
         only_c_gains,
+        "against variant A of the flag prompt, in the 7 days after each first exposure",
     ),
 }
 

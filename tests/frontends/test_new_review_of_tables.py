@@ -137,6 +137,11 @@ def test_its_file_has_the_same_seal(records, answers):
     assert SealedPlan.of(saved).seal == SealedPlan.of(plan).seal
 
 
+def test_a_flag_that_is_already_live_has_baselines_from_before_it(records):
+    said = previewed(records, RISE | FLAG | {"others": "latency"})
+    assert ("The baseline is 101" in said, "written down afterwards" in said) == (True, True)
+
+
 def test_a_name_that_looks_like_a_parameter_stays_text(records):
     said = previewed(records, USING | {"event": ":wave", "flag": ":new", "control": "off"})
     assert ('no event ":wave"' in said, 'of the flag ":new"' in said) == (True, True)

@@ -11,6 +11,7 @@ from impact_review.ledger.listing import by_ids
 from impact_review.ledger.readings import latest_reading
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
+from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.review import events
 from impact_review.review.agenda.channels import SLACK
 from impact_review.review.agenda.outbox import Outbox
@@ -24,6 +25,7 @@ from impact_review.review.state import Review
 from impact_review.review.summary import Summary
 from impact_review.review.wording.verdicts import figures_so_far
 from impact_review.review.wording.view import BriefView, Section
+from impact_review.text.english import counted, listed
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,15 @@ class ReviewPage:
         return outcome_of(event, self.review).message
 
     def target(self, metric: Metric) -> str:
-        return target_of(self.review, metric)
+        """With whom it is about, where that is not everyone."""
+        target, experiment = target_of(self.review, metric), self.review.plan.experiment
+        if experiment and metric.is_in_an_experiment:
+            flag = self.review.plan.params.get(
+                parameter_named_by(experiment.flag) or "", experiment.flag
+            )
+            window = f"in the {counted(metric.matures_after, 'day')} after each first exposure"
+            return f"{target}, against variant {experiment.control} of the flag {flag}, {window}"
+        return f"{target}, in {listed(metric.launched_in)}" if metric.launched_in else target
 
     @cached_property
     def so_far(self) -> list[str]:

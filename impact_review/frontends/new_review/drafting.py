@@ -18,10 +18,10 @@ from impact_review.review.requests.forms import Answers, MistakesError
 from impact_review.review.requests.outcome import Started
 from impact_review.review.seal import SealedPlan
 from impact_review.review.wording.view import Section
-from impact_review.review_files.document import Document, Problem
+from impact_review.review_files.document import Document, Location, Problem
 from impact_review.review_files.load import id_from_name
 
-_QUESTIONS = {
+_QUESTIONS: dict[Location, str] = {
     **{(name,): name for name in ("title", "hypothesis", "launch", "tags")},
     ("metrics", 0, "expect"): "amount",
     ("metrics", 0, "measure", "adoption"): "event",

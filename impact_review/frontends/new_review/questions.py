@@ -28,9 +28,8 @@ _AMOUNTS = (
 _LAUNCHES = "A date such as 2027-03-05, or now. Leave it empty to mark the launch later."
 _EVENTS = "A new feature has no events yet, so type the exact name that its event will have."
 _FLAGS = (
-    "Type its exact name if it is new. You can leave the launch date empty, as the "
-    "flag's first exposure marks the launch. A daily total is then counted for each person, so "
-    "give its change as a percentage. Active users become a rate, so write 3pp or 5% relative."
+    "Its first exposure marks the launch, so the date can stay empty. Each person counts once: "
+    'under "How much?", write 10% for a count or a sum, and 3pp or 5% relative for active users.'
 )
 
 

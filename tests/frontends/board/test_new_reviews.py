@@ -60,6 +60,7 @@ async def test_from_the_form_to_a_decision(driver, board_of, name):
     driver.now = max(driver.now, noon(day + timedelta(30)))
     await driver.until_asked()
     launch.is_right(driver.briefs[-1])
+    assert launch.on_its_page in words(await owner.get(f"/reviews/{driver.id}"))
     assert (await owner.fill(f"/reviews/{driver.id}/decide", **KEEP)).status_code == 303
     assert (driver.review.decision.decision, driver.review.decision.via) == ("keep", "board")
 
