@@ -71,12 +71,12 @@ def _names_in(
 class _Look:
     began: float = field(default_factory=time.monotonic)
     names: Future[list[str]] = field(default_factory=Future)
+    failed: bool = False
 
     @property
     def is_stale(self) -> bool:
-        """One that found nothing may have met an outage, so it is not kept."""
         is_old = time.monotonic() - self.began > _SECONDS_TO_KEEP
-        return self.names.done() and (is_old or not self.names.result())
+        return self.names.done() and (is_old or self.failed)
 
 
 class Suggestions:
@@ -119,7 +119,7 @@ class Suggestions:
             names = _names_in(self._settings, table, column, (), _DAYS_TO_SUGGEST_FROM)
         except Exception as error:
             log.warning("The form cannot list the names in %s. %s", column, cause_of(error))
-            names = []
+            names, look.failed = [], True
         look.names.set_result(names)
 
 
