@@ -6,13 +6,14 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import burst, files, lookups, reading, scanning, sleeping, start_up
+from benchmarks.speed import burst, files, lookups, measures, reading, scanning, sleeping, start_up
 
 BENCHMARKS = {
     "burst": partial(burst.measure, charts=False),
     "burst-charts": partial(burst.measure, charts=True),
     "reading": reading.measure,
     "scanning": scanning.measure,
+    "measures": measures.measure,
     "files": files.measure,
     "sleeping": sleeping.measure,
     "start-up": start_up.measure,

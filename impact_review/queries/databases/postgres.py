@@ -1,6 +1,8 @@
 """PostgreSQL as a source. Imported only when one is used, since psycopg is an extra."""
 
+import json
 import math
+import re
 import socket
 from collections.abc import Generator
 from contextlib import closing
@@ -14,6 +16,7 @@ from psycopg.types.numeric import Int4
 from sqlalchemy import URL, Engine, NullPool, create_engine
 
 from impact_review.queries.databases.binding import number_parameters
+from impact_review.queries.databases.hints import NO_BLIND_LOOPS
 from impact_review.queries.session import Options, QueryRequest, Table
 
 _CANCEL_SECONDS = 2.0
@@ -26,6 +29,14 @@ _SETTINGS = """
            set_config('statement_timeout', %s, true),
            set_config('DateStyle', 'ISO', true)
 """
+
+# A loop that cannot be avoided then looks so dear that the plan would be compiled, which is slow.
+_NO_NESTED_LOOPS = """
+    SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true)
+"""
+
+# As in `"Index Cond": "(user_id = users.user_id)"`.
+_LOOKS_UP_A_KEY = re.compile(r'"Index Cond": "[^"]* = \(*[a-z_]\w*\.')
 
 # Connection faults, shutdowns, too many connections, and a replica's conflict with recovery.
 _OUTAGE_STATES = ("08", "57P", "53300", "40001")
@@ -48,6 +59,10 @@ class PostgresSession:
         # A raw cursor leaves % alone. Streaming takes a single statement, so the text cannot
         # COMMIT its way out of the transaction, and unlike DECLARE it keeps parallel plans.
         cursor = psycopg.RawCursor(self._connection)
+        if NO_BLIND_LOOPS in text:
+            [([explained],)] = cursor.stream(f"EXPLAIN (FORMAT JSON) {text}", values)
+            if _has_a_blind_loop(explained["Plan"]):
+                self._connection.execute(_NO_NESTED_LOOPS)
         chunk = 100 if psycopg.capabilities.has_stream_chunked() else 1
         stream = cast("Generator[tuple[Any, ...]]", cursor.stream(text, values, size=chunk))
         with closing(stream):
@@ -95,6 +110,15 @@ def _engine(url: URL, connect_timeout: int) -> Engine:
         use_native_hstore=False,
         connect_args={**options, "client_encoding": "utf8"},
     )
+
+
+def _has_a_blind_loop(plan: dict[str, Any]) -> bool:
+    parts = plan.get("Plans", [])
+    if plan["Node Type"] == "Nested Loop":
+        inner = next(each for each in parts if each["Parent Relationship"] == "Inner")
+        if not _LOOKS_UP_A_KEY.search(json.dumps(inner)):
+            return True
+    return any(map(_has_a_blind_loop, parts))
 
 
 def _typed_like_a_literal(value: object) -> object:

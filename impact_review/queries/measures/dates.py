@@ -10,6 +10,8 @@ from impact_review.review.measure import Rows
 _DAYS_BEFORE = 8
 # With fewer rows than this in the same hours a week earlier, a table may just be quiet.
 _USUALLY_ROWS = 5
+# A table is taken to be loaded for this long after its last row.
+_GRACE_HOURS = 1
 
 
 def freshness(writer: Writer, tables: Iterable[str]) -> str:
@@ -24,24 +26,23 @@ def freshness(writer: Writer, tables: Iterable[str]) -> str:
 
 def _last_whole_day(writer: Writer, name: str, number: int) -> str:
     rows, table = Rows(table=name), writer.tables[name]
-    times, dates, source = (
-        writer.times_of(rows),
-        Times(writer.spellings, "date"),
-        relation_of(table),
+    times, dates = writer.times_of(rows), Times(writer.spellings, "date")
+    time, source = writer.time(rows, times), relation_of(table)
+    loaded_to = f"{times.later(f'MAX({time})', 0, _GRACE_HOURS)} AS loaded_to"
+    last = writer.step(
+        f"last_row_{number}", select([loaded_to], source, writer.scan(table, -_DAYS_BEFORE, 1))
     )
-    time = writer.time(rows, times)
-    newest = select([f"MAX({time}) AS last_time"], source, writer.scan(table, -_DAYS_BEFORE, 1))
-    last = writer.step(f"last_row_{number}", newest)
-    a_week_earlier = times.later(f"(SELECT last_time FROM {last})", -7, hours=1)
+    a_week_earlier = times.later(f"(SELECT loaded_to FROM {last})", -7)
     since = [*writer.scan(table, -_DAYS_BEFORE - 7, -7), f"{time} > {a_week_earlier}"]
     usual = writer.step(f"usual_rows_{number}", select(["COUNT(*) AS n"], source, since))
     # A table of dates may have as little as one row a day, and its last day is a whole one.
     quiet, part_day = (1, 0) if times.kind == "date" else (_USUALLY_ROWS, 1)
+    # ClickHouse gives 1970 for the MAX of no rows.
     day = (
-        f"CASE WHEN last_time IS NULL OR last_time < {times.bound('start', -_DAYS_BEFORE - 1)}\n"
+        f"CASE WHEN loaded_to IS NULL OR loaded_to < {times.bound('start', -_DAYS_BEFORE - 1)}\n"
         f"            THEN {dates.bound('start', -_DAYS_BEFORE)}\n"
         f"            WHEN n < {quiet} THEN {dates.bound('end', -1)}\n"
-        f"            ELSE {dates.plus_days(times.day('last_time'), -part_day)} END"
+        f"            ELSE {dates.plus_days(times.day('loaded_to'), -part_day)} END"
     )
     return select([f"{day} AS whole_until"], f"{last} CROSS JOIN {usual}")
 

@@ -6,6 +6,7 @@ Time arithmetic is written out for each, because transpiling it gives wrong days
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from impact_review.queries.databases.hints import NO_BLIND_LOOPS
 from impact_review.review.measure import TimeIs
 
 
@@ -21,22 +22,36 @@ class Spellings:
     day: Mapping[TimeIs, str]
     # :start_utc as a time of this kind. A kind that is not here is compared with :start.
     bound: Mapping[TimeIs, str] = field(default_factory=lambda: {"utc": "{}", "instant": "{}"})
-    # These two also get `n`, which may be negative, and its `sign` and `size`.
+    # These two also get `n`, which may be negative or a column, and its `sign` and `size`.
     plus_hours: str = "{} {sign} INTERVAL '{size}' HOUR"
-    plus_days: str = "{} {sign} INTERVAL '{size}' DAY"
+    plus_days: str = "{} {sign} {size}"
     as_text: str = "CAST({} AS VARCHAR)"
     as_number: str = "CAST({} AS DOUBLE PRECISION)"
+    # A column that is only added up, where making each decimal a double would be slow.
+    as_summed: str | None = None
+    squared: str = "{0} * {0}"
     # A text value, so that it matches only in the same case.
     exactly: str = "{}"
-    not_dropped: str = "({0} IS NULL OR {0} NOT IN (SELECT dropped_unit FROM dropped_units))"
+    not_dropped: str = "NOT EXISTS (SELECT 1 FROM dropped_units WHERE dropped_unit = {})"
     lead: str = "LEAD({}) OVER ({window})"
     # The value at the nearest rank, where the database has that. It gets the `fraction`.
     percentile: str | None = None
+    # It counts units sooner by grouping them than with COUNT(DISTINCT).
+    groups_first: bool = False
     # Times are text in many forms, which sort rightly only by their dates.
     times_are_text: bool = False
+    # A LEFT JOIN may compare times, and gives NULLs where it finds no row.
+    joins_on_times: bool = True
+    # These keep a join from comparing every row with every other. One goes above a query that has
+    # a join, and the other below the step that is joined.
+    above_joins: str = ""
+    below_joined: str = ""
 
 
 _PERCENTILE = "PERCENTILE_DISC({fraction}) WITHIN GROUP (ORDER BY {})"
+# For those that would run NOT EXISTS again for each row, or not at all.
+_NOT_IN = "({0} IS NULL OR {0} NOT IN (SELECT dropped_unit FROM dropped_units))"
+_NO_LIMIT = "\nLIMIT {} -- No limit. It has these rows set aside and indexed for the join."
 _SQLITE_TIME = "strftime('%Y-%m-%d %H:%M:%f', {})"
 
 _POSTGRES = Spellings(
@@ -55,16 +70,24 @@ _POSTGRES = Spellings(
         "local": "CAST({} AS DATE)",
     },
     bound={"utc": "CAST({} AS TIMESTAMP)", "instant": "CAST({} AS TIMESTAMPTZ)"},
-    plus_days="{} {sign} {size}",
-    # With many dropped units, its NOT IN would compare each row with each of them.
-    not_dropped="NOT EXISTS (SELECT 1 FROM dropped_units WHERE dropped_unit = {})",
     percentile=_PERCENTILE,
 )
 
 # By sqlglot's name.
 SPELLINGS = {
-    "postgres": _POSTGRES,
-    "duckdb": replace(_POSTGRES, from_microseconds="MAKE_TIMESTAMP(CAST({} AS BIGINT))"),
+    "postgres": replace(
+        _POSTGRES,
+        # It makes a double of a REAL, whose own sum would lose digits.
+        as_summed="({} + CAST(0 AS BIGINT))",
+        squared="POWER({}, 2)",
+        above_joins=NO_BLIND_LOOPS,
+    ),
+    "duckdb": replace(
+        _POSTGRES,
+        from_microseconds="MAKE_TIMESTAMP(CAST({} AS BIGINT))",
+        as_summed="{}",
+        groups_first=True,
+    ),
     "sqlite": Spellings(
         to_common={
             "utc": _SQLITE_TIME,
@@ -76,10 +99,12 @@ SPELLINGS = {
         day={"utc": "local_day({})", "instant": "local_day({})", "local": "date({})"},
         bound={"utc": _SQLITE_TIME, "instant": _SQLITE_TIME},
         plus_hours=_SQLITE_TIME.format("{}, '{n:+} hours'"),
-        plus_days="date({}, '{n:+} days')",
+        plus_days="date({}, {n} || ' days')",
         as_text="CAST({} AS TEXT)",
         as_number="CAST({} AS REAL)",
+        not_dropped=_NOT_IN,
         times_are_text=True,
+        below_joined=_NO_LIMIT.format(-1),
     ),
     # An `instant` is a TIMESTAMP column, which reads as local time in the session's zone.
     "mysql": Spellings(
@@ -96,9 +121,12 @@ SPELLINGS = {
             "local": "DATE({})",
         },
         bound={"utc": "{}"},
+        plus_days="{} {sign} INTERVAL {size} DAY",
         as_text="CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
         as_number="CAST({} AS DOUBLE)",
         exactly="{} COLLATE utf8mb4_bin",
+        not_dropped=_NOT_IN,
+        below_joined=_NO_LIMIT.format(10**18),
     ),
     # Every DateTime is an instant, so none is `local`.
     "clickhouse": Spellings(
@@ -111,7 +139,9 @@ SPELLINGS = {
         # Or a join that finds no row would give an empty text in place of NULL.
         as_text="CAST({} AS Nullable(String))",
         as_number="toFloat64({})",
+        not_dropped=_NOT_IN,
         lead="leadInFrame(toNullable({})) OVER ({window} ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)",
+        joins_on_times=False,
     ),
     "trino": Spellings(
         common="instant",
@@ -120,6 +150,7 @@ SPELLINGS = {
         to_seconds="CAST(TO_UNIXTIME({}) AS BIGINT)",
         day={"instant": "CAST(AT_TIMEZONE({}, :timezone) AS DATE)", "local": "CAST({} AS DATE)"},
         bound={"utc": "CAST({} AS TIMESTAMP)", "instant": "{}"},
+        plus_days="DATE_ADD('day', {n}, {})",
     ),
     # `utc` and `local` are DATETIME columns, and `instant` a TIMESTAMP.
     "bigquery": Spellings(
@@ -128,7 +159,7 @@ SPELLINGS = {
         from_microseconds="TIMESTAMP_MICROS(CAST({} AS INT64))",
         to_seconds="UNIX_SECONDS({})",
         day={"instant": "DATE({}, :timezone)", "local": "DATE({})"},
-        bound={"utc": "DATETIME({})", "instant": "TIMESTAMP({})"},
+        bound={"utc": "CAST({} AS DATETIME)", "instant": "TIMESTAMP({})"},
         plus_hours="{} {sign} INTERVAL {size} HOUR",
         plus_days="DATE_ADD({}, INTERVAL {n} DAY)",
         as_text="CAST({} AS STRING)",
@@ -161,7 +192,6 @@ SPELLINGS = {
         },
         bound={"utc": "CAST({} AS TIMESTAMP)", "instant": "{}"},
         plus_hours="{} {sign} INTERVAL '{size} hours'",
-        plus_days="{} {sign} {size}",
     ),
     "databricks": Spellings(
         to_common={"instant": "{}", "local": "TO_UTC_TIMESTAMP({}, :timezone)"},

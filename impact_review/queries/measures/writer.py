@@ -15,13 +15,15 @@ from impact_review.queries.errors import QueryRefused
 from impact_review.queries.measures.spellings import SPELLINGS, Spellings
 from impact_review.queries.measures.times import Times
 from impact_review.queries.statement import inspect_sql
-from impact_review.queries.tokens import Parameter, tokenize
+from impact_review.queries.tokens import tokenize
 from impact_review.review.measure import ELSEWHERE, RawTable, Rows
 from impact_review.review.metric import BUILT_IN_PARAMETERS
+from impact_review.review.receipts import NO_LABEL
 
 _LINE = 100
 _A_NAME = re.compile(r"""([\w$.]|"[^"]+"|`[^`]+`)+""")
 _A_PARAMETER = re.compile(r":([A-Za-z_][A-Za-z0-9_]*)")
+_ALSO_WRITTEN = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 def select(
@@ -43,6 +45,10 @@ def enclosed(expression: str) -> str:
     if _A_NAME.fullmatch(expression):
         return expression
     return f"({expression}\n)" if re.search("--|#|//", expression) else f"({expression})"
+
+
+def labelled(segment: str) -> str:
+    return f"COALESCE({segment}, '{NO_LABEL}')"
 
 
 def is_a_select(relation: str) -> bool:
@@ -71,22 +77,37 @@ class Writer:
     # For the breakdown of a launch in some segments: their dimension, and their names.
     only_in: tuple[str, Sequence[str]] | None = None
     _steps: dict[str, str] = field(default_factory=dict)
+    _has_a_join: bool = False
 
     @property
     def spellings(self) -> Spellings:
         return SPELLINGS[self.dialect]
 
+    @property
+    def segment(self) -> list[str]:
+        """The column that `read` adds, if it adds one."""
+        return ["row_segment"] if self.segment_by else []
+
     def step(self, name: str, sql: str) -> str:
         self._steps[name] = sql
         return name
 
+    def left_join(self, left: str, right: str, *on: str) -> str:
+        """`right` is a step."""
+        self._has_a_join = True
+        self._steps[right] += self.spellings.below_joined
+        return f"{left}\nLEFT JOIN {right} ON " + "\n  AND ".join(on)
+
     def query(self, last: str) -> str:
+        if not self._steps:
+            return last
         # Indenting could change a text that runs over several lines.
         steps = (
             f"{name} AS (\n{sql if self._has_long_text(sql) else textwrap.indent(sql, '  ')}\n)"
             for name, sql in self._steps.items()
         )
-        return "WITH " + ",\n".join(steps) + f"\n{last}" if self._steps else last
+        hint = self.spellings.above_joins if self._has_a_join else ""
+        return f"{hint}WITH " + ",\n".join(steps) + f"\n{last}"
 
     def _has_long_text(self, sql: str) -> bool:
         return any("\n" in sql[it.start : it.end] for it in tokenize(sql, self.dialect).tokens)
@@ -122,6 +143,14 @@ class Writer:
     def unit(self, rows: Rows) -> str:
         return enclosed(str(self.tables[rows.table].unit))
 
+    def conditions(self, rows: Rows) -> list[str]:
+        table = self.tables[rows.table]
+        event = [self.is_among(enclosed(str(table.event)), rows.event)] if rows.event else []
+        return [*event, *map(enclosed, filter(None, (table.where, rows.where)))]
+
+    def has_unit(self, rows: Rows) -> list[str]:
+        return [f"{self.unit(rows)} IS NOT NULL"]
+
     def scan(self, table: RawTable, start: int | None, end: int) -> list[str]:
         """It gets days after :start, or None for all of history, and days after :end."""
         conditions = Times(self.spellings, table.time_is).within(
@@ -133,18 +162,20 @@ class Writer:
         """A day more each way, as they may be cut in another zone than the review's."""
         if not table.partition:
             return []
-
-        def bound(parameter: Parameter) -> str:
-            times = Times(self.spellings, "utc" if parameter.name.endswith("_utc") else "date")
-            if parameter.name in ("end", "end_utc"):
-                return f"({times.bound('end', end + 1)})"
-            if parameter.name not in ("start", "start_utc"):
-                return f":{parameter.name}"
-            if start is None:
-                return exp.cast(exp.Literal.string("1970-01-01"), "date").sql(self.dialect)
-            return f"({times.bound('start', start - 1)})"
-
-        return [enclosed(tokenize(table.partition, self.dialect).substitute(bound))]
+        dates, instants = (
+            Times(self.spellings, "date"),
+            Times(self.spellings, self.spellings.common),
+        )
+        bounds = {
+            "start": exp.cast(exp.Literal.string("1970-01-01"), "date").sql(self.dialect),
+            "start_utc": self.spellings.from_microseconds.format(0),
+        }
+        for suffix, times in (("", dates), ("_utc", instants)):
+            bounds[f"end{suffix}"] = f"({times.bound('end', end + 1)})"
+            if start is not None:
+                bounds[f"start{suffix}"] = f"({times.bound('start', start - 1)})"
+        written = tokenize(table.partition, self.dialect)
+        return [enclosed(written.substitute(lambda it: bounds.get(it.name, f":{it.name}")))]
 
     def read(
         self,
@@ -155,37 +186,39 @@ class Writer:
         where: Sequence[str] = (),
         start: int | None = 0,
         end: int = 0,
+        for_by_unit: bool = False,
     ) -> str:
-        """The rows that count, of the units that count, each with its segment."""
-        table, columns, where = self.tables[rows.table], dict(columns), list(where)
-        describing = {key: it for key, it in self.tables.items() if it.describes_units}
-        describing.pop(rows.table, None)
-        if table.unit and (filtered := [it for it in describing.values() if it.where]):
-            self.step("dropped_units", "\nUNION ALL\n".join(map(_dropped_by, filtered)))
-            where.append(self.spellings.not_dropped.format(self.unit(rows)))
+        """The rows that count, each with its segment.
+
+        They are only those of the units that count, unless that is left `for_by_unit` to see to.
+        """
+        table, selected, joined = self.tables[rows.table], dict(columns), []
+        if table.unit and not for_by_unit:
+            where = [*where, *self._not_dropped(rows, self.unit(rows))]
         labels = {"row_segment": self.segment_by, "row_place": self.only_in and self.only_in[0]}
-        joins = ""
-        for label, dimension in ((label, it) for label, it in labels.items() if it):
+        for label, dimension in labels.items():
             if dimension in table.dimensions:
-                columns[label] = self._dimension(table, dimension)
-                continue
-            other = next(it for it in describing.values() if dimension in it.dimensions)
-            columns["row_unit"] = self.unit(rows)
-            step = self.step(f"{label}s", self._by_unit(other, dimension, label))
-            joins += f"\nLEFT JOIN {step} ON {label}_unit = row_unit"
-        if not (joins or self.only_in):
-            return self.read_plain(name, rows, columns, where=where, start=start, end=end)
-        plain = self.read_plain(f"plain_{name}", rows, columns, where=where, start=start, end=end)
-        kept = [each for each in columns if each not in labels]
-        if not self.only_in:
-            return self.step(name, select([*kept, "row_segment"], plain + joins))
-        places = ", ".join(f"LOWER({self.text(each)})" for each in self.only_in[1])
-        marked = exp.DPipe(
-            this=exp.Literal.string(ELSEWHERE), expression=exp.var("COALESCE(row_segment, '')")
-        )
-        otherwise = marked.sql(self.dialect)
-        segment = f"CASE WHEN LOWER(row_place) IN ({places}) THEN row_segment ELSE {otherwise} END"
-        return self.step(name, select([*kept, f"{segment} AS row_segment"], plain + joins))
+                selected[label] = self._dimension(table, dimension)
+            elif dimension:
+                selected["row_unit"] = self.unit(rows)
+                joined.append(self._of_each_unit(rows, dimension, label))
+        if not (joined or self.only_in):
+            return self.read_plain(name, rows, selected, where=where, start=start, end=end)
+        source = self.read_plain(f"plain_{name}", rows, selected, where=where, start=start, end=end)
+        for step in joined:
+            source = self.left_join(source, step, f"{step}_unit = row_unit")
+        return self.step(name, select([*columns, self._marked_segment()], source))
+
+    def by_unit(
+        self, name: str, rows: Rows, source: str, keys: Sequence[str], **figures: str
+    ) -> str:
+        """Groups by unit and `keys`. Units are dropped only then, which takes fewer look-ups."""
+        keys = ["row_unit", *keys]
+        columns = [*keys, *(f"{sql} AS {alias}" for alias, sql in figures.items())]
+        grouped = select(columns, source, group_by=len(keys))
+        if not (kept := self._not_dropped(rows, "row_unit")):
+            return self.step(name, grouped)
+        return self.step(name, select([*keys, *figures], self.step(f"all_{name}", grouped), kept))
 
     def read_plain(
         self,
@@ -199,8 +232,7 @@ class Writer:
     ) -> str:
         """With no regard to who the units are, for rows that are joined to those who count."""
         table, selected = self.tables[rows.table], [f"{it} AS {key}" for key, it in columns.items()]
-        kept = [self.is_among(enclosed(str(table.event)), rows.event)] if rows.event else []
-        kept += [*map(enclosed, filter(None, (table.where, rows.where))), *where]
+        kept = [*self.conditions(rows), *where]
         if not table.id or start is None:  # A copy of a row cannot change which is first.
             scan = self.scan(table, start, end)
             return self.step(name, select(selected, relation_of(table), [*kept, *scan]))
@@ -217,13 +249,46 @@ class Writer:
         return self.step(name, select(columns, self.step(f"copies_of_{name}", copies), first))
 
     def _dimension(self, table: RawTable, name: str) -> str:
-        return self.spellings.as_text.format(enclosed(table.dimensions[name]))
+        """Some tables hold NULL's own label beside their NULLs, and the two make one segment."""
+        text = self.spellings.as_text.format(enclosed(table.dimensions[name]))
+        return f"NULLIF({text}, '{NO_LABEL}')"
 
-    def _by_unit(self, table: RawTable, dimension: str, label: str) -> str:
+    def _describing(self, rows: Rows) -> list[RawTable]:
+        return [it for key, it in self.tables.items() if it.describes_units and key != rows.table]
+
+    def _not_dropped(self, rows: Rows, unit: str) -> list[str]:
+        filtered = [each for each in self._describing(rows) if each.where]
+        if not filtered:
+            return []
+        self._has_a_join = True
+        self.step("dropped_units", "\nUNION ALL\n".join(map(_dropped_by, filtered)))
+        return [self.spellings.not_dropped.format(unit)]
+
+    def _of_each_unit(self, rows: Rows, dimension: str, label: str) -> str:
         """Grouped, so that a unit that comes to be listed twice does not double its rows."""
-        unit, value = enclosed(str(table.unit)), self._dimension(table, dimension)
-        columns = [f"{unit} AS {label}_unit", f"MIN({value}) AS {label}"]
-        return select(columns, relation_of(table), group_by=1)
+        table = next(each for each in self._describing(rows) if dimension in each.dimensions)
+        name, value = f"{label.removeprefix('row_')}s", self._dimension(table, dimension)
+        columns = [f"{enclosed(str(table.unit))} AS {name}_unit", f"MIN({value}) AS {label}"]
+        return self.step(name, select(columns, relation_of(table), group_by=1))
+
+    def _marked_segment(self) -> str:
+        if not self.only_in:
+            return "row_segment"
+        segment = labelled("row_segment")
+        names = dict.fromkeys(form for name in self.only_in[1] for form in _forms_of(name))
+        places = ", ".join(f"LOWER({self.text(each)})" for each in names)
+        marked = exp.DPipe(this=exp.Literal.string(ELSEWHERE), expression=exp.var(segment))
+        return (
+            f"CASE WHEN LOWER({labelled('row_place')}) IN ({places}) THEN {segment}\n"
+            f"            ELSE {marked.sql(self.dialect)} END AS row_segment"
+        )
+
+
+def _forms_of(name: str) -> list[str]:
+    """Some databases give `true` as 1, and some change the case of English letters only."""
+    if not name.isascii():
+        return [name, name.lower(), name.title(), name.upper()]
+    return [name, _ALSO_WRITTEN.get(name.lower(), name)]
 
 
 def _dropped_by(table: RawTable) -> str:
