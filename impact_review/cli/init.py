@@ -14,7 +14,7 @@ from impact_review.text.english import listed
 from impact_review.text.fields import checked_id
 from impact_review.text.parsing import parse_person
 
-_SAMPLE = Path("sample.db")
+SAMPLE = Path("sample.db")
 _PLACEHOLDER_OWNER = "product@example.com"
 # The databases that there is starter SQL for.
 _BY_SCHEME = {"postgres": "postgresql", "sqlite": "sqlite"}
@@ -22,16 +22,12 @@ _NAMES = {"postgresql": "PostgreSQL", "sqlite": "SQLite"}
 
 
 def scaffold(name: str, starters: list[str], database: str | None, as_json: bool) -> None:
-    settings, review = Settings(), Path(f"{checked_id(name.removesuffix('.yaml'))}.yaml")
-    if review.exists():
-        raise ImpactReviewError(
-            f"{review} already exists. Give another name, as in `impact-review init next-idea`."
-        )
+    settings, review = Settings(), new_review(name)
     source, url = next(iter(settings.source_urls.items()), ("warehouse", ""))
     its_own = next((it for scheme, it in _BY_SCHEME.items() if url.startswith(scheme)), None)
     database = database or its_own or "sqlite"
     sample = not url and database == "sqlite" and not find_file()
-    values = {"owner": _owner(settings), "source": source, "sample": sample, "quoted": json.dumps}
+    values = {"owner": owner_of(settings), "source": source, "sample": sample, "quoted": json.dumps}
     files = {Path(f"queries/{each}.sql"): starter_sql(each, database) for each in starters}
     templates = Templates(settings.templates)
     for each in starters:
@@ -43,11 +39,8 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
         "terminal/review.yaml.j2", starters=[STARTERS[each] for each in starters], **values
     )
     if not find_file():
-        acts_as_owner = values["owner"] != settings.who_is_acting().lower()
-        files[Path(FILE_NAME)] = templates.render(
-            "terminal/settings.toml.j2", acts_as_owner=acts_as_owner, **values
-        )
-    written = _write({path: text for path, text in files.items() if not path.exists()}, sample)
+        files[Path(FILE_NAME)] = settings_file(settings, source, sample=sample)
+    written = write_all(files, sample=sample)
     queries = [path for path in written if path.endswith(".sql")]
     if url and queries and database != its_own:
         complain(
@@ -62,18 +55,42 @@ def scaffold(name: str, starters: list[str], database: str | None, as_json: bool
         say(f"\nPut your own hypothesis and tables in them, then: impact-review check {review}")
 
 
-def _write(files: dict[Path, str], sample: bool) -> list[str]:
+def new_review(name: str) -> Path:
+    review = Path(f"{checked_id(name.removesuffix('.yaml'))}.yaml")
+    if review.exists():
+        raise ImpactReviewError(
+            f"{review} already exists. Give another name, as in `impact-review init next-idea`."
+        )
+    return review
+
+
+def settings_file(settings: Settings, source: str, *, sample: bool) -> str:
+    """It ends in its table of sources."""
+    owner = owner_of(settings)
+    return Templates(settings.templates).render(
+        "terminal/settings.toml.j2",
+        acts_as_owner=owner != settings.who_is_acting().lower(),
+        owner=owner,
+        source=source,
+        sample=sample,
+        quoted=json.dumps,
+    )
+
+
+def write_all(files: dict[Path, str], *, sample: bool) -> list[str]:
+    """Returns the paths of those that were not there yet."""
+    files = {path: text for path, text in files.items() if not path.exists()}
     written = [str(path) for path in files]
     for path, text in files.items():
         write_new_file(path, text)
-    if sample and not _SAMPLE.exists():
+    if sample and not SAMPLE.exists():
         with progress("Writing a synthetic database"):
-            write_sample(f"sqlite:///{_SAMPLE}")
-        written.append(str(_SAMPLE))
+            write_sample(f"sqlite:///{SAMPLE}")
+        written.append(str(SAMPLE))
     return written
 
 
-def _owner(settings: Settings) -> str:
+def owner_of(settings: Settings) -> str:
     try:
         return parse_person(settings.who_is_acting())
     except ValueError:

@@ -1,7 +1,7 @@
 """Small questions about a raw table, put to its database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any
 
 from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.measures.spellings import SPELLINGS
+from impact_review.queries.measures.times import Times
 from impact_review.queries.measures.writer import Writer, enclosed, relation_of, select
 from impact_review.queries.moments import read_moment
 from impact_review.queries.run import Bindings, run_query
@@ -57,6 +58,33 @@ class Probe:
         if moment.tzinfo:
             return ["instant", "utc"] if as_one else ["instant"]
         return ["utc", "local", "instant"] if as_one else ["utc", "local"]
+
+    def last_day(self) -> date | None:
+        """Of its recent rows, or None if it has none."""
+        latest = f"MAX({enclosed(str(self.table.time))}) AS last_time"
+        rows = select([latest], relation_of(self.table), self._recent)
+        day = Times(self._writer.spellings, self.table.time_is).day("last_time")
+        return read_moment(self._run(select([day], f"({rows}) AS last_row")).rows[0][0])
+
+    def sample(self, columns: Sequence[str]) -> list[list[Any]]:
+        """For each column, its values in the same few recent rows."""
+        named = [f"{enclosed(each)} AS sample_{at}" for at, each in enumerate(columns)]
+        rows = self._first(select(named, relation_of(self.table), self._recent), _MOST_NAMES)
+        return [[row[at] for row in rows] for at in range(len(columns))]
+
+    def share_of_units_in(self, other: "Probe") -> float:
+        """Of the units in a few of its recent rows, the share that the other's recent rows have."""
+        unit, theirs = enclosed(str(self.table.unit)), enclosed(str(other.table.unit))
+        where = [f"{unit} IS NOT NULL", *self._recent]
+        rows = select([f"{unit} AS some_unit"], relation_of(self.table), where)
+        few = f"({rows}\nLIMIT {_MOST_NAMES}) AS some_rows"
+        own = self._run(select(["COUNT(DISTINCT some_unit)"], few)).rows[0][0]
+        # The two may cover different days, and one query has only one range.
+        days = (self.bindings.start, self.bindings.end, other.bindings.start, other.bindings.end)
+        both = replace(self, bindings=replace(self.bindings, start=min(days), end=max(days)))
+        known = [f"{theirs} IN (SELECT some_unit FROM {few})", *other._recent]
+        sql = select([f"COUNT(DISTINCT {theirs})"], relation_of(other.table), known)
+        return float((both if other._recent else self)._run(sql).rows[0][0] / max(own, 1))
 
     def has(self, column: str, name: str) -> bool:
         """Whether a recent row has this name, or `:parameter`, in that column."""

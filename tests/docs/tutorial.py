@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,12 +24,16 @@ def command(*arguments, **options):
 
 def follow_the_tutorial():
     lines = map(shlex.split, "".join(blocks(PAGE, "sh")).splitlines())
-    init, check, work, rehearse, listing, brief, decide, start, launch = [
+    init, preview, work, rehearse, listing, brief, decide, check, start, launch = [
         line[1:] for line in lines if line[0] == "impact-review"
     ]
-    command(*init)
-    Path("checklist.yaml").write_text(blocks(PAGE, "yaml")[0])
-    assert command(*check).splitlines()[:3] == blocks(PAGE, "text")[0].splitlines()[:3]
+    has_a_database = "IMPACT_REVIEW_SOURCES__WAREHOUSE" in os.environ
+    command(*init[:-1], init[-1] if has_a_database else "sample")
+    (measure, edited), review = blocks(PAGE, "yaml"), Path("checklist.yaml")
+    assert measure in Path("metrics/activation.yaml").read_text()
+    suggested = re.search(r"launch:.*?([\d-]{10})", review.read_text())[1]
+    review.write_text(re.sub("launch: .*", f"launch: {suggested}", edited))
+    assert re.search("no clear change|cannot tell", " ".join(command(*preview).split()))
     with subprocess.Popen(
         [INSTALLED / "impact-review", *work], stderr=subprocess.PIPE, text=True
     ) as worker:
@@ -39,6 +44,8 @@ def follow_the_tutorial():
             assert rehearsal in command(*listing)
             assert "decision needed" in command(*_with_id(brief, rehearsal))
             command(*_with_id(decide, rehearsal))
+            review.write_text(re.sub("launch: .*\n", "", edited))
+            assert "smallest change" in command(*check)
             command(*start)
             command(*launch)
         finally:

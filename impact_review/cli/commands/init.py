@@ -51,6 +51,14 @@ def demo(
 @commands.command()
 def init(
     name: Annotated[str, typer.Argument(help="The review's id, and its file's name.")] = "review",
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="The database to draft from: its URL, the name of a source in the settings, or "
+            "`sample` for synthetic data.",
+        ),
+    ] = None,
     starter: Annotated[
         list[StarterName] | None,
         typer.Option(
@@ -64,12 +72,26 @@ def init(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write settings, a review file, and a library with its SQL. No file is overwritten.
+    """Write settings, a review file and a library of metrics. No file is overwritten.
 
-    With no source configured, it also writes a small synthetic database to try them on.
+    With --source it reads the database's schema, drafts tables.yaml and metrics that need no SQL,
+    and says what it guessed. A password in the URL is never written.
 
-    Example: impact-review init faster-search --starter latency --starter tickets
+    Without --source it writes SQL for you to adapt and, if no source is configured, a small
+    synthetic database to try it on.
+
+    Example: impact-review init faster-search --source postgresql://reader@localhost/analytics
     """
+    if source is not None:
+        if starter or database:
+            raise typer.BadParameter(
+                "it drafts metrics with no SQL. Leave out --starter and --database, or --source.",
+                param_hint="--source",
+            )
+        from impact_review.cli.drafting import draft_files
+
+        draft_files(name, source, as_json)
+        return
     from impact_review.cli.init import scaffold
 
     starters = [each.value for each in dict.fromkeys(starter or [StarterName.activation])]

@@ -10,7 +10,6 @@ from impact_review.cli.commands.update import send
 from impact_review.cli.options import (
     AsJson,
     By,
-    Day,
     Format,
     FormatOption,
     Reason,
@@ -84,7 +83,10 @@ def check(
 @commands.command()
 def preview(
     file: ReviewFile,
-    day: Day,
+    day: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="Days since launch. Default: the last checkpoint."),
+    ] = None,
     launch: Annotated[
         str | None, typer.Option(metavar="DATE", help="A past launch. Default: the file's.")
     ] = None,
@@ -100,13 +102,16 @@ def preview(
     from impact_review.measurement.preview import read_unpinned, unpinned_brief
     from impact_review.review_files.load import load_review
     from impact_review.settings import Settings
-    from impact_review.text.parsing import parse_moment
+    from impact_review.text.parsing import parse_moment, parse_whole_number
 
+    number = None if day is None else parsed("--day", parse_whole_number, day)
     plan = load_review(file)
     when = parsed("--launch", parse_moment, launch) if launch else None
     settings = Settings()
     with progress("Running the queries"):
-        reading = read_unpinned(plan, day, when, None, settings)
+        reading = read_unpinned(
+            plan, plan.checkpoints[-1] if number is None else number, when, None, settings
+        )
     brief = unpinned_brief(reading, settings)
     say_brief(brief, Format.json if as_json else format, lambda: reading)
 

@@ -1,0 +1,92 @@
+"""All that is drafted from one source."""
+
+from dataclasses import dataclass
+from datetime import date
+from os.path import relpath
+
+from pydantic import SecretStr
+
+from impact_review.errors import ImpactReviewError
+from impact_review.measurement.fetch import Fetcher
+from impact_review.review.measure import RawTable
+from impact_review.review_files.drafting.catalog import listed_as, read_catalog
+from impact_review.review_files.drafting.database import Database
+from impact_review.review_files.drafting.entries import Entry
+from impact_review.review_files.drafting.guesses import Guess, guess_at, noun_of
+from impact_review.review_files.drafting.measures import Drafted, Measures
+from impact_review.review_files.drafting.names import GROUPS, PEOPLE
+from impact_review.review_files.drafting.source import Choice
+from impact_review.review_files.drafting.survey import Survey
+from impact_review.review_files.load import ReviewLoader
+from impact_review.settings import Settings
+from impact_review.text.english import listed
+
+_BY_HAND = "docs/reference/tables.md says how"
+
+
+@dataclass(frozen=True)
+class Draft:
+    # Empty if tables.yaml was there already.
+    entries: list[Entry]
+    # By each table's label, the reason, which is empty for one that was not recognised.
+    passed_over: dict[str, str]
+    measures: list[Drafted]
+    last_day: date
+    dialect: str
+
+
+def draft_from(choice: Choice, settings: Settings) -> Draft:
+    """Where the team has described its tables already, only the measures are drafted."""
+    sources = settings.sources | {choice.name: SecretStr(choice.url)}
+    settings = settings.model_copy(update={"sources": sources})
+    database = Database(Fetcher.of(settings), choice.name, settings.timezone)
+    file, passed_over = relpath(settings.tables), {}
+    if is_described := settings.tables.exists():
+        tables = ReviewLoader(settings).tables.all
+        entries = [
+            _kept(database, name, it) for name, it in tables.items() if it.source == choice.name
+        ]
+        problem = (
+            f'{file} already exists, and has no table of source "{choice.name}" to draft measures '
+            "from. Run this in an empty folder, and copy what you want from there."
+        )
+    else:
+        survey = Survey(database, read_catalog(database))
+        entries, passed_over = survey.entries, survey.passed_over
+        problem = _nothing_found(choice.name, file, passed_over)
+    if not (measures := Measures(database, entries).drafted()):
+        raise ImpactReviewError(problem)
+    ends = (database.last_day(each.table) for each in entries if each.table.event)
+    last_day = next(filter(None, (*ends, *(each.last_day for each in entries))), database.today)
+    return Draft([] if is_described else entries, passed_over, measures, last_day, database.dialect)
+
+
+def _kept(database: Database, name: str, table: RawTable) -> Entry:
+    columns = database.probe(table.model_copy(update={"time": None})).columns
+    found = listed_as("", name, dict.fromkeys(columns, ""), database.dialect)
+    if table.describes_units or noun_of(found) in (*PEOPLE, *GROUPS):
+        guess = Guess(found, "units")
+    elif table.flag:
+        guess = Guess(found, "exposures")
+    elif table.event:
+        guess = Guess(found, "events")
+    else:
+        guess = guess_at(found, frozenset()) or Guess(found, "actions")
+    return Entry(guess, table, name)
+
+
+def _nothing_found(source: str, file: str, passed_over: dict[str, str]) -> str:
+    if not passed_over:
+        return (
+            f'Source "{source}" has no tables that this account can see. Check the database\'s '
+            "name in the URL, and what the account may SELECT from."
+        )
+    reasons = [f"{table}: {reason}" for table, reason in passed_over.items() if reason]
+    return "\n".join(
+        [
+            f'No users, events or payments were recognised in source "{source}", which has '
+            f"{listed(passed_over, most=12)}.",
+            *reasons[:12],
+            f"Describe your tables in {file} ({_BY_HAND}), and run this again to draft measures.",
+        ]
+    )
