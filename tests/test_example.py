@@ -1,4 +1,4 @@
-"""The example's story comes from its rows, and its SQL agrees with plain Python over those rows."""
+"""The example's story comes from its rows, and its measures agree with plain Python."""
 
 import runpy
 import sqlite3
@@ -7,14 +7,18 @@ import sys
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from impact_review import Settings, load_review
+
 EXAMPLE = Path(__file__).parents[1] / "examples" / "onboarding"
 MADRID = ZoneInfo("Europe/Madrid")
 LAUNCH = date(2026, 3, 5)
+WEEK = timedelta(hours=7 * 24)
 
 
 def day(offset):
@@ -38,15 +42,22 @@ def warehouse(tmp_path_factory):
         yield database
 
 
+@cache
+def sql_of(name):
+    settings = Settings(sources={"warehouse": "sqlite:///w.db"}, tables=EXAMPLE / "tables.yaml")
+    plan = load_review(EXAMPLE / "onboarding-checklist.yaml", settings=settings)
+    return next(each.sql for each in plan.metrics if each.name == name)
+
+
 def query(warehouse, name, start, end):
-    sql = (EXAMPLE / "queries" / f"{name}.sql").read_text()
     bounds = {"start_utc": utc_midnight(day(start)), "end_utc": utc_midnight(day(end))}
-    return {date.fromisoformat(row[0]): row[1:] for row in warehouse.execute(sql, bounds)}
+    bounds |= {"start": str(day(start)), "end": str(day(end))}
+    return {date.fromisoformat(row[0]): row[1:] for row in warehouse.execute(sql_of(name), bounds)}
 
 
 def test_the_invite_query_agrees_with_the_raw_rows(warehouse):
     signed_up = {
-        workspace: local_day(created_at)
+        workspace: created_at
         for workspace, created_at, is_internal in warehouse.execute("SELECT * FROM workspaces")
         if not is_internal
     }
@@ -55,10 +66,11 @@ def test_the_invite_query_agrees_with_the_raw_rows(warehouse):
         for _, workspace, name, occurred_at in warehouse.execute("SELECT * FROM events")
         if name == "invite_sent"
         and workspace in signed_up
-        and (local_day(occurred_at) - signed_up[workspace]).days <= 6
+        and datetime.fromisoformat(occurred_at) - datetime.fromisoformat(signed_up[workspace])
+        < WEEK
     }
-    signups = Counter(signed_up.values())
-    inviters = Counter(signed_up[workspace] for workspace in invited)
+    signups = Counter(map(local_day, signed_up.values()))
+    inviters = Counter(local_day(signed_up[workspace]) for workspace in invited)
 
     assert query(warehouse, "invite_rate", -200, 45) == {
         day(offset): (inviters[day(offset)], signups[day(offset)]) for offset in range(-200, 45)
@@ -66,10 +78,11 @@ def test_the_invite_query_agrees_with_the_raw_rows(warehouse):
 
 
 def test_the_contacts_query_agrees_with_the_raw_rows(warehouse):
+    staff = {row[0] for row in warehouse.execute("SELECT id FROM workspaces WHERE is_internal")}
     contacts = Counter(
         local_day(opened_at)
-        for _, _, topic, status, opened_at in warehouse.execute("SELECT * FROM support_tickets")
-        if topic == "permissions" and status != "merged"
+        for _, who, topic, status, opened_at in warehouse.execute("SELECT * FROM support_tickets")
+        if topic == "permissions" and status != "merged" and who not in staff
     )
 
     assert query(warehouse, "permission_contacts", -200, 45) == {
@@ -79,8 +92,8 @@ def test_the_contacts_query_agrees_with_the_raw_rows(warehouse):
 
 @pytest.mark.parametrize(
     ("start", "end", "share"),
-    [(-34, -6, 0.20), (0, 1, 0.27), (0, 24, 0.214)],
-    ids=["baseline", "day 7", "day 30"],
+    [(-35, -7, 0.20), (0, 1, 0.27), (0, 23, 0.214)],
+    ids=["baseline", "day 8", "day 30"],
 )
 def test_invites_start_well_and_settle_just_above_the_baseline(warehouse, start, end, share):
     rows = query(warehouse, "invite_rate", start, end).values()

@@ -6,23 +6,19 @@ reviewers: [eng@example.com]
 escalate_to: head@example.com
 tags: [onboarding, activation]
 
-source: warehouse
 timezone: Europe/Madrid
 launch: 2026-03-05
-checkpoints: [7, 30]
+checkpoints: [8, 30]  # no workspace has had its whole first week until day 8
 
 metrics:
   - name: invite_rate
     title: Invite in first week
-    kind: share
-    query: queries/invite_rate.sql
-    matures_after: 6  # the signup day and six more
+    measure: {from: workspaces, to: events.invite_sent, within: 7}
     expect: {from: 20%, to: 25%}
 
   - name: permission_contacts
     title: Permission contacts
-    kind: count
-    query: queries/permission_contacts.sql
+    measure: {count: support_tickets.permissions}
     guardrail: {rises_at_most: 25%}
 
 questions:

@@ -1,7 +1,7 @@
 """Build the example's synthetic warehouse: `python warehouse.py [PATH]`.
 
 It writes raw rows, as a product's own database would hold them, with UTC timestamps. No metric is
-stored: the review's SQL works each one out.
+stored: the review's measures work each one out.
 """
 
 import math
@@ -92,7 +92,7 @@ def signups_on(day: date) -> Iterator[Workspace]:
     chance = invite_chance(day)
     for created_at in arrivals(random, day, expected):
         is_internal = random.random() < 0.02
-        # Staff invite each other to test the product, which is why the query leaves them out.
+        # Staff invite each other to test the product, which is why tables.yaml drops them.
         invites_early = random.random() < (0.9 if is_internal else chance)
         events = [
             (name, created_at + timedelta(days=delay))

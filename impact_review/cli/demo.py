@@ -82,6 +82,7 @@ def _settings_for(folder: Path) -> Settings:
     return Settings.model_construct(
         home=folder / ".impact-review",
         sources={"warehouse": SecretStr(f"sqlite:///{folder / 'warehouse.db'}")},
+        tables=folder / "tables.yaml",
         task_queue=f"impact-review-{folder.name}",
         temporal_binary=Settings().temporal_binary,
     )
@@ -89,9 +90,10 @@ def _settings_for(folder: Path) -> Settings:
 
 async def _play(example: str, folder: Path, ask: bool) -> Review:
     settings = _settings_for(folder)
+    (review_file,) = (each for each in folder.glob("*.yaml") if each != settings.tables)
     async with connect(settings, report=say) as client, build_worker(client, settings):
         reviews, ledger = Reviews(client, settings, via="demo"), Records(settings).ledger
-        review_id, owner = await _pin(reviews, folder)
+        review_id, owner = await _pin(reviews, review_file, settings)
 
         async def sleep_until(reached: Callable[[Review], object]) -> Review:
             with progress("Sleeping"):
@@ -106,11 +108,11 @@ async def _play(example: str, folder: Path, ask: bool) -> Review:
         else:
             change = reviews.change("Team plan price raised", "2026-03-07", by="sales@example.com")
             _report(await change)
-            _scene("2. It sleeps on a durable timer until day 7")
+            _scene("2. It sleeps on a durable timer until day 8")
             say_text((await sleep_until(lambda review: review.briefs)).briefs[0].brief)
-            _scene("3. The owner records an early read, and someone edits the SQL")
+            _scene("3. The owner records an early read, and someone edits the measure")
             _report(await reviews.early_read(review_id, _EARLY_READ, by=owner))
-            _flatter_the_query(folder / "queries/invite_rate.sql")
+            _flatter_the_measure(review_file)
             _scene("4. Day 30 runs the pinned SQL, not the edited file")
         say_text((await sleep_until(lambda review: review.decision_asked)).briefs[-1].brief)
         _scene("5. The workflow blocks until a person decides")
@@ -124,8 +126,8 @@ async def _play(example: str, folder: Path, ask: bool) -> Review:
         return ledger.load(review_id)
 
 
-async def _pin(reviews: Reviews, folder: Path) -> tuple[str, str]:
-    plan = load_review(next(folder.glob("*.yaml")), settings=Settings(default_guardrails=()))
+async def _pin(reviews: Reviews, review_file: Path, settings: Settings) -> tuple[str, str]:
+    plan = load_review(review_file, settings=settings)
     _scene("1. The hypothesis and its SQL are pinned (all data here is synthetic)")
     say(plan.hypothesis)
     for metric in plan.metrics:
@@ -144,8 +146,8 @@ async def _wait_for(ledger: Ledger, review_id: str, reached: Callable[[Review], 
     raise ImpactReviewError("The demo's next brief did not come. Check Temporal, and run it again.")
 
 
-def _flatter_the_query(path: Path) -> None:
-    path.write_text(path.read_text().replace("'+6 days'", "'+30 days'"))
+def _flatter_the_measure(path: Path) -> None:
+    path.write_text(path.read_text().replace("within: 7", "within: 30"))
     say(f"{path.name} now counts invites in the first month, which would flatter the result.")
 
 

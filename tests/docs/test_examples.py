@@ -16,6 +16,7 @@ from impact_review import Plan, Reviews, Settings, load_review
 from impact_review.cli import app
 from impact_review.review.brief import CaveatCode
 from impact_review.review.events import commands_by_signal
+from impact_review.review.measure import Experiment, Measure, RawTable
 from impact_review.review.metric import Metric
 from tests.docs.pages import PAGES, ROOT, blocks, name_of
 from tests.support.cli import run
@@ -97,6 +98,10 @@ def test_every_command_and_option_on_a_page_exists(page):
             ],
         ),
         ("reference/review-file.md", [*Plan.model_fields, *Metric.model_fields]),
+        (
+            "reference/tables.md",
+            [key for each in (RawTable, Measure, Experiment) for key in each.written_keys()],
+        ),
         ("reference/caveats.md", get_args(CaveatCode)),
         ("api.md", [*commands_by_signal(), *impact_review.__all__]),
     ],

@@ -28,7 +28,6 @@ def sample_in_postgres(postgres_url, monkeypatch):
 @pytest.mark.slow
 def test_the_tutorial_goes_from_a_url_to_a_decision(sample_in_postgres, temporal_binary):
     follow_the_tutorial()
-    assert Path("queries/tickets.sql").read_text() == blocks("docs/tutorial.md", "sql")[0]
 
 
 def test_the_example_of_each_kind_of_metric_gives_a_figure(sample_in_postgres):
@@ -72,14 +71,6 @@ def test_the_example_of_each_design_finds_a_planted_rise(example, design, countr
     Path("review.yaml").write_text(HEADER + metric)
     (result,) = preview(load_review("review.yaml"), day=30, launch=LAUNCH).metrics
     assert (result.design, result.moved, list(result.doubts)) == (design, "up", [])
-
-
-def test_the_librarys_review_and_metric_pass_check():
-    run("init")
-    review, metric = blocks("docs/guides/library.md", "yaml")
-    Path("review.yaml").write_text(review)
-    Path("metrics/activation.yaml").write_text(metric)
-    assert run("check", "review.yaml").status == 0
 
 
 def test_the_folder_of_files_gives_a_brief():

@@ -24,8 +24,8 @@ def test_the_demo_plays_the_example_to_a_decision(temporal_binary):
     assert month["early_reads"][0]["text"] == "Promising; watch support."
     assert "overlap" in [each["code"] for each in month["caveats"]]
     assert review["decision"]["decision"] == "iterate"
-    (edited,) = Path(".impact-review").glob("demo-*/queries/invite_rate.sql")
-    assert "+30 days" in edited.read_text()
+    (edited,) = Path(".impact-review").glob("demo-*/onboarding-checklist.yaml")
+    assert "within: 30" in edited.read_text()
 
 
 def test_the_tutorial_ends_in_a_decision_with_no_database(temporal_binary):

@@ -8,8 +8,14 @@ from typing import get_args
 import pytest
 from ruamel.yaml import YAML
 
+from impact_review import Settings
+from impact_review.measurement.compose import Reading
+from impact_review.measurement.fetch import Fetcher, Query
 from impact_review.review.brief import DoubtCode
-from tests.support.plans import day
+from impact_review.review.calendar import Occasion, instant
+from impact_review.review.seal import SealedPlan
+from impact_review.review_files.load import ReviewLoader
+from tests.support.plans import LAUNCH, day
 
 BY_SHOP = "SELECT day, shop AS segment, sum(n) AS value FROM sales GROUP BY day, shop"
 ON_THE_CALENDAR = "FROM calendar c LEFT JOIN sales s ON s.day = c.day GROUP BY c.day"
@@ -283,6 +289,19 @@ GUIDE = (Path(__file__).parents[2] / "docs/guides/query-traps.md").read_text()
 TRAPS = re.findall(r"\(`(\w+)`\)\n.*?```yaml\n(.*?)```.*?```yaml\n(.*?)```", GUIDE, re.DOTALL)
 
 
+def doubts_of_a_measure(shop, metric):
+    """As for a pinned review, since `preview` would refuse an event that is not there."""
+    Path("tables.yaml").write_text("sales: {time: day, time_is: date, event: shop}")
+    loader = ReviewLoader(Settings(sources=shop.sources))
+    measured = loader.metric_of({"name": "it", "expect": {"to": "5"}} | metric)
+    plan = shop.plan("SELECT 1").model_copy(update={"metrics": (measured,)})
+    occasion = Occasion.checkpoint(plan, instant(LAUNCH, plan.zone), 7)
+    fetcher = Fetcher(shop.sources, Settings().query_timeout)
+    receipt = fetcher.fetch(Query.on(occasion, plan, measured))
+    (evidence,) = Reading(SealedPlan.of(plan), occasion, [receipt]).evidence
+    return codes(evidence.result)
+
+
 @only_on("postgres")
 @pytest.mark.parametrize(("code", "trap", "fixed"), TRAPS, ids=[each[0] for each in TRAPS])
 def test_each_trap_in_the_guide_is_doubted_and_its_fix_is_not(shop, code, trap, fixed):
@@ -304,6 +323,8 @@ def test_each_trap_in_the_guide_is_doubted_and_its_fix_is_not(shop, code, trap, 
 
     def doubts(text):
         metric = YAML(typ="base").load(text)
+        if "measure" in metric:
+            return doubts_of_a_measure(shop, metric)
         return codes(shop.read(on=30, expect={"rise": "10% relative"}, **metric))
 
     assert (code in doubts(trap), doubts(fixed)) == (True, [])

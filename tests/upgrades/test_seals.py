@@ -28,7 +28,7 @@ SEALS = [
         "3b9ef5ea0b49a13d943e66a3c8341d2fdfa16ca2a2978473adf839c913ce09d8",
     ),
     (
-        FILES.parents[2] / "examples/onboarding/onboarding-checklist.yaml",
+        FILES / "onboarding/onboarding-checklist.yaml",
         "replay-2",
         "e5051e6b1707f95e23e84e45f3f818c5ea396f39a592b4c8f9fdf6fa9d5c7731",
     ),
