@@ -34,7 +34,7 @@ from impact_review.review.methods import CURRENT_METHOD, supported_by
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.receipts import Receipt
-from impact_review.text.english import at_time, capitalised, counted, long_date
+from impact_review.text.english import at_time, capitalised, counted, long_date, on_date
 
 _TOO_FEW_DAYS = 5
 _ALREADY_IN_USE = (
@@ -77,6 +77,16 @@ def check_plan(
     warnings += _gaps_in_holidays(plan, fetcher.now())
     if unknown:
         raise ImpactReviewError("\n".join(problems))
+    outages = 0
+    try:
+        found = launch_in_the_data(plan, fetcher) if plan.launch_query and dry_run else None
+    except ImpactReviewError as error:
+        problems.append(f"launch_when: {error}")
+        found, outages = None, int(isinstance(error, SourceUnreachable))
+    if found and found <= fetcher.now() and not plan.launch:
+        warnings.append(_already_launched(plan, found))
+        # Or the baselines would hold days from after it.
+        plan = plan.model_copy(update={"launch": found})
     histories = [history_of(plan, metric, fetcher, method) for metric in plan.queried if dry_run]
     for history in histories or [_unread(plan, each, fetcher, method) for each in plan.queried]:
         for doubt in bounded(
@@ -88,29 +98,23 @@ def check_plan(
                 problems.append(f"{_named(history.metric)}: {doubt.text} {doubt.fix}")
                 if doubt.code == "zero_tail" and (ends := where_the_data_ends(history)):
                     problems.append(f"{_named(history.metric)}: {ends}")
-    outages = sum(history.receipt.unreachable for history in histories)
+    outages += sum(history.receipt.unreachable for history in histories)
     histories = [without_unloaded_days(each) for each in histories]
     for history in histories:
         if problem := _data_problem(history):
             problems.append(f"{_named(history.metric)}: {problem}")
         elif warning := _data_warning(history):
             warnings.append(f"{history.metric.name}: {warning}")
-    if plan.launch_query and dry_run:
-        try:
-            found = launch_in_the_data(plan, fetcher)
-            if found and found <= fetcher.now() and not plan.launch:
-                when = at_time(found, plan.zone)
-                said = f"launch_when already finds a launch, at {when}."
-                exposed = f"The flag is already live, so its launch is {when}."
-                warnings.append(said if plan.launch_when else exposed)
-        except ImpactReviewError as error:
-            problems.append(f"launch_when: {error}")
-            if isinstance(error, SourceUnreachable):
-                outages += 1
     if problems:
         kind = SourceUnreachable if outages == len(problems) else ImpactReviewError
         raise kind("\n".join(problems))
     return CheckedPlan(tuple(warnings), tuple(histories))
+
+
+def _already_launched(plan: Plan, found: datetime) -> str:
+    if plan.launch_when:
+        return f"launch_when already finds a launch, at {at_time(found, plan.zone)}."
+    return f"The flag is already live. Its first exposure was {on_date(found, plan.zone)}."
 
 
 def _doubts(history: Daily, fetcher: Fetcher | None) -> tuple[Doubt, ...]:

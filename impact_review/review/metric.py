@@ -12,6 +12,7 @@ from impact_review.review.measure import MAX_DIMENSIONS, Compiled, Experiment, M
 from impact_review.review.section import Conflict, FileSection, name_in
 from impact_review.review.targets import Expectation, Guardrail, parse_share
 from impact_review.text import fields
+from impact_review.text.english import counted
 from impact_review.text.fields import AnyCase, Day, Line, WholeNumber
 from impact_review.text.parsing import parse_whole_number
 from impact_review.text.spacing import with_plain_spacing
@@ -201,7 +202,12 @@ class Metric(FileSection):
     @property
     def label(self) -> str:
         words = self.name.replace("_", " ")
-        return self.title or words[0].upper() + words[1:]
+        label = self.title or words[0].upper() + words[1:]
+        if self.is_in_an_experiment and self.measure and not self.measure.within:
+            # Its title was written for a figure of each day, which this no longer is.
+            each = "a head, " if self.kind == "mean" and self.times == 1 else ""
+            return f"{label} ({each}in {counted(self.matures_after, 'day')} from exposure)"
+        return label
 
     @property
     def target(self) -> Expectation | Guardrail | None:

@@ -135,14 +135,15 @@ def test_a_feature_that_was_already_in_use_is_not_credited_to_the_launch(product
 
 
 def test_adoption_is_read_up_to_its_last_loaded_day(product):
-    exporters(product).loaded_until(20)
+    # Its rows stop at noon on day 21, which may therefore be a part of a day.
+    exporters(product).loaded_until(21)
     brief = product.brief(ADOPTION)
     assert (brief.metrics[0].observed.value, brief.metrics[0].observed.days) == (0.2, 20)
     assert "complete only up to 24 March, so the figure covers 20 days" in caveats(brief)["stale"]
 
 
 def test_events_that_stop_loading_do_not_pass_for_a_fall(product):
-    sign_ups(product, by_channel).loaded_until(18)
+    sign_ups(product, by_channel).loaded_until(19)
     brief = product.brief(GOAL, **SHORT)
     assert brief.metrics[0].observed.days == 18 - 7
     assert brief.metrics[0].moved == "unclear"
@@ -186,6 +187,12 @@ def test_naming_a_flag_compares_its_arms_from_its_first_exposure(product):
     assert [(arm.variant, arm.moved) for arm in result.arms] == [("B", "unclear"), ("C", "up")]
     assert brief.headline_lines[0].startswith("Variant C raised Activation by")
     assert caveats(brief)["not_randomized"].startswith("Latency: it is not split by variant")
+
+
+def test_a_count_in_an_experiment_says_that_it_is_for_each_unit(product):
+    built = {"name": "built", "measure": {"count": "events.built"}, "expect": {"rise": "10%"}}
+    brief = trial(product, {"A": 0.3, "B": 0.5}).brief(built, experiment=TEST)
+    assert brief.headline.startswith("Built (a head, in 7 days from exposure) rose")
 
 
 def test_units_in_two_variants_or_from_before_the_launch_are_left_out_and_counted(product):

@@ -46,7 +46,8 @@ def baseline_off(metric: Metric, measured: float | None) -> str | None:
 
 def touches_year_end(evidence: Evidence) -> bool:
     treated, windows = evidence.daily.arms.treated, evidence.daily.windows
-    if evidence.result.design == "holdout" or evidence.result.change is None:
+    result = evidence.result
+    if result.design == "holdout" or result.change is None or evidence.is_judged_alone:
         return False
     used = treated.usable & (treated.within(windows.baseline) | treated.within(windows.observed))
     return any(

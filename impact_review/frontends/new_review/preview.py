@@ -1,16 +1,12 @@
 """What a person reads before they pin a draft."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from impact_review.client.checking import check
 from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
-from impact_review.measurement.fetch import Fetcher
-from impact_review.measurement.launch import launch_in_the_data
-from impact_review.queries.errors import QueryError
 from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
 from impact_review.review.calendar import planned_launch
@@ -19,8 +15,7 @@ from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import MistakesError
 from impact_review.review.wording.figures import percent
 from impact_review.review.wording.view import Section
-from impact_review.settings import Settings
-from impact_review.text.english import capitalised, counted, listed, on_date
+from impact_review.text.english import capitalised, counted, listed
 
 _UNPINNED = "Nothing is pinned yet. Pin it as it is, or change an answer to check again."
 _TOO_LATE = (
@@ -33,12 +28,6 @@ _FROM_NOW = "The launch is now, so anyone who was exposed to the flag earlier is
 
 def preview(records: Records, plan: Plan, variants: Sequence[str], now: bool) -> list[Section]:
     """`variants` are those that its flag has had so far, and `now` says that it launches now."""
-    launch, warnings = planned_launch(records.settings.fill_in(plan)), []
-    if variants and not now and (exposed := _first_exposure(records.settings, plan)):
-        # Or the baselines would hold days of the test.
-        launch, plan = exposed, plan.model_copy(update={"launch": exposed})
-        when = on_date(exposed, records.settings.fill_in(plan).zone)
-        warnings.append(f"The flag is already live. Its first exposure was {when}.")
     try:
         found = check(records, _without_lines(plan), offline=False, rehearsals=False)
     except ImpactReviewError as error:
@@ -47,9 +36,10 @@ def preview(records: Records, plan: Plan, variants: Sequence[str], now: bool) ->
             mistakes[question] = f"{mistakes.get(question, '')} {text}".strip()
         raise MistakesError(mistakes) from None
     earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
-    if launch and launch < datetime.now(UTC):
+    warnings = [_placed(each, plan)[1] for each in found["warnings"]]
+    launch, is_live = planned_launch(records.settings.fill_in(plan)), variants and not now
+    if is_live or (launch and launch < datetime.now(UTC)):
         warnings.append(_TOO_LATE)
-    warnings += [_placed(each, plan)[1] for each in found["warnings"]]
     steps = [_FROM_NOW if now else _NOTICED] if plan.experiment else []
     days = listed(map(str, plan.checkpoints))
     steps += [f"Briefs come on days {days}. Then {plan.owner} decides.", _UNPINNED]
@@ -60,12 +50,6 @@ def preview(records: Records, plan: Plan, variants: Sequence[str], now: bool) ->
         Section("Earlier decisions", earlier or ["None is related."]),
         Section("Next", steps),
     ]
-
-
-def _first_exposure(settings: Settings, plan: Plan) -> datetime | None:
-    with suppress(QueryError):  # Checking the plan says what is wrong.
-        return launch_in_the_data(settings.fill_in(plan), Fetcher.of(settings))
-    return None
 
 
 def _without_lines(plan: Plan) -> Plan:
