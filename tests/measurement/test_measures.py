@@ -95,7 +95,8 @@ def test_each_step_of_a_funnel_is_a_share_of_all_who_entered(product):
         ("shared", pytest.approx(0.2), 0.4, "up"),
     ]
     assert BriefView(brief).essentials[0].lines == [
-        "Activation: of all who entered, built 50.0% (no clear change), then shared 40.0% (+20.0 pt)."
+        "Activation: of all who entered, built 50.0% (no clear change), "
+        "then shared 40.0% (+20.0 pt)."
     ]
 
 
