@@ -240,7 +240,7 @@ def test_a_vendors_table_is_known_by_its_columns(vendor):
     assert (total("activation"), total("sign_ups")) == ((1, 2), 2)
 
 
-@pytest.mark.parametrize("dialect", SPELLINGS.keys() - {"sqlite"})
+@pytest.mark.parametrize("dialect", sorted(SPELLINGS.keys() - {"sqlite"}))
 def test_each_dialects_query_for_its_tables_is_one_select(dialect):
     assert not inspect_sql(catalog._query(dialect, None, "EU"), dialect).warnings
 
