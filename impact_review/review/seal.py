@@ -116,7 +116,7 @@ class SealedPlan(Model):
             return DebriefPlan.model_validate(self.details | sealed)
         details = dict(self.details)
         measures = details.pop("measures", {})
-        for metric in sealed["metrics"]:
+        for metric in sealed.get("metrics", ()):
             beside = measures.get(metric["name"], {})
             metric.update({key: beside[key] for key in OF_A_MEASURE if key in beside})
         return Plan.model_validate(details | sealed).with_holiday_dates(self.holiday_dates)

@@ -193,7 +193,7 @@ def test_naming_a_flag_compares_its_arms_from_its_first_exposure(product):
 def test_a_count_in_an_experiment_says_that_it_is_for_each_unit(product):
     built = {"name": "built", "measure": {"count": "events.built"}, "expect": {"rise": "10%"}}
     brief = trial(product, {"A": 0.3, "B": 0.5}).brief(built, experiment=TEST)
-    assert brief.headline.startswith("Built (a head, in 7 days from exposure) rose")
+    assert brief.headline.startswith("The launch raised Built (a head, in 7 days from exposure)")
 
 
 def test_units_in_two_variants_or_from_before_the_launch_are_left_out_and_counted(product):

@@ -88,7 +88,7 @@ def arm(variant, *ends):
         (
             MIXED,
             "No clear change: Invites +1.0 pt (-2.0 to +4.0 pt) like for like. "
-            "The mix changed: paid went from 10% to 43% of the total.",
+            "The mix changed: channel paid went from 10% to 43% of the total.",
         ),
         (
             {"arms": [arm("B", 0.0, -0.03, 0.03), arm("C", 0.09, 0.06, 0.12)]},

@@ -130,8 +130,8 @@ def test_a_change_of_mix_gives_both_figures():
     alike = mix | {"mix": -0.122, **measured(0.011, 0.03)}
     brief = told(goal(-0.111, 0.04, "missed", like_for_like=alike))
     assert brief.headline_lines[0] == (
-        "Activation fell 11.1 pt against its forecast, but because of a change of mix: paid went "
-        "from 10% to 43% of the total."
+        "Activation fell 11.1 pt against its forecast, but because of a change of mix: channel paid "
+        "went from 10% to 43% of the total."
     )
     assert "Like for like there is no clear change (-1.9 to +4.1 pt)." in brief.headline_lines[1]
     assert BriefView(brief).rows[0].effect == "No clear change, like for like"
@@ -164,7 +164,7 @@ def test_another_cause_stands_beside_a_clear_change_unless_it_has_a_holdout(code
 def test_a_doubtful_donor_and_a_standout_are_named():
     standout = {"dimension": "os", "segment": "ios", "reference": 0.4, "change": change(0.09, 0.02)}
     unsure = goal(0.06, 0.07, "missed_unconfirmed", doubtful_donor="FR", standouts=[standout])
-    assert all(words in told(unsure).headline for words in ("whether FR is", "in ios (+9.0 pt)"))
+    assert all(words in told(unsure).headline for words in ("whether FR is", "os ios (+9.0 pt)"))
 
 
 def test_a_new_feature_at_half_its_target_does_not_sound_like_a_success():
