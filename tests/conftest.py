@@ -11,6 +11,7 @@ pytest_plugins = [
         *("team", "driver", "ledgers", "cli", "warehouses", "ledger_cli", "raw_tables"),
     )
 ]
+pytest.register_assert_rewrite("tests.frontends.corrections")
 
 # Before NumPy loads. The arrays are small, and its threads would only fight the other workers.
 for library in ("OPENBLAS", "OMP", "MKL"):

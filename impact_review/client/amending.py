@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from impact_review.measurement.check import check_plan, history_of
+from impact_review.measurement.check import CheckedPlan, check_plan, history_of
 from impact_review.measurement.fetch import Fetcher
 from impact_review.review.amendments import (
     altered_metrics,
@@ -29,6 +29,7 @@ class Proposal:
     comparisons: list[str]
     # The version of the plan that it was made from.
     base: str
+    checked: CheckedPlan
 
     @property
     def fields(self) -> dict[str, object]:
@@ -59,10 +60,14 @@ def _with_guardrails_of(pinned: Plan, plan: Plan) -> Plan:
 def propose(
     review: Review, plan: Plan, settings: Settings, by: str | None = None, base: str | None = None
 ) -> Proposal:
-    """Raises ImpactReviewError if the new plan could not be pinned."""
-    old = review.plan
-    sealed = next_version(review, as_pinned(plan, old, settings))
-    fetcher = Fetcher.of(settings)
+    """From a file's plan. Raises ImpactReviewError if the new plan could not be pinned."""
+    whole = next_version(review, as_pinned(plan, review.plan, settings)).plan
+    base = base or version_of(likely_base(review, whole, by or settings.who_is_acting()))
+    return proposal_of(review, whole, settings, base)
+
+
+def proposal_of(review: Review, whole: Plan, settings: Settings, base: str) -> Proposal:
+    old, sealed, fetcher = review.plan, next_version(review, whole), Fetcher.of(settings)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
     dry_run = fetcher.has_sources_of(now)
     checked = check_plan(now, fetcher, dry_run=dry_run, method=sealed.method, pinned=old)
@@ -79,5 +84,5 @@ def propose(
             f'the target was "{describe_target(metric)}" '
             f'and is now "{describe_target(new)}".'
         )
-    base = base or version_of(likely_base(review, sealed.plan, by or settings.who_is_acting()))
-    return Proposal(sealed, differences(old, sealed.plan), sql_diff(was, now), comparisons, base)
+    changes = differences(old, sealed.plan)
+    return Proposal(sealed, changes, sql_diff(was, now), comparisons, base, checked)

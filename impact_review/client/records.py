@@ -1,5 +1,6 @@
 """Reading reviews, for every interface. It needs no Temporal and creates nothing."""
 
+import string
 from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,8 +10,9 @@ from impact_review.ledger import listing, search
 from impact_review.ledger.database import Database
 from impact_review.review.summary import Summary
 from impact_review.settings import Settings
-from impact_review.text.english import listed
+from impact_review.text.english import listed, shortened
 from impact_review.text.fields import checked_id
+from impact_review.text.parsing import tidy
 
 # `list` has to start quickly, so the model is imported only by the methods that load a review.
 if TYPE_CHECKING:
@@ -34,6 +36,16 @@ class Records:
 
     def review(self, review_id: str) -> "Review":
         return self.ledger.load(checked_id(review_id))
+
+    def linked(self, text: str) -> "Review":
+        """The one that a link or a message names, whatever punctuation came with it."""
+        review_id = tidy(text).lower().strip(string.punctuation + " ")
+        if review := self.ledger.find(review_id):
+            return review
+        raise ImpactReviewError(
+            f'There is no review "{shortened(review_id, 100)}". Search for its title. One that was '
+            "just started appears once a worker has taken it up."
+        )
 
     def find(self, review_id: str) -> "Review | None":
         """None too where the ledger is out of reach, as it is from a deploy pipeline."""
@@ -93,7 +105,7 @@ class Records:
         if most and len(ids) > most:
             raise ImpactReviewError(
                 f"That is {len(ids):,} reviews, and a page holds {most:,}. Choose a shorter "
-                "period or a tag, or run `impact-review report`."
+                "period or a tag."
             )
         return Report(start, end, tag, [Launch(self.ledger.load(each)) for each in ids])
 

@@ -70,6 +70,9 @@ class Reviews:
         """The first launch stands, so this is safe on every deploy. Moving it takes a reason."""
         return await self.send(review_id, "launch", at=at, reason=reason, by=by)
 
+    async def undo_launch(self, review_id: str, reason: str, *, by: str | None = None) -> Outcome:
+        return await self.send(review_id, "undo-launch", reason=reason, by=by)
+
     async def early_read(self, review_id: str, text: str, *, by: str | None = None) -> Outcome:
         return await self.send(review_id, "early-read", text=text, by=by)
 
@@ -138,9 +141,12 @@ class Reviews:
         value: float | str,
         *,
         before: bool = False,
+        day: int | None = None,
         by: str | None = None,
     ) -> Outcome:
-        return await self.send(review_id, "enter", metric=metric, value=value, before=before, by=by)
+        """`day` is the checkpoint that it is for. By default that is the latest to have come."""
+        figure = {"metric": metric, "value": value, "before": before, "day": day}
+        return await self.send(review_id, "enter", by=by, **figure)
 
     async def amend(
         self, plan: Plan, reason: str, *, base: str | None = None, by: str | None = None

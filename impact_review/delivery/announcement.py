@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from impact_review.ledger.database import Database
 from impact_review.ledger.related import related_to
@@ -14,6 +15,8 @@ from impact_review.review.reports.timeline import advice_after, describe, schedu
 from impact_review.review.state import Review
 from impact_review.review.wording.view import BriefView, Section
 from impact_review.text.english import counted
+
+ActingIn = Literal["slack", "board", "terminal"]
 
 _OCCASIONS: dict[type[Event], str] = {
     events.Pinned: "Pinned",
@@ -32,10 +35,19 @@ class Announcement:
     review: Review
     event: Event
     related: tuple[Related, ...] = ()
+    # Where its readers act. Advice speaks of forms, unless that is a terminal.
+    acting_in: ActingIn = "slack"
 
     @classmethod
-    def of(cls, review: Review, event: Event, database: Database) -> "Announcement":
-        return cls(review, event, related_to(database, review.plan) if event is review.pin else ())
+    def of(
+        cls, review: Review, event: Event, database: Database, acting_in: ActingIn
+    ) -> "Announcement":
+        related = related_to(database, review.plan) if event is review.pin else ()
+        return cls(review, event, related, acting_in)
+
+    @property
+    def has_forms(self) -> bool:
+        return self.acting_in != "terminal"
 
     @property
     def briefed(self) -> events.Briefed | None:
@@ -46,7 +58,10 @@ class Announcement:
 
     @cached_property
     def view(self) -> BriefView | None:
-        return BriefView(as_shown(self.review, self.briefed)) if self.briefed else None
+        if self.briefed is None:
+            return None
+        brief = as_shown(self.review, self.briefed, has_forms=self.has_forms)
+        return BriefView(brief, in_slack=self.acting_in == "slack")
 
     def page_on(self, board_url: str | None) -> str | None:
         return board_url and f"{board_url.rstrip('/')}/reviews/{self.review.id}"
@@ -87,8 +102,8 @@ class Announcement:
             return (waited, *self.view.opening)
         if self.view:
             return self.view.opening
-        said = describe(event, review), advice_after(event, review.up_to(event.sequence))
-        return tuple(filter(None, said))
+        advice = advice_after(event, review.up_to(event.sequence), has_forms=self.has_forms)
+        return tuple(filter(None, (describe(event, review), advice)))
 
     @property
     def sections(self) -> list[Section]:

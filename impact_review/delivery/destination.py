@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 from impact_review.bounded import cause_of
-from impact_review.delivery.announcement import Announcement
+from impact_review.delivery.announcement import ActingIn, Announcement
 from impact_review.delivery.charts import Charts
 from impact_review.errors import ImpactReviewError, LedgerError
 from impact_review.ledger.store import Applied, Ledger
@@ -83,7 +83,13 @@ class Destination(ABC):
 
     @cached_property
     def announcement(self) -> Announcement:
-        return Announcement.of(self.review, self.event, self.context.ledger.database)
+        database = self.context.ledger.database
+        return Announcement.of(self.review, self.event, database, self.acting_in)
+
+    @property
+    def acting_in(self) -> ActingIn:
+        settings = self.context.settings
+        return "board" if settings.board_url and settings.board_actions else "terminal"
 
     @property
     def now(self) -> datetime:

@@ -28,7 +28,7 @@ class Selection:
     rehearsals: bool = False
     person: str = ""
     tag: str = ""
-    # As the totals count them: with superseded decisions, and without debriefs.
+    # As the totals count them: without debriefs, and with each decision that is in the rates.
     counted: bool = False
 
     @property
@@ -54,7 +54,7 @@ class Selection:
         """For each filter, its condition and its order."""
         now, is_open, due = datetime.now(UTC), ~_COLUMNS.closed, _COLUMNS.next_due
         overdue = due < sortable(now - GRACE)
-        stands = sa.true() if self.counted else ~_COLUMNS.superseded
+        stands = _COLUMNS.in_rates if self.counted else ~_COLUMNS.superseded
         # Naming both values of `closed` lets the database use the index that starts with it.
         every, last_pinned = _COLUMNS.closed.in_([False, True]), _COLUMNS.pinned_at.desc()
         return {

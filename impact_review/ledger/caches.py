@@ -37,11 +37,12 @@ def refresh(connection: sa.Connection, review: Review, head: str, *, wholly: boo
     update = sa.update(tables.reviews).where(tables.reviews.c.id == review.id)
     if not connection.execute(update, row).rowcount:
         connection.execute(sa.insert(tables.reviews), row | {"id": review.id})
-    if wholly or isinstance(latest, events.Pinned | events.Command):
+    if wholly or isinstance(latest, events.Pinned | events.Command | events.FollowedUp):
         _store_document(connection, review)
     if wholly or isinstance(latest, events.Pinned | events.Command | events.Briefed):
         _store_deciders(connection, review, row["waiting_since"])
-    links_change = events.Pinned | events.Amended | events.Briefed | events.RolledBack
+    of_the_launch = events.RolledBack | events.LaunchUndone
+    links_change = events.Pinned | events.Amended | events.Briefed | of_the_launch
     if wholly or latest is review.ending or isinstance(latest, links_change):
         _store_links(connection, review)
     if latest is review.ending:
@@ -98,8 +99,7 @@ def _changes_it_made(review: Review) -> set[str]:
 
 def _row(review: Review) -> dict[str, object]:
     summary = summary_of(review)
-    # A cancelled review's planned date is no evidence that anything launched.
-    launch = review.confirmed_launch if review.last(events.Cancelled) else review.launch
+    launch = review.launch if summary["launched"] or not review.ending else None
     return {
         "status": summary["status"],
         "undelivered": summary["undelivered"],

@@ -17,7 +17,7 @@ from impact_review.errors import LedgerError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-FORMAT = "0004"
+FORMAT = "0005"
 VERSION_TABLE = "impact_review_version"
 # Alembic keeps its state in globals, so two ledgers in one process must take turns.
 _MIGRATING = threading.Lock()

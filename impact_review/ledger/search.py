@@ -49,6 +49,7 @@ def recall(
 def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> list[str]:
     """Reviews tagged `text`, then those with every word, then those with any word's beginning.
 
+    An address finds only the reviews that its person may decide, if there are any.
     Only if there are none is every review read for parts of words. No text is read as an operator.
     """
     if not (words := _words(text)) or not database.exists():
@@ -65,7 +66,11 @@ def ranked_ids(database: Database, text: str, most: int, rehearsals: bool) -> li
     newest = sa.select(documents.review).order_by(documents.number.desc()).limit(most)
     newest = newest if rehearsals else newest.where(~documents.rehearsal)
     tagged = sa.select(links.review).where(links.shares == f"tag:{_as_a_tag(text)}")
+    theirs = sa.select(tables.deciders.c.review).filter_by(person=_as_a_tag(text))
+    of_the_person = newest.where(documents.review.in_(theirs))
     with database.reading() as connection:
+        if "@" in text and (ids := list(connection.scalars(of_the_person))):
+            return ids
         found = dict.fromkeys(connection.scalars(newest.where(documents.review.in_(tagged))))
         for search in searches:
             if len(found) < most:

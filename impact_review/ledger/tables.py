@@ -44,6 +44,7 @@ reviews = Table(
     Column("decision", String(20)),
     Column("ended_at", String(40)),
     # For the totals. The last five are about the primary goal.
+    Column("in_rates", Boolean, nullable=False),
     Column("seconds_to_decide", Float),
     Column("effect", String(20)),
     Column("has_reservations", Boolean, nullable=False),

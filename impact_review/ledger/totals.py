@@ -64,7 +64,7 @@ def totals(database: Database, *, rehearsals: bool) -> Totals:
         timed, compared = sum(row.timed for row in groups), sum(row.compared for row in groups)
         return Totals(
             statuses=_tally(groups, "status"),
-            decisions=_tally(groups, "decision"),
+            decisions=_tally([row for row in groups if row.in_rates], "decision"),
             verdicts=_tally(groups, "verdict"),
             effects=_tally(groups, "effect"),
             improved_with_reservations=sum(
@@ -81,7 +81,7 @@ def _groups(connection: sa.Connection, rehearsals: bool) -> list[Any]:
     # In the order of the index that covers them, so that nothing is sorted.
     keys = (
         *_COLUMNS["status", "decision", "verdict", "superseded", "debrief", "rehearsal"],
-        *_COLUMNS["effect", "has_reservations"],
+        *_COLUMNS["effect", "has_reservations", "in_rates"],
     )
     query = sa.select(
         *keys,

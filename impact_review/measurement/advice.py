@@ -64,7 +64,7 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
     readable = f"It can first be read after day {day}" + (f", on {long_date(on)}." if on else ".")
     if metric.manual:
         readable = "A person enters its figure, so its verdict will never be a sure one."
-    outlook = _Outlook(history, method) if history else None
+    outlook = Outlook(history, method) if history else None
     return Advice(
         name=metric.name,
         title=metric.label,
@@ -75,19 +75,23 @@ def advise(plan: Plan, metric: Metric, history: Daily | None, method: str) -> Ad
         baseline=history.baseline if history else None,
         checkpoints=outlook.checkpoints if outlook else (),
         segments={name: size for name, (size, _) in outlook.segments.items()} if outlook else {},
-        advice=(outlook.baseline(), readable, *outlook.sight()) if outlook else (readable,),
+        advice=(outlook.baseline(), readable, *outlook.sight(), *outlook.verdict())
+        if outlook
+        else (readable,),
     )
 
 
 def too_small_to_confirm(histories: Iterable[Daily], method: str) -> tuple[str, ...]:
     goals = (each for each in histories if each.metric.expect)
-    outlooks = (_Outlook(each, method) for each in goals)
+    outlooks = (Outlook(each, method) for each in goals)
     said = ((it.history.metric, bounded(it.objection, lambda cause: "")) for it in outlooks)
     return tuple(f"{shortened(metric.label, 100)}: {text}" for metric, text in said if text)
 
 
 @dataclass(frozen=True)
-class _Outlook:
+class Outlook:
+    """What a metric's history says that its checkpoints will be able to show."""
+
     history: Daily
     method: str
 
@@ -114,8 +118,8 @@ class _Outlook:
         if off := baseline_off(metric, value):
             return f"Look again: {off}"
         assumed = metric.expect and metric.expect.start
-        close = f", close to the {self._scale.target(assumed)} assumed" if assumed else ""
-        return f"The baseline is {self._scale.level(value)}{close}."
+        close = f", close to the {self.scale.target(assumed)} assumed" if assumed else ""
+        return f"The baseline is {self.scale.level(value)}{close}."
 
     def sight(self) -> list[str]:
         if self.history.metric.is_running:
@@ -133,41 +137,52 @@ class _Outlook:
             lines.append(f"On day {listed(blind)} it will have too little data to show any.")
         if (self.checkpoints[0].smallest_change or last.smallest_change) < last.smallest_change:
             lines.append("A later day sees less here, as the metric has longer to wander.")
-        verdict = self.objection() or self._large_enough()
-        return [*lines, *filter(None, (self._fall_back(), verdict, self._by_segment()))]
+        return [*lines, *filter(None, [self._fall_back()])]
+
+    @property
+    def smallest(self) -> float | None:
+        return self.checkpoints[-1].smallest_change
+
+    def verdict(self) -> list[str]:
+        if self.smallest is None:
+            return []
+        return [*filter(None, (self.objection() or self.large_enough(), self._by_segment()))]
 
     def objection(self) -> str:
-        return self._out_of_reach() or self._too_small()
+        if impossible := self.out_of_reach():
+            return f"Look again: {impossible}"
+        if too_small := self.too_small():
+            return f"{too_small} What would help: {listed(self._remedies(), 'or')}."
+        return ""
 
-    def _large_enough(self) -> str:
+    def large_enough(self) -> str:
         if not (self.history.metric.expect and self._wanted and self._level is not None):
             return ""
         way = "fall" if self._level < (self.history.baseline or 0) else "rise"
         return (
-            f"The target is a {way} of {self._scale.size(self._wanted)}, to "
-            f"{self._scale.level(self._level)}, large enough for day {self.checkpoints[-1].day} "
+            f"The target is a {way} of {self.scale.size(self._wanted)}, to "
+            f"{self.scale.level(self._level)}, large enough for day {self.checkpoints[-1].day} "
             "to see."
         )
 
-    def _out_of_reach(self) -> str:
+    def out_of_reach(self) -> str:
         metric, level = self.history.metric, self._level
         if not (metric.expect and level and metric.kind in ("share", "count")):
             return ""
         below_nothing = level < 0 <= (self.history.baseline or 0)
         if below_nothing or (metric.kind == "share" and round(level, 9) > 1):
-            return f"Look again: the target comes to {self._scale.level(level)}, which cannot be."
+            return f"the target comes to {self.scale.level(level)}, which cannot be."
         return ""
 
-    def _too_small(self) -> str:
+    def too_small(self) -> str:
         day, wanted = self.history.plan.checkpoints[-1], self._wanted
         if not (wanted and (smallest := self._visible(day)) and wanted < smallest):
             return ""
         what = "limit allows" if self.history.metric.guardrail else "target is"
-        scale = self._scale.telling_apart(wanted, smallest)
+        scale = self.scale.telling_apart(wanted, smallest)
         return (
             f"The {what} a change of {scale.size(wanted)}, too small for day {day} to see: "
-            f"it takes about {scale.size(smallest)}, so the result will probably stay "
-            f"uncertain. What would help: {listed(self._remedies(wanted), 'or')}."
+            f"it takes about {scale.size(smallest)}, so the result will probably stay uncertain."
         )
 
     @cached_property
@@ -182,14 +197,14 @@ class _Outlook:
         }
         for name in sorted(sizes, key=lambda name: -sizes[name])[:_MOST_SEGMENTS]:
             there = replace(history, metric=metric.model_copy(update={"launched_in": (name,)}))
-            smallest = _Outlook(there, self.method)._visible(history.plan.checkpoints[-1])
+            smallest = Outlook(there, self.method)._visible(history.plan.checkpoints[-1])
             if smallest and there.baseline:
                 found[name] = smallest, there.baseline
         return found
 
     def _by_segment(self) -> str:
         sizes = [
-            f"{self._scale.size(size)} ({percent(size / abs(baseline))} of its level) in {name}"
+            f"{self.scale.size(size)} ({percent(size / abs(baseline))} of its level) in {name}"
             for name, (size, baseline) in self.segments.items()
         ]
         day = self.checkpoints[-1].day
@@ -219,20 +234,25 @@ class _Outlook:
         alone = visible.without_comparison
         others = "other segments" if self.history.metric.launched_in else "comparison series"
         helps = alone and not equal(alone, visible.smallest_change)
-        aside = f" ({self._scale.size(alone)} without the {others})" if alone and helps else ""
-        return f"{self._scale.size(visible.smallest_change)} on day {visible.day}{aside}"
+        aside = f" ({self.scale.size(alone)} without the {others})" if alone and helps else ""
+        return f"{self.scale.size(visible.smallest_change)} on day {visible.day}{aside}"
 
-    def _remedies(self, wanted: float) -> list[str]:
-        metric, last = self.history.metric, self.checkpoints[-1].day
+    @property
+    def later_day(self) -> int | None:
+        """The first that could see the target."""
+        last = self.history.plan.checkpoints[-1]
+        return next((day for day in _LATER_DAYS if day > last and self._is_enough(day)), None)
 
-        def enough(day: int, design: Design | None = None, held_out: float | None = None) -> bool:
-            return (seen := self._visible(day, design, held_out)) is not None and seen <= wanted
+    def _is_enough(
+        self, day: int, design: Design | None = None, held_out: float | None = None
+    ) -> bool:
+        seen = self._visible(day, design, held_out)
+        return seen is not None and seen <= (self._wanted or 0)
 
-        share = next(
-            (each for each in _HOLDOUT_SHARES if metric.is_ratio and enough(last, "holdout", each)),
-            None,
-        )
-        later = next((day for day in _LATER_DAYS if day > last and enough(day)), None)
+    def _remedies(self) -> list[str]:
+        metric, last, later = self.history.metric, self.checkpoints[-1].day, self.later_day
+        shares = _HOLDOUT_SHARES if metric.is_ratio else ()
+        share = next((each for each in shares if self._is_enough(last, "holdout", each)), None)
         remedies = []
         if share:
             remedies.append(f"a randomized holdout of {share:.0%}")
@@ -270,5 +290,5 @@ class _Outlook:
         return None if expected is None or baseline is None else abs(expected - baseline)
 
     @property
-    def _scale(self) -> Scale:
+    def scale(self) -> Scale:
         return Scale.fitting(self.history.metric, [self.history.baseline])

@@ -11,7 +11,7 @@ from impact_review.charts.drawing import Chart, draw_chart
 from impact_review.evidence.findings.alerts import CURRENT_RULES, RULES
 from impact_review.evidence.findings.confounders import confounders, touches_year_end
 from impact_review.evidence.findings.data_caveats import about_the_data
-from impact_review.evidence.findings.manual import manual_caveat, manual_result
+from impact_review.evidence.findings.manual import manual_result
 from impact_review.evidence.findings.points import day_points
 from impact_review.evidence.findings.result import Evidence
 from impact_review.evidence.findings.running import RunningEvidence
@@ -49,6 +49,7 @@ from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.review.wording import learned
 from impact_review.review.wording.headline import with_headline
+from impact_review.review.wording.manual import manual_caveat
 from impact_review.review.wording.view import row_of
 from impact_review.text.english import capitalised
 

@@ -165,7 +165,11 @@ def _changed_keys(old: Plan | Metric, new: Plan | Metric, skip: set[str]) -> Ite
 
 
 def _quoted(value: object) -> str:
-    return "none" if value in (None, [], {}) else shortened(str(value), 60)
+    if value in (None, [], {}):
+        return "none"
+    if isinstance(value, list):
+        return f"[{shortened(', '.join(map(str, value)), 200)}]"
+    return shortened(str(value), 60)
 
 
 def target_of(review: Review, metric: Metric) -> str:

@@ -163,7 +163,8 @@ class Metric(FileSection):
         if "kind" not in info.data:
             return None  # The kind's own error is reported; without it "25%" has no meaning.
         model = Expectation if info.field_name == "expect" else Guardrail
-        return model.model_validate(target, context={"kind": info.data["kind"]})
+        context = {"kind": info.data["kind"], "unit": info.data.get("unit")}
+        return model.model_validate(target, context=context)
 
     @field_validator("control")
     @classmethod

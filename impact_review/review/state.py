@@ -26,6 +26,7 @@ from impact_review.review.events import (
     GuardrailNews,
     HandedOver,
     Launched,
+    LaunchUndone,
     Looked,
     Lost,
     Pinned,
@@ -116,6 +117,24 @@ class Review:
         return owner
 
     @property
+    def former_owner(self) -> str | None:
+        """Only until the new owner has acted, as their address may have been mistyped."""
+        owner = self.owner
+        for command in reversed(self.all(Command)):
+            if owner in (command.by, command.slack_member):
+                return None
+            if not isinstance(command, Reassigned | HandedOver | Amended):
+                continue
+            before = self.up_to(command.sequence - 1)
+            if before.owner == owner:
+                continue
+            if command.as_admin:
+                return None
+            # A second wrong address does not lock them out either.
+            return command.by if command.by == before.former_owner else before.owner
+        return None
+
+    @property
     def reviewers(self) -> tuple[str, ...]:
         return self._holders(lambda plan: plan.reviewers)
 
@@ -166,12 +185,42 @@ class Review:
 
     @property
     def confirmed_launch(self) -> datetime | None:
-        launched = self.last(Launched)
-        return launched.instant(self.plan.zone) if launched else self.pin.launch
+        if launched := self._since_the_launch_was_undone(Launched):
+            return launched[-1].instant(self.plan.zone)
+        return None if self.last(LaunchUndone) else self.pin.launch
 
     @property
     def launch(self) -> datetime | None:
-        return self.confirmed_launch or planned_launch(self.plan)
+        """When it launched or, failing that, when it is planned to."""
+        planned, undone = planned_launch(self.plan), self.last(LaunchUndone)
+        was_not_kept = planned and undone and planned <= undone.at
+        return self.confirmed_launch or (None if was_not_kept else planned)
+
+    def _since_the_launch_was_undone(self, kind: type[E]) -> list[E]:
+        if (undone := self.last(LaunchUndone)) is None:
+            return self.all(kind)
+        return [each for each in self.all(kind) if each.sequence > undone.sequence]
+
+    def has_launched(self, now: datetime) -> bool:
+        """A review that was closed before its launch never launched, though the date passes."""
+        until = self.ending.at if self.ending else now
+        if self.launch is None or self.review_time(until) < self.launch:
+            return False
+        # With a query to notice the launch, a planned date is no evidence of one.
+        never_noticed = self.plan.launch_query and not (self.confirmed_launch or self.rehearsal)
+        return not (self.ending and never_noticed and not self.briefs)
+
+    @property
+    def counts_in_rates(self) -> bool:
+        """It launched and came to its last brief or a decision, which was not a mistake.
+
+        A review that waits or is cancelled after its last brief counts, so that leaving a bad
+        result undecided cannot improve a rate.
+        """
+        later = self.superseded
+        if self.debrief or (isinstance(later, Superseded) and later.mistaken):
+            return False
+        return self.decision_asked or bool(self.decision and self.has_launched(self.decision.at))
 
     @property
     def dated(self) -> date:
@@ -180,7 +229,8 @@ class Review:
     @property
     def launch_is_fixed(self) -> bool:
         """By what has been made of it."""
-        briefed = any(each.brief.occasion != "pilot" for each in self.briefs)
+        briefs = self._since_the_launch_was_undone(Briefed)
+        briefed = any(each.brief.occasion != "pilot" for each in briefs)
         return bool(briefed or self.ending or self.last(RolledBack))
 
     @property
@@ -307,7 +357,7 @@ class Review:
     def current_brief(self) -> Briefed | None:
         """The one to act on. A second reading of day 7 does not replace day 30."""
         standing = [each for occasion in self.occasions for each in self.briefs_on(occasion)]
-        return next(reversed(standing or self.briefs), None)
+        return next(reversed(standing or self._since_the_launch_was_undone(Briefed)), None)
 
     def is_replaced(self, shown: int) -> bool:
         """Whether the pin or brief with this sequence number is no longer the one to act on."""
@@ -328,7 +378,7 @@ class Review:
             is_the_pilot = brief.occasion == "pilot" and briefed is self.current_brief
             if brief.alert_rules == "alerts-1" or is_the_pilot:
                 standing = {it.metric: (it, briefed) for it in brief.alerts if not it.recovered_on}
-        for news in self.all(GuardrailNews):
+        for news in self._since_the_launch_was_undone(GuardrailNews):
             if isinstance(news, Alerted):
                 standing[news.alert.metric] = (news.alert, news)
             elif isinstance(news, AlertEnded):
@@ -342,7 +392,7 @@ class Review:
     @property
     def unseen(self) -> dict[tuple[str, str | None], Unseen]:
         """By metric and segment."""
-        latest = {(it.metric, it.segment): it for it in self.all(Sight)}
+        latest = {(it.metric, it.segment): it for it in self._since_the_launch_was_undone(Sight)}
         return {
             key: it
             for key, it in latest.items()
@@ -406,6 +456,6 @@ class Review:
     def status(self, now: datetime) -> Status:
         if self.ending:
             return "decided" if self.decision else "cancelled"
-        if self.launch is None or self.review_time(now) < self.launch:
+        if not self.has_launched(now):
             return "pinned"
         return "measuring" if self.unread else "awaiting_decision"

@@ -32,6 +32,7 @@ class Summary(TypedDict):
     deciders: list[str]
     channel: str | None
     launch: str | None
+    launched: bool
     timezone: str
     follows: str | None
     rehearsal: bool
@@ -69,4 +70,5 @@ def as_of(summary: Summary, now: datetime) -> Summary:
     # A reading of days long past is not late when it has only just been asked for.
     just_asked = now <= datetime.fromisoformat(summary["changed_at"]) + GRACE
     overdue = is_late and (bool(summary["waiting_for"]) or not just_asked)
-    return summary | {"status": status, "overdue": overdue}
+    launched = summary["launched"] or status == "measuring"
+    return summary | {"status": status, "launched": launched, "overdue": overdue}

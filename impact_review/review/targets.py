@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
@@ -17,6 +18,15 @@ _PERCENT = r"(?:%|per ?cent)"
 _POINTS = r"(?:pp|p\.p\.|pts?|(?:percentage )?points?)"
 _LIMITS = ("at_most", "at_least", "rises_at_most", "falls_at_most")
 _AS_A_CHANGE = {"at_most": "rises_at_most", "at_least": "falls_at_most"}
+# Each that may be typed beside a number, with the other names of the same unit.
+_UNITS = {
+    name: names
+    for names in (
+        *({"$", "usd"}, {"€", "eur"}, {"£", "gbp"}, {"¥", "jpy"}, {"₹", "inr"}),
+        *({"ms", "milliseconds"}, {"s", "sec", "seconds"}, {"min", "minutes"}, {"h", "hours"}),
+    )
+    for name in names
+}
 
 
 class Movement(FileSection):
@@ -45,8 +55,25 @@ def parse_share(value: object) -> float:
     return float(share)
 
 
+def parse_amount(value: object, unit: str | None) -> Decimal:
+    """A number, which may carry its metric's unit, as in $2 or 50ms."""
+    parts = re.fullmatch(r"([-+]?)([^-+\d.,]*)([-+]?[\d.,].*?)([^\d.,]*)", tidy(value))
+    if not (parts and (mark := (parts[2] + parts[4]).strip().casefold())):
+        return parse_number(value)
+    own = (unit or "").casefold()
+    if mark != own and mark not in _UNITS:
+        return parse_number(value)
+    if own and mark != own and own not in _UNITS[mark]:
+        raise ValueError(f"this metric is measured in {unit}. Give the number in that unit.")
+    return parse_number(parts[1] + parts[3])
+
+
 def _of_a_share(info: ValidationInfo) -> bool:
-    return bool(info.context) and info.context == {"kind": "share"}
+    return (info.context or {}).get("kind") == "share"
+
+
+def _unit(info: ValidationInfo) -> str | None:
+    return (info.context or {}).get("unit")
 
 
 def _level(value: object, info: ValidationInfo) -> float:
@@ -58,7 +85,7 @@ def _level(value: object, info: ValidationInfo) -> float:
             f"{value} is a percentage, but this metric is not a share. Give a number in its own "
             f"units, or state a change such as `{change}: 10%`."
         )
-    return float(parse_number(value))
+    return float(parse_amount(value, _unit(info)))
 
 
 def _movement(value: object, info: ValidationInfo) -> object:
@@ -67,7 +94,8 @@ def _movement(value: object, info: ValidationInfo) -> object:
     text = tidy(value).lower()
     parts = re.fullmatch(rf"(.*?) ?(?:({_POINTS})|({_PERCENT}) ?(\(?rel(?:ative)?\)?)?)?", text)
     assert parts  # Every group is optional.
-    number, points, percent, relative = parse_number(parts[1]), parts[2], parts[3], parts[4]
+    points, percent, relative = parts[2], parts[3], parts[4]
+    number = parse_number(parts[1]) if points or percent else parse_amount(parts[1], _unit(info))
     if number < 0:
         raise ValueError(
             f"{text} is negative. Give the size alone, as rise or fall says which way."

@@ -9,9 +9,12 @@ from impact_review.errors import ImpactReviewError
 from impact_review.ledger.store import Ledger
 from impact_review.review.clock import rehearsed_id
 from impact_review.review.metric import Metric
+from impact_review.review.plan import Plan
 from impact_review.review.reports.summarising import summarise
 from impact_review.review.state import Review
 from impact_review.review.wording.status import in_a_sentence
+from impact_review.review_files.document import read_document
+from impact_review.review_files.load import ReviewLoader
 from impact_review.review_files.writing import as_yaml, metric_keys, own_metrics, written
 
 _OPENING = """\
@@ -35,26 +38,53 @@ _NOT_CARRIED = {
 
 
 def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
-    """Its id, and the text of its review file."""
+    """Its id, and the text of its review file. Each goal's target is left to be written."""
+    keys, plan, observed = _carried(ledger, review), review.plan, _observed(review)
+    keys["metrics"] = [_metric(each, observed.get(each.name)) for each in own_metrics(plan)]
+    return keys["id"], (_OPENING if plan.has_goal else _OPENING_WITH_NO_GOAL) + as_yaml(keys)
+
+
+def follow_up_plan(ledger: Ledger, review: Review, loader: ReviewLoader, flag: str = "") -> Plan:
+    """For a form to start from. It keeps the targets, and an experiment, which takes a new flag."""
+    keys, plan = _carried(ledger, review), review.plan
+    keys |= {"reviewers": list(review.reviewers), "escalate_to": review.escalate_to}
+    keys["metrics"] = [_without_its_from(each) for each in own_metrics(plan)]
+    if plan.experiment:
+        keys["experiment"] = plan.experiment.model_dump(mode="json", exclude_defaults=True)
+    if plan.experiment and flag:
+        keys["experiment"]["flag"] = ":flag"
+        keys["params"] = plan.params | {"flag": flag}
+    document = read_document(as_yaml({key: it for key, it in keys.items() if it is not None}))
+    if (loaded := loader.expand(document, loader.library.folder)) is None:
+        causes = " ".join(each.text for each in document.problems)
+        raise ImpactReviewError(f"The earlier plan no longer loads. Ask an analyst. {causes}")
+    return loaded.plan
+
+
+def _without_its_from(metric: Metric) -> dict[str, Any]:
+    """What was assumed before the last launch no longer holds."""
+    keys = metric_keys(metric)
+    keys.get("expect", {}).pop("from", None)
+    return keys
+
+
+def _carried(ledger: Ledger, review: Review) -> dict[str, Any]:
     if review.debrief:
         raise ImpactReviewError(
             f"{review.id} is a debrief, with no metrics. Write another debrief."
         )
     if review.ending is None:
         raise ImpactReviewError(f"{review.id} is still open. Decide it first.")
-    plan, observed, review_id = review.plan, _observed(review), _unused_id(ledger, review)
-    next_step = review.decision and review.decision.next
+    plan, next_step = review.plan, review.decision and review.decision.next
     earlier = in_a_sentence(summarise(review, review.ending.at), whole=True)
-    draft = {
-        "id": review_id,
+    return {
+        "id": _unused_id(ledger, review),
         "follows": review.id,
         **plan.model_dump(mode="json", exclude=_NOT_CARRIED, exclude_defaults=True),
         "hypothesis": LiteralScalarString(f"{next_step or plan.hypothesis}\n\n{earlier}\n"),
         "owner": review.owner,
         **({} if plan.default_guardrails else {"default_guardrails": False}),
-        "metrics": [_metric(each, observed.get(each.name)) for each in own_metrics(plan)],
     }
-    return review_id, (_OPENING if plan.has_goal else _OPENING_WITH_NO_GOAL) + as_yaml(draft)
 
 
 def _observed(review: Review) -> dict[str, float | None]:

@@ -19,6 +19,7 @@ from impact_review.review.summary import Summary
 from impact_review.review.wording.effects import GOAL_EFFECTS, IMPROVEMENTS
 from impact_review.review.wording.figures import describe_target
 from impact_review.review.wording.gist import Gist
+from impact_review.review.wording.phrases import WHAT_COUNTS, state
 from impact_review.review.wording.status import supersession
 from impact_review.review.wording.verdicts import (
     VERDICTS,
@@ -36,7 +37,7 @@ _OUTCOMES = {
     "keep": "Kept",
     "iterate": "To iterate on",
     "reconsider": "Reconsidered",
-    "cancelled": "Cancelled",
+    "superseded": "Superseded",
     "awaiting_decision": "Waiting on a decision",
     "measuring": "Still measuring",
     "pinned": "Not launched",
@@ -46,7 +47,7 @@ _CSV_COLUMNS = (
     *("unit", "without_launch", "expected", "observed", "change", "low", "high", "by_chance"),
     *("verdict", "guardrails", "status", "decision", "reason", "decided_by", "remarks"),
     *("effect", "effect_change", "effect_low", "effect_high"),
-    *("per_month", "per_month_low", "per_month_high", "reservations"),
+    *("per_month", "per_month_low", "per_month_high", "reservations", "outcome", "in_rates"),
 )
 
 
@@ -72,30 +73,30 @@ class Launch:
 
     @property
     def launched_on(self) -> date | None:
-        """A planned date is no evidence of a launch that was called off."""
-        review = self.review
-        if review.last(events.Cancelled) and not (review.confirmed_launch or review.briefs):
-            return None
-        has_launched = review.launch and review.launch <= review.review_time(datetime.now(UTC))
-        return review.dated if has_launched else None
+        return self.review.dated if self.summary["launched"] else None
 
     @property
     def state(self) -> str:
-        decision = self.review.decision
-        return decision.decision if decision else str(self.summary["status"])
+        return state(self.summary)[0]
 
     @property
     def outcome(self) -> str:
-        return _OUTCOMES[self.state]
+        name, words = state(self.summary)
+        return _OUTCOMES.get(name, words)
+
+    @property
+    def is_counted(self) -> bool:
+        return self.review.counts_in_rates and self.has_goal
 
     @property
     def lines(self) -> list[tuple[str, str]]:
         review, ending = self.review, self.review.ending
         when, alerts = self.launched_on, review.alerts
         decided = ending and on_date(ending.at, review.plan.zone)
+        unlaunched = "Never launched" if ending else "Not launched"
         found = {
             "Effect": self.gist.text if self.gist else "",
-            "Launched": f"{long_date(when) if when else 'Not launched'}. Owner: {review.owner}",
+            "Launched": f"{long_date(when) if when else unlaunched}. Owner: {review.owner}",
             "Hypothesis": review.pin.plan.plan.hypothesis,
             "Expected": self._expected,
             **self._result,
@@ -144,13 +145,16 @@ class Launch:
         if rollback := review.last(events.RolledBack):
             when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
             said.append(f'Rolled back {when}: "{rollback.reason}"')
-        if review.decision and not review.decision_asked:
+        if review.decision and self.launched_on and not review.decision_asked:
             said.append("Pulled before its last checkpoint.")
         if (briefed := review.current_brief) and briefed.brief.pinned == "after_launch":
             said.append("The expectation was written down after the launch.")
         if review.last(events.Amended):
             said += self._amendments
-        return " ".join(filter(None, (*said, supersession(self.summary))))
+        said.append(supersession(self.summary))
+        if review.ending and self.has_goal and not self.is_counted:
+            said.append("It is in no rate.")
+        return " ".join(filter(None, said))
 
     @property
     def _amendments(self) -> list[str]:
@@ -180,6 +184,8 @@ class Launch:
             "reason": ending and ending.reason,
             "decided_by": ending and ending.by,
             "remarks": self._remarks,
+            "outcome": self.outcome,
+            "in_rates": "yes" if self.is_counted else "no",
         }
         if self.has_goal:
             primary = review.pin.plan.plan.primary
@@ -215,10 +221,8 @@ class Report:
     launches: list[Launch]
 
     how_to_read = (
-        "Each primary goal is judged as first pinned, on its latest brief. Reviews that never "
-        "launched, are still measuring or have no goal are not counted. Changes are not added up, "
-        "and nor are the amounts a month: launches can share a metric, people or days, so a sum "
-        "could count one gain twice."
+        f"{WHAT_COUNTS} Changes are not added up, and nor are the amounts a month: launches can "
+        "share a metric, people or days, so a sum could count one gain twice."
     )
 
     @property
@@ -230,13 +234,13 @@ class Report:
     @property
     def outcomes(self) -> str:
         found = Counter(each.outcome for each in self.launches)
-        parts = [f"{found[name]} {name.lower()}" for name in _OUTCOMES.values() if found[name]]
-        return f"{counted(len(self.launches), 'review')}: {listed(parts, most=len(_OUTCOMES))}."
+        names = dict.fromkeys((*_OUTCOMES.values(), *found))
+        parts = [f"{found[name]} {name.lower()}" for name in names if found[name]]
+        return f"{counted(len(self.launches), 'review')}: {listed(parts, most=len(names))}."
 
     @cached_property
     def _counted(self) -> list[Launch]:
-        launched = (each for each in self.launches if each.launched_on and each.has_goal)
-        return [each for each in launched if each.state != "measuring"]
+        return [each for each in self.launches if each.is_counted]
 
     @property
     def effects(self) -> list[tuple[str, str, int]]:

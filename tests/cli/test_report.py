@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import UTC, datetime
 
 import pytest
 from markdown_it import MarkdownIt
@@ -13,6 +14,7 @@ from tests.support.history import pinned, played
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, a_plan
 
 MARKUP = "=HYPERLINK(1) <em id=planted> [a](https://example.com) **b** | `c`"
+BEFORE = datetime(2026, 3, 1, tzinfo=UTC)
 QUARTER = ("--from", "2026-01-01", "--to", "2026-03-31")
 
 
@@ -24,7 +26,7 @@ def ledger():
         decided(asked(260, id="kept", title="Kept launch", tags=["growth"])),
         pulled(id="pulled", title="Pulled launch"),
         asked(id="waits", title="Undecided launch", owner=OUTSIDER, escalate_to=None),
-        played(pinned(a_plan(id="dropped")), events.Cancelled(by=OWNER, reason="No time.")),
+        played(pinned(a_plan(id="dropped")), events.Cancelled(by=OWNER, reason="No time."), BEFORE),
         pinned(a_plan(id="later", launch="2026-04-01", tags=["growth"])),
     )
     yield ledger
@@ -68,7 +70,7 @@ def test_each_form_tells_the_same_story():
         page,
         *(run("report", "--format", it, *QUARTER).out for it in ("markdown", "html")),
     ):
-        assert "4 reviews: 1 kept, 1 reconsidered, 1 cancelled and 1 waiting on a decision." in text
+        assert "4 reviews: 1 kept, 1 reconsidered, 1 waiting on a decision and 1 never" in text
         assert "Pulled before its last checkpoint." in text
         assert "Changes are not added up" in text
         # The review that was cancelled never launched.

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 from base64 import b64encode
+from functools import partial
 from hashlib import sha1
 
 import pytest
@@ -11,6 +12,8 @@ from playwright.async_api import async_playwright, expect
 
 from impact_review.temporal.process import free_port
 from tests.engines.programs import FOLDER, from_conda_forge, listens, running
+from tests.frontends.board.keyboard import AtTheKeyboard
+from tests.frontends.corrections import CORRECTIONS
 from tests.support.board import asked, decided, pulled, served, store
 from tests.support.library import answers_for, write_library
 from tests.support.plans import OUTSIDER, OWNER
@@ -90,8 +93,8 @@ async def test_only_the_person_whom_the_proxy_signed_in_can_decide(team, board, 
         await team.start()
         before = (await team.until_asked()).events
         outsider = await signed_in(OUTSIDER, claims)
-        await decide(outsider, team.id)
-        await expect(outsider.get_by_role("alert")).to_contain_text(f"{OUTSIDER} may not decide")
+        await outsider.goto(f"/reviews/{team.id}/decide")
+        await expect(outsider.get_by_role("main")).to_contain_text(f"{OUTSIDER} may not decide")
         path, auth = f"/reviews/{team.id}/decide", (OWNER, PASSWORD)
         skipping = await asyncio.to_thread(board[1].post, path, headers=claims, auth=auth)
         assert (skipping.status_code, team.review.events) == (401, before)
@@ -99,6 +102,16 @@ async def test_only_the_person_whom_the_proxy_signed_in_can_decide(team, board, 
         await decide(owner, team.id)
         await expect(owner.get_by_role("status")).to_contain_text("keep", timeout=30_000)
     assert (team.review.decision.by, team.review.decision.via) == (OWNER, "board")
+
+
+@pytest.mark.parametrize("correct", CORRECTIONS)
+async def test_a_mistake_is_put_right_by_keyboard_on_a_phone(team, signed_in, axe, correct):
+    async def look(page):
+        await page.evaluate(axe)
+        assert [each["id"] for each in (await page.evaluate("axe.run()"))["violations"]] == []
+
+    async with team.working():
+        await correct(team, partial(AtTheKeyboard, team, signed_in, look))
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (1280, "dark")])

@@ -1,18 +1,23 @@
 """The board and Slack offer nothing that the rules would refuse."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime
+from functools import cache
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from impact_review import Settings
 from impact_review.delivery.announcement import Announcement
 from impact_review.delivery.slack.messages import SlackMessage
 from impact_review.ledger.store import Ledger
 from impact_review.review import debrief, events
-from impact_review.review.rules.commands import FORMS
+from impact_review.review.requests.forms import MistakesError
+from impact_review.review.rules.forms import FORMS, form_on
 from impact_review.review.rules.judge import judge, with_admins
-from impact_review.review.rules.menus import on_its_page, under_a_message
+from impact_review.review.rules.menus import Menu, under_a_message
+from impact_review.review.seal import SealedPlan
 from impact_review.review.state import Review
 from impact_review.templates.engine import Templates
 from tests.frontends.board.conftest import HEADER, TOKEN
@@ -23,12 +28,9 @@ from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, a_plan
 ADMIN = "admin@example.com"
 NPS = {"name": "nps", "kind": "level", "manual": True}
 VALID = {
-    "at": "2026-03-05",
-    "metric": "nps",
+    "at": "2026-03-09",
     "value": "41",
-    "before": "true",
     "text": "Promising.",
-    "decision": "keep",
     "reason": "Because.",
     "days": "3",
     "day": "90",
@@ -54,13 +56,13 @@ def rollback(number):
 def in_slack(review, shown):
     message = SlackMessage(Templates(None), Announcement(review, shown), {}).message({})
     offered = (each["elements"] for each in message.blocks if each["type"] == "actions")
-    return {button["action_id"] for row in offered for button in row}
+    return {button["action_id"] for row in offered for button in row} - {"more"}
 
 
 def on_the_board(review):
-    settings = Settings(board_actions=True, board_token=TOKEN, board_user_header=HEADER)
-    store(Ledger(settings.ledger_url), review)
-    with served(settings) as board:
+    acting = Settings(board_actions=True, board_token=TOKEN, board_user_header=HEADER)
+    store(Ledger(acting.ledger_url), review)
+    with served(acting) as board:
         page = board.get(f"/reviews/{review.id}", auth=("anyone", TOKEN), headers={HEADER: OWNER})
     return set(re.findall(r'href="[^"]*?(\w+)"', page.raise_for_status().text)) & set(FORMS)
 
@@ -86,37 +88,6 @@ def test_a_brief_that_is_replaced_keeps_only_the_button_that_is_not_about_it():
     assert latest == {"keep", "iterate", "reconsider", "snooze", "extend", "reassign", "enter"}
 
 
-def stages(**plan):
-    """Before the launch, before any brief, after the first, and after the last."""
-    yield pinned(a_plan(launch=None, **plan))
-    yield (review := pinned(a_plan(**plan)))
-    for occasion in review.unread:
-        yield (review := played(review, briefing(review, occasion, rows()), at=occasion.due))
-
-
-def turns(review):
-    """The review, and each thing that could happen to it next."""
-    yield review
-    for commands in (
-        [snooze()],
-        [snooze(), snooze()],
-        [rollback(3)],
-        [events.Extended(by=OWNER, day=45, reason="Too soon.")],
-        [events.RereadAsked(by=OWNER, reason="Backfilled.")],
-        [events.Launched(by=OWNER, when=day(3), reason="Wrong day.")],
-        [events.Reassigned(by=OWNER, to=OUTSIDER, reason="Moved teams.")],
-        [events.Decided(by=OWNER, decision="reconsider", reason="No.")],
-        [events.Cancelled(by=OWNER, reason="Dropped.")],
-    ):
-        changed = review
-        for each in commands:
-            changed = played(changed, each)
-        if not changed.all(events.Refused):
-            yield changed
-            if review.briefs and changed.unread and not (changed.ending or changed.debrief):
-                yield briefed(changed, rows())
-
-
 def debriefs():
     closed = decided(asked())
     parts = dict.fromkeys(("surprise", "assumption", "change", "signal"), "Ask sooner.")
@@ -134,28 +105,84 @@ def debriefs():
     return [review, after(review, came_back)]
 
 
-def offers(review):
-    """Each form, who is offered it, and the sequence number of what they have read."""
-    for person in (OWNER, REVIEWER, HEAD, OUTSIDER, ADMIN):
-        for action in on_its_page(review, person, [ADMIN]):
-            yield action, person, (review.current_brief or review.pin).sequence
-    for shown in (review.pin, *review.briefs):
-        for action in under_a_message(review, shown):
-            yield action, review.owner, shown.sequence
+HAPPENINGS = {
+    "launch": lambda: events.Launched(by=OWNER, when=day(1)),
+    "move": lambda: events.Launched(by=OWNER, when=day(3), reason="Wrong day."),
+    "undo": lambda: events.LaunchUndone(by=OUTSIDER, reason="Not yet."),
+    "snooze": snooze,
+    "rollback": lambda: rollback(4),
+    "extend": lambda: events.Extended(by=OWNER, day=45, reason="Too soon."),
+    "reread": lambda: events.RereadAsked(by=OWNER, reason="Backfilled."),
+    "reassign": lambda: events.Reassigned(by=OWNER, to=OUTSIDER, reason="Moved teams."),
+    "note": lambda: events.Noted(by=OUTSIDER, text="Seen."),
+    "iterate": lambda: events.Decided(by=HEAD, decision="iterate", reason="Again."),
+    "reconsider": lambda: events.Decided(by=HEAD, decision="reconsider", reason="No."),
+    "cancel": lambda: events.Cancelled(by=HEAD, reason="Dropped."),
+    "supersede": lambda: events.Superseded(by=HEAD, reason="Wrong."),
+}
+# Before and after the planned launch.
+NOWS = [datetime(2026, 3, 1, tzinfo=UTC), datetime(2026, 6, 1, tzinfo=UTC)]
 
 
-def test_every_form_that_is_offered_is_accepted_with_valid_answers():
-    tried, refused = set(), []
-    starts = [*stages(metrics=[INVITES]), *stages(metrics=[INVITES, NPS]), *debriefs()]
-    for review in (each for start in starts for each in turns(start)):
-        for action, person, shown in offers(review):
-            form = FORMS[action]
-            answers = {it.name: VALID[it.name] for it in form.questions if it.name in VALID}
-            command = form.command(answers, person, shown if form.about_a_brief else None)
-            command = command.model_copy(update={"at": review.events[-1].at + timedelta(hours=1)})
-            judged = judge(review, with_admins(command, review, [ADMIN]))
-            tried.add(action)
-            if isinstance(judged, events.Refused):
-                refused.append((action, [each.type for each in review.events], judged.why))
-    assert refused == []
-    assert tried == set(FORMS)
+@cache
+def starts():
+    """Before the launch, before any brief, after the first, and after the last."""
+    found = debriefs()
+    for metrics in ([INVITES], [INVITES, NPS]):
+        found += [pinned(a_plan(launch=None, metrics=metrics)), pinned(a_plan(metrics=metrics))]
+        for occasion in found[-1].unread:
+            review = found[-1]
+            found.append(played(review, briefing(review, occasion, rows()), at=occasion.due))
+    return found
+
+
+def is_accepted(review, action, person, now):
+    """Whether its rule records something, given answers with no mistake in them."""
+    form = form_on(review, action)
+    sender = {"by": person, "brief": (review.current_brief or review.pin).sequence}
+    if action == "amend":
+        plan = SealedPlan.of(review.plan.model_copy(update={"title": "Renamed"}))
+        command = events.Amended(plan=plan, reason="Clearer.", by=person)
+    else:
+        answers = {it.name: next(iter(it.options), VALID.get(it.name)) for it in form.questions}
+        try:
+            command = form.command({name: it for name, it in answers.items() if it}, **sender)
+        except MistakesError:
+            return False
+    judged = judge(review, with_admins(command.model_copy(update={"at": now}), review, [ADMIN]))
+    return judged is not None and not isinstance(judged, events.Refused)
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 9), st.lists(st.sampled_from(list(HAPPENINGS)), max_size=4))
+def test_what_is_offered_is_accepted_and_what_is_accepted_is_offered(start, happenings):
+    review = starts()[start]
+    for name in happenings:
+        review = played(review, HAPPENINGS[name]())
+    for now in (each for each in NOWS if each > review.events[-1].at):
+        for person in (OWNER, REVIEWER, OUTSIDER, ADMIN):
+            offered = Menu(review, now, [person], [ADMIN]).forms.keys() - {"next"}
+            accepted = {
+                it for it in FORMS.keys() - {"next"} if is_accepted(review, it, person, now)
+            }
+            assert offered <= accepted
+            # Before there is a brief to read, a note does the work of an early read.
+            unreached = {FORMS[it].signal for it in accepted} - {FORMS[it].signal for it in offered}
+            assert unreached <= (set() if review.current_brief else {"early-read"})
+        for shown in review.events:
+            buttons = under_a_message(review, shown).keys() - {"next"}
+            assert all(is_accepted(review, it, review.owner, now) for it in buttons), buttons
+
+
+def test_one_action_stands_out():
+    def wanted(review, person=OWNER, **more):
+        return Menu(review, NOWS[1], [person], **more).wanted
+
+    iterated, handed_over = decided(asked(), "iterate"), after(asked(), HAPPENINGS["reassign"]())
+    assert [wanted(each) for each in (pinned(a_plan(launch=None)), pinned(), asked())] == [
+        *("launch", None, "decide")
+    ]
+    assert (wanted(asked(), OUTSIDER), wanted(decided(asked()))) == (None, None)
+    assert (wanted(iterated), wanted(iterated, has_follow_up=True)) == ("next", None)
+    assert wanted(handed_over) == "take_back"
+    assert wanted(after(handed_over, HAPPENINGS["note"]())) is None

@@ -35,7 +35,7 @@ def records(product):
 
 
 def draft(records, answers):
-    return new_review.draft(records, {"title": "T", "hypothesis": "H"} | answers, OWNER, "")
+    return new_review.draft(records, {"title": "T", "hypothesis": "H"} | answers, OWNER)
 
 
 def previewed(records, answers):

@@ -176,7 +176,9 @@ async def test_every_recorded_button_opens_its_form(team, slack):
                 form = await asyncio.to_thread(slack.click, message, action, OWNER, in_thread=True)
                 assert form, (action, subject)
                 assert form["submit"]
-                assert subject["heading"] in json.dumps(form, ensure_ascii=False)
+                assert subject["heading"].partition(" · ")[2] in json.dumps(
+                    form, ensure_ascii=False
+                )
                 assert action != "enter" or '"value": "nps"' in json.dumps(form["blocks"])
                 pressed.add(action)
     assert pressed == {

@@ -53,6 +53,17 @@ def launch(
 
 
 @commands.command()
+def undo_launch(
+    review_id: ReviewId, reason: Reason, by: By = None, as_json: AsJson = False
+) -> None:
+    """Record that it has not launched after all. The review waits for its launch again.
+
+    Example: impact-review undo-launch onboarding-checklist --reason "That was another feature."
+    """
+    send(review_id, "undo-launch", as_json, reason=reason, by=by)
+
+
+@commands.command()
 def early_read(review_id: ReviewId, text: Words, by: By = None, as_json: AsJson = False) -> None:
     """Record what you make of an early brief.
 
@@ -205,14 +216,18 @@ def enter(
     metric: Annotated[str, typer.Argument(metavar="METRIC", help="One with `manual: true`.")],
     value: Annotated[str, typer.Argument(metavar="VALUE", help="Such as 38 or 12.5%.")],
     before: Annotated[bool, typer.Option("--before", help="It is from before the launch.")] = False,
+    day: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="Its checkpoint. Default: the latest to come due."),
+    ] = None,
     by: By = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a manual figure for the latest checkpoint. After its brief, that makes a revision.
+    """Record a manual figure. After its checkpoint's brief, that makes a revision.
 
     Example: impact-review enter onboarding-checklist nps 38
     """
-    send(review_id, "enter", as_json, metric=metric, value=value, before=before, by=by)
+    send(review_id, "enter", as_json, metric=metric, value=value, before=before, day=day, by=by)
 
 
 @commands.command()

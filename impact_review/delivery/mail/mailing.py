@@ -125,7 +125,7 @@ class Mailing(Destination):
         review, settings = self.review, self.context.settings
         asks = not review.ending and self.announcement.briefed in review.asking_briefs
         link = self.announcement.page_on(settings.board_url)
-        on_the_board = asks and link and settings.board_actions
+        on_the_board = asks and self.announcement.has_forms
         ask = f"Decision needed from {listed(review.deciders, 'or')}: keep, iterate or reconsider."
         return {
             "ask": ask if asks else "",

@@ -1,6 +1,6 @@
 """Slack's buttons, and a form drawn as a modal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -9,48 +9,50 @@ from impact_review.review import events
 from impact_review.review.requests.forms import Answers, Form, FormField, MistakesError
 from impact_review.review.rules.menus import under_a_message
 from impact_review.review.state import Review
-from impact_review.text.english import shortened
 from impact_review.text.fields import Model
 
-UNFOLD = "unfold"
+UNFOLD, MORE = "unfold", "more"
 
 _LONGEST_ANSWER = 3000
 _MOST_OPTIONS = 100
 _LONGEST_OPTION_VALUE = 150
 # A menu takes no typing, so a question with suggestions has both a menu and a line.
 _MENU, _NOT_LISTED = "_menu", "(none of these)"
-# A button carries 2,000 characters. With more names than this, the person types one.
-_MOST_MANUAL_METRICS = 8
 
 
 class ButtonValue(Model):
-    """Travels in a button and then in its form, so that opening one needs no look-up."""
+    """Travels in a button, and then in its form."""
 
-    review: str
-    brief: int
-    heading: str
+    # Empty in the form for a new review.
+    review: str = ""
+    # The sequence number of the brief that was shown or, before there is one, of the pin.
+    brief: int = 0
     channel: str = ""
     thread: str | None = None
-    manual: tuple[str, ...] = ()
+    # The fingerprint of the preview that the form shows.
+    shown: str = ""
+    # It tells one showing of the form from the next, which Slack gives the same id.
+    showing: str = ""
 
     @classmethod
-    def of(cls, review: Review, shown: events.Briefed | events.Pinned) -> Self:
-        label = shown.brief.label if isinstance(shown, events.Briefed) else "Pinned"
-        manual = tuple(each.name for each in review.plan.manual)
-        return cls(
-            review=review.id,
-            brief=shown.sequence,
-            heading=f"{label} · {shortened(review.plan.title, 150)}",
-            manual=manual if len(manual) <= _MOST_MANUAL_METRICS else (),
-        )
+    def of(cls, review: Review, shown: events.Event | None = None) -> Self:
+        read = shown if isinstance(shown, events.Briefed) else review.current_brief or review.pin
+        return cls(review=review.id, brief=read.sequence)
 
 
-def buttons(review: Review, shown: events.Briefed | events.Pinned) -> list[Block]:
+def buttons(review: Review, shown: events.Event) -> list[Block]:
     """None is highlighted, since that would recommend it."""
-    value = ButtonValue.of(review, shown).model_dump_json()
+    labels = {action: form.label for action, form in under_a_message(review, shown).items()}
+    if labels or isinstance(shown, events.Pinned | events.Decided | events.Cancelled):
+        labels[MORE] = "More…"
+    return buttons_for(labels, ButtonValue.of(review, shown))
+
+
+def buttons_for(labels: Mapping[str, str], value: ButtonValue) -> list[Block]:
+    carried = value.model_dump_json(exclude_defaults=True)
     return [
-        {"type": "button", "action_id": action, "text": plain(form.label, 75), "value": value}
-        for action, form in under_a_message(review, shown).items()
+        {"type": "button", "action_id": action, "text": plain(label, 75), "value": carried}
+        for action, label in labels.items()
     ]
 
 
@@ -96,21 +98,21 @@ def _with_its_menu(question: FormField) -> Iterator[FormField]:
     yield replace(question, label="Or type a name that is not listed", optional=True)
 
 
-def folded(form: Form) -> list[Block]:
+def drawn(form: Form, answers: Answers, opened: Collection[str]) -> list[Block]:
     """Each fold is a button, until it is opened."""
     blocks: list[Block] = []
-    for fold, questions in form.parts:
-        button = {"type": "button", "action_id": UNFOLD, "text": plain(fold, 75)}
-        closed = {"type": "actions", "block_id": fold, "elements": [button]}
-        blocks += [closed] if fold else inputs(questions)
+    for at, (fold, questions) in enumerate(form.parts):
+        # Slack cannot show a longer answer, which then stays as it is.
+        fitting = [it for it in questions if len(answers.get(it.name, "")) <= _LONGEST_ANSWER]
+        asked = [holding(each, answers) for each in inputs(fitting)]
+        if not fold:
+            blocks += asked
+        elif fold in opened:
+            blocks += [{"type": "header", "text": plain(fold, 150)}, *asked, {"type": "divider"}]
+        else:
+            button = {"type": "button", "action_id": UNFOLD, "text": plain(fold, 75), "value": fold}
+            blocks.append({"type": "actions", "block_id": f"fold-{at}", "elements": [button]})
     return blocks
-
-
-def unfolded(blocks: Sequence[Block], form: Form, fold: str) -> list[Block]:
-    heading = {"type": "header", "text": plain(fold, 150)}
-    questions = inputs([each for each in form.questions if each.fold == fold])
-    opened = [heading, *questions, {"type": "divider"}] if questions else []
-    return [it for each in blocks for it in (opened if each.get("block_id") == fold else [each])]
 
 
 def label_in(blocks: Sequence[Block], name: str) -> str:
@@ -130,14 +132,15 @@ def with_choices(answers: Answers) -> Answers:
     return merged
 
 
-def answers_in(view: Block) -> Answers:
+def answers_in(view: Block) -> dict[str, str]:
+    """Of every question that the modal shows, with the blank ones."""
+
     def answer(state: Block) -> str:
         chosen = state.get("selected_options") or [state.get("selected_option")]
         values = ", ".join(each["value"] for each in chosen if each)
         return str(state.get("value") or state.get("selected_user") or values)
 
-    given = {name: answer(block[name]) for name, block in view["state"]["values"].items()}
-    return {name: text for name, text in given.items() if text.strip()}
+    return {name: answer(block[name]) for name, block in view["state"]["values"].items()}
 
 
 def holding(block: Block, answers: Answers) -> Block:
@@ -151,6 +154,7 @@ def holding(block: Block, answers: Answers) -> Block:
     key, initial = {
         "static_select": ("initial_option", next(iter(chosen), None)),
         "multi_static_select": ("initial_options", chosen),
+        "users_select": ("initial_user", answer),
     }.get(element["type"], ("initial_value", answer))
     return block | {"element": element | ({key: initial} if initial else {})}
 
@@ -158,7 +162,8 @@ def holding(block: Block, answers: Answers) -> Block:
 def _element(question: FormField) -> Block:
     if question.kind == "person":
         return {"type": "users_select"}
-    if 0 < len(question.options) <= _MOST_OPTIONS:
+    fit = all(len(each) <= _LONGEST_OPTION_VALUE for each in question.options)
+    if fit and 0 < len(question.options) <= _MOST_OPTIONS:
         options = [{"text": plain(text, 75), "value": it} for it, text in question.options.items()]
         several = question.kind == "choices"
         return {"type": "multi_static_select" if several else "static_select", "options": options}

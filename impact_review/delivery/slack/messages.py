@@ -45,7 +45,7 @@ class SlackMessage:
         if self.page_url and name != "slack/notice.j2":
             layout.context(lambda: f"<{self.page_url}|The whole review>")
         self._add_buttons_or_ending(layout)
-        return layout.message(f"`impact-review brief {self.announcement.review.id}` has all of it.")
+        return layout.message(f"`/impact brief {self.announcement.review.id}` has more of it.")
 
     def _template(self) -> tuple[str, dict[str, Any]]:
         told, event = self.announcement, self.announcement.event
@@ -80,10 +80,9 @@ class SlackMessage:
 
     def _add_buttons_or_ending(self, layout: Layout) -> None:
         told, review = self.announcement, self.announcement.review
-        shown = told.event if isinstance(told.event, events.Pinned) else told.briefed
         if told.briefed and review.ending:
             layout.closing(for_slack(describe(review.ending, review) or ""))
-        elif shown and (offered := buttons(review, shown)):
+        elif offered := buttons(review, told.briefed or told.event):
             if told.briefed and not told.asks_for_a_decision:
                 layout.context(lambda: "No buttons? Open the thread.")
             layout.blocks.append({"type": "actions", "elements": offered})

@@ -136,7 +136,7 @@ class Posting(Destination):
     def _forms_of(self, event: Event, images: dict[str, Image]) -> Iterator[Message]:
         """Each plainer than the last, for when Slack rejects one."""
         slack, review, context = self._slack, self.review, self.context
-        told = Announcement.of(review, event, context.ledger.database)
+        told = Announcement.of(review, event, context.ledger.database, "slack")
         # Somebody who cannot be looked up is named without a ping.
         members = {
             person: bounded(partial(slack.member_id, person), _note) for person in told.addressed_to

@@ -1,14 +1,12 @@
 """The row of a metric whose figure a person types. With no rows there is no range."""
 
 from collections.abc import Sequence
-from shlex import quote
 
 from impact_review.evidence.findings.verdicts import moved, verdict
-from impact_review.review.brief import Caveat, Change, Entry, Figure, MetricResult, Verdict
+from impact_review.review.brief import Change, Entry, Figure, MetricResult, Verdict
 from impact_review.review.calendar import Occasion, Span
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
-from impact_review.text.english import listed, on_date
 
 
 def manual_result(
@@ -17,7 +15,8 @@ def manual_result(
     values, windows = {it.before: it.value for it in entries}, occasion.windows(plan, metric)
     before, observed, target = values.get(True), values.get(False), metric.target
     expected = target.expected(before) if target else None
-    good = target.good_direction(before) if target else None
+    # Without an earlier figure, a level to reach is taken to be above today's. The caveat says so.
+    good = (target.good_direction(before) or "up") if target else None
     change = None if before is None or observed is None else Change(estimate=observed - before)
     found: Verdict = "no_data"
     if observed is not None and expected is not None and good:
@@ -43,22 +42,6 @@ def manual_result(
         manual=True,
         entries=tuple(entries),
     )
-
-
-def manual_caveat(plan: Plan, result: MetricResult) -> Caveat:
-    """Who typed what, and how to add what is missing."""
-    typed = [
-        f"{each.by} entered the {'earlier figure' if each.before else 'figure'} "
-        f"{on_date(each.at, plan.zone)}"
-        for each in result.entries
-    ]
-    text = f"{listed(typed)}, so there is no range." if typed else "a person has to enter it."
-    command = f"impact-review enter {plan.id} {quote(result.name)} VALUE"
-    if result.observed.value is None:
-        text += f" To add the figure: {command}"
-    elif result.baseline.value is None:
-        text += f" To add the figure from before the launch: {command} --before"
-    return Caveat(code="manual", metric=result.name, text=f"{result.title}: {text}")
 
 
 def _figure(span: Span, value: float | None) -> Figure:

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -17,14 +18,15 @@ from impact_review.client.reviews import Reviews
 from impact_review.errors import ImpactReviewError
 from impact_review.frontends import new_review
 from impact_review.frontends.board.pages import Pages, root_from
-from impact_review.review import events
-from impact_review.review.requests.forms import Answers, Form, MistakesError
-from impact_review.review.rules.commands import FORMS, RULES
-from impact_review.review.rules.judge import judge, with_admins
-from impact_review.review.state import Review
+from impact_review.frontends.board.review_page import ReviewPage
+from impact_review.frontends.flows import Flow, Preview, Sender, Starting, flow_on
+from impact_review.review.requests.forms import Answers, Form, MistakesError, filled
+from impact_review.review.requests.outcome import Started
+from impact_review.review.rules.forms import FORMS
 from impact_review.temporal.connection import connect
 
 _LARGEST_FORM = 1_000_000
+_NOT_THEIR_FORM = "The board did not give you that form. Check these answers, and send them again."
 
 
 @dataclass(frozen=True)
@@ -52,25 +54,24 @@ class _Visit:
         return shown if genuine else None
 
     @property
-    def request_id(self) -> str:
-        """The same for a double click or a reload, and another for other answers."""
-        return f"board-{self.pages.guard.signature(repr(sorted(self.posted.items())))[:32]}"
+    def sender(self) -> Sender:
+        brief = (self.shown or "").partition(" ")[0]
+        # The same for a double click or a reload, and another for other answers.
+        request_id = f"board-{self.pages.guard.signature(repr(sorted(self.posted.items())))[:32]}"
+        return Sender(self.person, "board", request_id, int(brief) if brief else None)
+
+    @property
+    def confirms(self) -> str:
+        """The fingerprint of the preview, unless they asked for another look."""
+        return "" if "again" in self.posted else (self.shown or "").partition(" ")[2]
 
     def answers(self, form: Form) -> Answers:
-        given = {each.name: self._answer(each.name) for each in form.questions}
-        return {name: answer for name, answer in given.items() if answer.strip()}
+        if self.request.method != "POST":
+            return form.initial
+        return filled({each.name: self._answer(each.name) for each in form.questions})
 
-    async def page(self, form: Form, shown: str, status: int = 200, **values: Any) -> Response:
-        values = {"mistakes": {}, "page": None, "preview": (), "submit": "Record"} | values
-        values |= {"form": form, "answers": self.answers(form), "ticket": self.ticket(shown)}
-        return await asyncio.to_thread(self.pages.html, self.request, "form", status, **values)
-
-    async def notice(self, text: str) -> Response:
-        return await asyncio.to_thread(self.pages.html, self.request, "notice", 202, notice=text)
-
-    def done(self, review_id: str, request_id: str) -> Response:
-        page = f"{root_from(self.request)}reviews/{review_id}?done={request_id}"
-        return RedirectResponse(page, 303)
+    async def html(self, name: str, status: int, **values: Any) -> Response:
+        return await asyncio.to_thread(self.pages.html, self.request, name, status, **values)
 
     def _answer(self, name: str) -> str:
         return ", ".join(self.posted.get(name, ()))
@@ -93,66 +94,62 @@ class Actions:
         if action not in FORMS:
             raise HTTPException(404, "A review has no such form. Its page shows those it has.")
         page = await asyncio.to_thread(self.pages.page_of, request)
-        review = page.review
-        form = FORMS[action].offering("metric", {it.name: it.label for it in review.plan.manual})
-        # Before the first brief, the pin is what a person has read.
-        latest = str((review.current_brief or review.pin).sequence)
-        if request.method != "POST":
-            return await visit.page(form, latest, page=page)
-        try:
-            return await self._act(visit, form, review)
-        except MistakesError as error:
-            status, mistakes = 400, error.mistakes
-        except ImpactReviewError as error:
-            status = (
-                409 if RULES[form.signal].is_open_to(visit.person, review, page.admins) else 403
-            )
-            mistakes = {"": str(error)}
-        return await visit.page(form, latest, status, page=page, mistakes=mistakes)
-
-    async def _act(self, visit: _Visit, form: Form, review: Review) -> Response:
-        answers, request_id = visit.answers(form), visit.request_id
-        if any(each.request_id == request_id for each in review.all(events.Command)):
-            return visit.done(review.id, request_id)
-        brief = int(visit.shown or 0) if form.about_a_brief else None
-        actor: dict[str, Any] = {"by": visit.person, "brief": brief}
-        # The worker has the last word. Asking here first keeps a refusal out of the ledger.
-        admins = self.pages.records.settings.admins
-        command = with_admins(form.command(answers, **actor), review, admins)
-        if isinstance(judged := judge(review, command), events.Refused):
-            raise ImpactReviewError(judged.why)
-        async with self._reviews() as reviews:
-            outcome = await reviews.act(
-                review.id, form.signal, form.fixed | answers, request_id=request_id, **actor
-            )
-        if outcome.status == "refused":
-            raise ImpactReviewError(outcome.message)
-        if outcome.status == "queued":
-            return await visit.notice(outcome.message)
-        return visit.done(review.id, request_id)
+        flow = flow_on(self.pages.records, page.review, action, visit.sender)
+        refused = 409 if page.menu(visit.person).is_open_to_them(action) else 403
+        if request.method != "POST" and (why := flow.why_not()):
+            label = FORMS[action].label
+            return await visit.html("unavailable", refused, page=page, label=label, why=why)
+        return await self._step(visit, flow, page, refused)
 
     async def new_review(self, request: Request) -> Response:
-        visit, records = await self._visit(request), self.pages.records
-        form = await asyncio.to_thread(new_review.form, records.settings)
-        form = await asyncio.to_thread(self.suggestions.add_to, form)
-        if request.method != "POST":
-            return await visit.page(form, "", submit="Check it")
+        visit = await self._visit(request)
+        return await self._step(visit, Starting(self.pages.records, visit.sender), None, 400)
+
+    async def _step(
+        self, visit: _Visit, flow: Flow, page: ReviewPage | None, refused: int
+    ) -> Response:
+        """`refused` is the status for a request that the rules turn down."""
+        form = await asyncio.to_thread(lambda: self.suggestions.add_to(flow.form))
+        show = partial(self._show, visit, form, page)
+        if visit.request.method != "POST":
+            return await show(200)
+        if visit.shown is None:
+            return await show(403, {"": _NOT_THEIR_FORM})
         try:
-            draft = await asyncio.to_thread(
-                new_review.draft, records, visit.answers(form), visit.person, visit.shown or ""
-            )
-            if not draft.was_shown:
-                preview = await asyncio.to_thread(draft.preview, records)
-                return await visit.page(form, draft.fingerprint, preview=preview, submit="Pin it")
-            async with self._reviews() as reviews:
-                started = await draft.start(reviews)
+            result = await flow.submit(visit.answers(form), visit.confirms, self._reviews)
         except ImpactReviewError as error:
-            return await visit.page(
-                form, "", 400, mistakes=MistakesError.of(error), submit="Check it"
-            )
-        if started.status == "queued":
-            return await visit.notice(started.message)
-        return visit.done(started.id, "start")
+            status = 400 if isinstance(error, MistakesError) else refused
+            return await show(status, flow.mistakes_in(error))
+        if isinstance(result, Preview):
+            return await show(200, preview=result)
+        if result.status == "queued":
+            return await visit.html("notice", 202, notice=result.message)
+        done = "start" if isinstance(result, Started) else visit.sender.request_id
+        return RedirectResponse(f"{root_from(visit.request)}reviews/{result.id}?done={done}", 303)
+
+    async def _show(
+        self,
+        visit: _Visit,
+        form: Form,
+        page: ReviewPage | None,
+        status: int,
+        mistakes: dict[str, str] | None = None,
+        preview: Preview | None = None,
+    ) -> Response:
+        # Before the first brief, the pin is what a person has read.
+        brief = (page.review.current_brief or page.review.pin).sequence if page else ""
+        return await visit.html(
+            "form",
+            status,
+            form=form,
+            page=page,
+            answers=visit.answers(form),
+            mistakes=mistakes or {},
+            confirming=preview,
+            preview=preview.sections if preview else (),
+            submit=preview.confirm if preview else form.submit,
+            ticket=visit.ticket(f"{brief} {preview.fingerprint if preview else ''}"),
+        )
 
     async def _visit(self, request: Request) -> _Visit:
         if (person := self.pages.guard.person(request)) is None:
@@ -166,10 +163,9 @@ class Actions:
             if len(body := body + chunk) > _LARGEST_FORM:
                 raise HTTPException(413, "The form is over 1 MB. Go back and shorten it.")
         posted = parse_qs(body.decode(errors="replace")) if request.method == "POST" else {}
-        visit = _Visit(self.pages, request, person, posted)
-        if request.method == "POST" and visit.shown is None:
-            raise HTTPException(403, "The board did not give you this form. Open it again.")
-        return visit
+        # For a page that has to say why there is no form to put it back in.
+        request.state.typed = [it for name, its in posted.items() if name != "ticket" for it in its]
+        return _Visit(self.pages, request, person, posted)
 
     @asynccontextmanager
     async def _reviews(self) -> AsyncIterator[Reviews]:

@@ -28,7 +28,7 @@ HEADINGS = MENU | {
     **{key: f"Primary goal: {name.lower()}" for key, name in _OF_GOALS},
     "reservations": "Primary goal: improved, with a reservation",
     "timed": "Decided after being asked",
-    "compared": "Decided, with a change to compare",
+    "compared": "With a change to compare",
 }
 PAGE_SIZE = 25
 

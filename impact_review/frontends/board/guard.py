@@ -3,6 +3,7 @@
 import base64
 import hmac
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -56,10 +57,13 @@ class Guard:
     def person(self, request: Request) -> str | None:
         """Whom the proxy names. Two names mean that it passed on one which the visitor wrote."""
         names = request.headers.getlist(self.user_header) if self.user_header else []
-        try:
-            return parse_name(names[0]) if len(names) == 1 and "," not in names[0] else None
-        except ValueError:
+        if len(names) != 1 or "," in names[0]:
             return None
+        name = names[0]
+        # HTTP reads a header as Latin-1, while most proxies write UTF-8.
+        with suppress(UnicodeError):
+            name = name.encode("latin-1").decode()
+        return parse_name(name) or None
 
     def signature(self, *parts: str) -> str:
         assert self.token

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -16,6 +17,7 @@ from impact_review.frontends.board import front, phrases
 from impact_review.frontends.board.guard import Guard
 from impact_review.frontends.board.review_page import ReviewPage, chart_png
 from impact_review.ledger.totals import totals
+from impact_review.review.reports.summarising import summarise
 from impact_review.review_files.writing import review_file
 from impact_review.templates.engine import Templates
 from impact_review.text.parsing import parse_date, tidy
@@ -57,10 +59,11 @@ class Pages:
     def report(self, request: Request) -> Response:
         start, end = (_day(request, key) for key in ("from", "to"))
         tag, most = _given(request, "tag"), _MOST_IN_A_REPORT
+        today = datetime.now(ZoneInfo(self.records.settings.timezone)).date()
+        quarters = {"This quarter": _quarter(today), "Last quarter": _quarter(today, ago=1)}
         if not request.query_params:
-            end = datetime.now(ZoneInfo(self.records.settings.timezone)).date()
-            start = _start_of_last_quarter(end)
-        chosen: dict[str, Any] = {"start": start, "end": end, "tag": tag}
+            start, end = quarters["Last quarter"][0], today
+        chosen: dict[str, Any] = {"start": start, "end": end, "tag": tag, "quarters": quarters}
         try:
             report = self.records.report(start, end, tag, rehearsals=self.rehearsals, most=most)
         except LedgerError:
@@ -73,7 +76,10 @@ class Pages:
         return self.html(request, "report", report=report, **chosen)
 
     def review(self, request: Request) -> Response:
-        return self.html(request, "review", page=self.page_of(request))
+        page, given = self.page_of(request), dict(request.query_params)
+        if not page.is_news(given.get("done"), self.guard.person(request)):
+            given.pop("done", None)
+        return self.html(request, "review", page=page, given=given)
 
     def file(self, request: Request) -> Response:
         review = self.page_of(request).review
@@ -93,18 +99,19 @@ class Pages:
 
     def problem(self, request: Request, error: Exception) -> Response:
         known = error if isinstance(error, HTTPException) else HTTPException(503, str(error))
-        return self.html(request, "problem", known.status_code, problem=known)
+        typed = getattr(request.state, "typed", [])
+        return self.html(request, "problem", known.status_code, problem=known, typed=typed)
 
     def page_of(self, request: Request) -> ReviewPage:
         try:
-            review, summary = self.records.show(request.path_params["id"])
+            review = self.records.linked(request.path_params["id"])
         except LedgerError:
             raise
         except ImpactReviewError as error:
             raise HTTPException(404, str(error)) from None
-        return ReviewPage(
-            self.records.ledger, review, summary, self.rehearsals, self.records.settings.admins
-        )
+        summary, admins = summarise(review, datetime.now(UTC)), self.records.settings.admins
+        has_forms = self.guard.person(request) is not None
+        return ReviewPage(self.records.ledger, review, summary, self.rehearsals, admins, has_forms)
 
     def html(self, request: Request, name: str, status: int = 200, **values: Any) -> Response:
         shared = {
@@ -136,9 +143,11 @@ def _day(request: Request, key: str) -> date | None:
         raise HTTPException(400, f"`{key}`: {error}") from None
 
 
-def _start_of_last_quarter(today: date) -> date:
-    year, quarter = divmod(today.year * 4 + (today.month - 1) // 3 - 1, 4)
-    return date(year, 3 * quarter + 1, 1)
+def _quarter(today: date, ago: int = 0) -> tuple[date, date]:
+    """Its first and last days."""
+    first = today.replace(month=today.month - (today.month - 1) % 3, day=1)
+    first -= relativedelta(months=3 * ago)
+    return first, first + relativedelta(months=3, days=-1)
 
 
 def _download(name: str, kind: str, text: str) -> Response:

@@ -6,6 +6,7 @@ from impact_review.ledger.search import matching
 from impact_review.review.wording.effects import EFFECTS, GOAL_EFFECTS
 from impact_review.review.wording.figures import describe_target
 from impact_review.review.wording.phrases import (
+    WHAT_COUNTS,
     day,
     duration,
     expected,

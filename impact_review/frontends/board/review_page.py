@@ -1,7 +1,7 @@
 """Everything on one review's page."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from impact_review.charts.content import ChartContent
@@ -15,17 +15,20 @@ from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.review import events
 from impact_review.review.agenda.channels import SLACK
 from impact_review.review.agenda.outbox import Outbox
+from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.amendments import differences, target_of
 from impact_review.review.metric import Metric
 from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.timeline import story
 from impact_review.review.requests.outcome import outcome_of
-from impact_review.review.rules.menus import on_its_page
+from impact_review.review.rules.menus import Menu
 from impact_review.review.state import Review
 from impact_review.review.summary import Summary
 from impact_review.review.wording.verdicts import figures_so_far
 from impact_review.review.wording.view import BriefView, Section
 from impact_review.text.english import counted, listed
+
+_NEWS_LASTS = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,19 @@ class ReviewPage:
     summary: Summary
     rehearsals: bool
     admins: tuple[str, ...]
+    has_forms: bool = False
 
     @cached_property
     def briefs(self) -> list[ShownBrief]:
-        """The one to act on, then the others, newest first."""
-        current = self.review.current_brief
+        """The one to act on, then the others, newest first. None, once a launch is undone."""
+        if (current := self.review.current_brief) is None:
+            return []
         ordered = sorted(self.review.briefs, key=lambda each: (each is not current, -each.sequence))
-        return [
-            ShownBrief(each.sequence, BriefView(as_shown(self.review, each)), self._alt_texts(each))
-            for each in ordered
-        ]
+        return [self._shown(each) for each in ordered]
+
+    def _shown(self, briefed: events.Briefed) -> ShownBrief:
+        view = BriefView(as_shown(self.review, briefed, has_forms=self.has_forms))
+        return ShownBrief(briefed.sequence, view, self._alt_texts(briefed))
 
     @property
     def needs_its_effect(self) -> bool:
@@ -71,14 +77,35 @@ class ReviewPage:
 
     def actions(self, person: str) -> dict[str, str]:
         """The label of each form that this person could use now."""
-        forms = on_its_page(self.review, person, self.admins)
-        return {action: form.label for action, form in forms.items()}
+        return {action: form.label for action, form in self.menu(person).forms.items()}
+
+    def menu(self, person: str) -> Menu:
+        has_follow_up = any(not each["cancelled"] for each in self._follow_ups)
+        return Menu(self.review, datetime.now(UTC), [person], self.admins, has_follow_up)
+
+    @property
+    def snoozed_until(self) -> datetime | None:
+        return Reminders(self.review).snoozed_until(self.review.review_time(datetime.now(UTC)))
+
+    def is_news(self, request_id: str | None, person: str | None) -> bool:
+        """A link that was saved or passed on must not announce what its form once did."""
+        latest = self._latest_request
+        is_that_one = request_id == ("start" if latest is self.review.pin else latest.request_id)
+        return is_that_one and latest.by == person and datetime.now(UTC) < latest.at + _NEWS_LASTS
 
     def news_of(self, request_id: str) -> str:
         """For the person who has just sent a form."""
-        sent = (each for each in self.review.events if each.request_id == request_id)
-        event = self.review.pin if request_id == "start" else next(sent, None)
-        return outcome_of(event, self.review).message
+        return outcome_of(self._latest_request, self.review).message
+
+    @property
+    def _latest_request(self) -> events.Command | events.Pinned:
+        by_people = (it for it in self.review.all(events.Command)[::-1] if it.via != "query")
+        return next(by_people, self.review.pin)
+
+    @cached_property
+    def _follow_ups(self) -> list[Summary]:
+        rehearsals = self.rehearsals or self.review.rehearsal
+        return follow_ups(self.ledger.database, self.review.id, rehearsals=rehearsals)
 
     def target(self, metric: Metric) -> str:
         """With whom it is about, where that is not everyone."""
@@ -109,11 +136,10 @@ class ReviewPage:
         review, database = self.review, self.ledger.database
         parent = review.debrief.about if review.debrief else review.plan.follows
         debriefs = [each.debrief_id for each in review.all(events.Debriefed) if each.debrief_id]
-        later = follow_ups(database, review.id, rehearsals=self.rehearsals or review.rehearsal)
         related = {each.id: None for briefed in review.briefs for each in briefed.brief.related}
         return {
             "Before this review": by_ids(database, [parent] if parent else []),
-            "After this review": later + by_ids(database, debriefs),
+            "After this review": self._follow_ups + by_ids(database, debriefs),
             "Related": by_ids(database, [each for each in related if each != parent]),
         }
 

@@ -22,6 +22,7 @@ class Listed(BaseModel):
     id: str
     title: Text
     status: str
+    launched: bool
     date: str
     owner: str
     tags: list[str]
@@ -56,16 +57,19 @@ class Shown(BaseModel):
     review: Listed
     # Under the report's labels, such as "Effect", "Expected" and "What happened".
     outcome: dict[str, Text]
+    # Whether the totals and the report count it.
+    in_rates: bool
     # Each metric's target, by its name in the library if it has one.
     targets: dict[str, Text]
     latest_notes: list[Note]
 
     @classmethod
     def of(cls, review: Review, summary: Summary) -> "Shown":
-        notes = review.all(events.Noted)[-MOST_ITEMS:]
+        launch, notes = Launch(review), review.all(events.Noted)[-MOST_ITEMS:]
         return cls(
             review=Listed.of(summary),
-            outcome=dict(Launch(review).lines),
+            outcome=dict(launch.lines),
+            in_rates=launch.is_counted,
             targets={it.use or it.name: target_of(review, it) for it in review.plan.metrics},
             latest_notes=[Note(by=each.by, text=each.text) for each in notes],
         )

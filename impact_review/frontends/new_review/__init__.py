@@ -1,4 +1,4 @@
-"""The form that starts a review. Sent once, it shows a preview; sent again unchanged, it pins."""
+"""The form that starts a review: its questions, and the plan and the preview that answers give."""
 
 from impact_review.frontends.new_review.drafting import draft
 from impact_review.frontends.new_review.names import Suggestions

@@ -2,25 +2,27 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from pydantic import TypeAdapter, ValidationError
+
 from impact_review.client.records import Records
-from impact_review.client.reviews import Reviews
 from impact_review.frontends.new_review.audience import Flag, Segments
 from impact_review.frontends.new_review.goals import Goal, Keys, Mistake
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.preview import preview
-from impact_review.frontends.new_review.questions import form_of
+from impact_review.frontends.new_review.questions import BEHIND_A_FLAG, SOME_SEGMENTS, form_of
 from impact_review.measurement.check import first_day_to_decide
-from impact_review.review.plan import Plan
+from impact_review.review.plan import DayNumber, Plan
 from impact_review.review.requests.forms import Answers, MistakesError
-from impact_review.review.requests.outcome import Started
-from impact_review.review.seal import SealedPlan
 from impact_review.review.wording.view import Section
 from impact_review.review_files.document import Document, Location, Problem
 from impact_review.review_files.load import id_from_name
+from impact_review.text.fields import cause_in
 
+_DAY = TypeAdapter[int](DayNumber)
 _QUESTIONS: dict[Location, str] = {
     **{(name,): name for name in ("title", "hypothesis", "launch", "tags")},
     ("metrics", 0, "expect"): "amount",
@@ -48,42 +50,54 @@ _BECOMES_A_MEAN = (
 class Draft:
     plan: Plan
     launches_now: bool
-    # It changes with the answers, and with what the library makes of them.
-    fingerprint: str
-    was_shown: bool
     # Those that its flag has had so far.
     variants: list[str]
+    # The sentences that offer the other designs which its form could give it.
+    other_designs: list[str]
 
     def preview(self, records: Records) -> list[Section]:
-        return preview(records, self.plan, self.variants, self.launches_now)
-
-    async def start(self, reviews: Reviews) -> Started:
-        launch = "now" if self.launches_now else None
-        return await reviews.start(self.plan, launch=launch, by=self.plan.owner)
+        return preview(records, self.plan, self.variants, self.launches_now, self.other_designs)
 
 
-def draft(
-    records: Records, answers: Answers, owner: str, shown: str, channel: str | None = None
-) -> Draft:
-    """`shown` is the fingerprint of the draft that the person last saw. Raises MistakesError."""
-    settings, offer = records.settings, Offer(records.settings)
+def draft(records: Records, answers: Answers, owner: str, channel: str | None = None) -> Draft:
+    """Raises MistakesError."""
+    offer = Offer(records.settings)
     form_of(offer).require_answers(answers)
     goal, segments, flag = Goal(offer, answers), Segments(offer, answers), Flag(offer, answers)
     if mistakes := dict([*goal.mistakes(), *segments.mistakes(), *flag.mistakes()]):
         raise MistakesError(mistakes)
-    now = answers.get("launch", "").strip().lower() == "now"
+    now = launches_now(answers)
     keys: Keys = {name: answers.get(name) for name in ("title", "hypothesis", "launch", "tags")}
     keys |= {"id": "draft", "owner": owner, "channel": channel, **({"launch": None} if now else {})}
     keys |= flag.keys() | {"metrics": segments.applied_to(goal.metrics())}
     plan = _loaded({key: it for key, it in keys.items() if it}, goal)
-    *early, last = plan.checkpoints
-    last = max(last, first_day_to_decide(settings.fill_in(plan)))
-    digest = hashlib.sha256(repr(sorted(answers.items())).encode()).hexdigest()[:16]
-    same = re.fullmatch(rf"{digest}/(.+)/\w+", shown)
-    review_id = _id_for(records, plan, same[1] if same else "")
-    plan = plan.model_copy(update={"id": review_id, "checkpoints": (*early, last)})
-    fingerprint = f"{digest}/{review_id}/{SealedPlan.of(settings.fill_in(plan)).seal}"
-    return Draft(plan, now, fingerprint, fingerprint == shown, flag.variants)
+    usual = max(plan.checkpoints[-1], first_day_to_decide(records.settings.fill_in(plan)))
+    checkpoints = ending_on(answers.get("last_day", usual), plan)
+    plan = plan.model_copy(update={"id": _id_for(records, plan), "checkpoints": checkpoints})
+    return Draft(plan, now, flag.variants, list(_other_designs(offer, plan)))
+
+
+def launches_now(answers: Answers) -> bool:
+    return answers.get("launch", "").strip().lower() == "now"
+
+
+def ending_on(last_day: object, plan: Plan) -> tuple[int, ...]:
+    """The plan's checkpoints, with this in place of the last."""
+    try:
+        last = _DAY.validate_python(last_day)
+    except ValidationError as invalid:
+        raise MistakesError({"last_day": cause_in(invalid.errors()[0])}) from None
+    return (*(day for day in plan.checkpoints[:-1] if day < last), last)
+
+
+def _other_designs(offer: Offer, plan: Plan) -> Iterator[str]:
+    metric = plan.primary
+    if metric.measure is None or metric.design != "before_after" or plan.experiment:
+        return
+    if offer.has_variants(metric.measure):
+        yield f'A randomized test sees the most. If you can run one, fill in "{BEHIND_A_FLAG}".'
+    if offer.dimensions_of(metric.measure):
+        yield f'It can help to launch to some people first. If you can, fill in "{SOME_SEGMENTS}".'
 
 
 def _loaded(keys: Keys, goal: Goal) -> Plan:
@@ -124,13 +138,7 @@ def _on_the_form(problem: Problem) -> Mistake:
     return "", problem.text
 
 
-def _id_for(records: Records, plan: Plan, previewed: str) -> str:
-    # A second click on the same preview must not find its id taken, and pin a twin.
-    if previewed:
-        taken = records.ledger.find(previewed)
-        own = {"title", "hypothesis", "owner"}
-        if not taken or taken.plan.model_dump(include=own) == plan.model_dump(include=own):
-            return previewed
+def _id_for(records: Records, plan: Plan) -> str:
     words = re.findall("[a-z0-9]+", id_from_name(plan.title.casefold()))
     stem = "-".join(words)[:60].strip("-")
     if not stem or any(each.isalnum() and not each.isascii() for each in plan.title):

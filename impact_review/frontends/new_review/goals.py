@@ -10,7 +10,7 @@ from impact_review.frontends.new_review.names import events_in
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import DIRECTIONS, HARM, NO_METRIC, USE
 from impact_review.queries.measures.writer import parameter_named_by
-from impact_review.review.requests.forms import Answers, MistakesError
+from impact_review.review.requests.forms import Answers, MistakesError, chosen_in
 from impact_review.text.english import listed, shortened
 
 Keys = dict[str, Any]
@@ -81,7 +81,7 @@ class Goal:
 
     @property
     def _followed(self) -> list[str]:
-        names = [each.strip() for each in self.answers.get("others", "").split(",")]
+        names = chosen_in(self.answers.get("others", ""), self.offer.metrics)
         if self.asks_about_harm:
             # To ask about harm is to choose the team's own guardrails.
             names += self.offer.settings.default_guardrails

@@ -1,15 +1,18 @@
 """What a person reads before they pin a draft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
 
-from impact_review.client.checking import check
 from impact_review.client.records import Records
 from impact_review.errors import ImpactReviewError
+from impact_review.frontends.new_review.outlook import Outlooks
+from impact_review.measurement.check import check_plan, first_day_to_decide, related_decisions
+from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
-from impact_review.review.calendar import planned_launch
+from impact_review.review.calendar import days_over, planned_launch
+from impact_review.review.methods import CURRENT_METHOD
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import MistakesError
@@ -26,30 +29,55 @@ _NOTICED = "Nobody needs to mark the launch: the flag's first exposure does that
 _FROM_NOW = "The launch is now, so anyone who was exposed to the flag earlier is left out."
 
 
-def preview(records: Records, plan: Plan, variants: Sequence[str], now: bool) -> list[Section]:
+def preview(
+    records: Records, plan: Plan, variants: Sequence[str], now: bool, other_designs: Sequence[str]
+) -> list[Section]:
     """`variants` are those that its flag has had so far, and `now` says that it launches now."""
+    plan = records.settings.fill_in(_without_lines(plan))
+    with placed_on_the_form(plan):
+        checked = check_plan(plan, Fetcher.of(records.settings), dry_run=True)
+    outlooks = Outlooks(plan, checked.histories, CURRENT_METHOD)
+    outlooks.require_possible_targets()
+    related, doubts = related_decisions(records.ledger, plan)
+    warnings = [*_too_late(plan, is_live=bool(variants) and not now), *doubts]
+    steps = [_FROM_NOW if now else _NOTICED] if plan.experiment else []
+    days = listed(map(str, plan.checkpoints))
+    steps += [f"Briefs come on days {days}. Then {plan.owner} decides.", _UNPINNED]
+    earlier = [f"{each.title}: {each.text}" for each in related]
+    return [
+        *outlooks.answer(other_designs),
+        *warnings_in([*warnings, *checked.warnings], plan),
+        Section("What will be compared", _comparisons(plan, variants)),
+        *outlooks.details(),
+        Section("Earlier decisions", earlier or ["None is related."]),
+        Section("Next", steps),
+    ]
+
+
+def _too_late(plan: Plan, *, is_live: bool) -> list[str]:
+    launch, now = planned_launch(plan), datetime.now(UTC)
+    if not (launch and launch < now):
+        return [_TOO_LATE] if is_live else []
+    over = days_over(plan, launch, now)
+    if over < plan.checkpoints[0]:
+        return [_TOO_LATE]
+    return [f"{_TOO_LATE} It was {counted(over, 'day')} ago, so a brief comes at once."]
+
+
+@contextmanager
+def placed_on_the_form(plan: Plan) -> Iterator[None]:
+    """Around a check of the plan."""
     try:
-        found = check(records, _without_lines(plan), offline=False, rehearsals=False)
+        yield
     except ImpactReviewError as error:
         mistakes: dict[str, str] = {}
         for question, text in (_placed(each, plan) for each in str(error).splitlines()):
             mistakes[question] = f"{mistakes.get(question, '')} {text}".strip()
         raise MistakesError(mistakes) from None
-    earlier = [f"{each['title']}: {each['text']}" for each in found["related"]]
-    warnings = [_placed(each, plan)[1] for each in found["warnings"]]
-    launch, is_live = planned_launch(records.settings.fill_in(plan)), variants and not now
-    if is_live or (launch and launch < datetime.now(UTC)):
-        warnings.append(_TOO_LATE)
-    steps = [_FROM_NOW if now else _NOTICED] if plan.experiment else []
-    days = listed(map(str, plan.checkpoints))
-    steps += [f"Briefs come on days {days}. Then {plan.owner} decides.", _UNPINNED]
-    return [
-        Section("What will be compared", _comparisons(plan, variants)),
-        *(Section(f"{it['title']}: {it['target']}", _advice(it)) for it in found["metrics"]),
-        *(Section("Warning", [each]) for each in warnings),
-        Section("Earlier decisions", earlier or ["None is related."]),
-        Section("Next", steps),
-    ]
+
+
+def warnings_in(findings: Sequence[str], plan: Plan) -> list[Section]:
+    return [Section("Warning", [_placed(each, plan)[1]]) for each in findings]
 
 
 def _without_lines(plan: Plan) -> Plan:
@@ -74,15 +102,12 @@ def _placed(finding: str, plan: Plan) -> tuple[str, str]:
         text = f"the table {text}"
     if key == "experiment":
         return "flag", capitalised(text)
+    if key == "checkpoints":
+        return "last_day", f"That is too soon. Give day {first_day_to_decide(plan)} or later."
     for metric in plan.metrics:
         if metric.name == key:
             return "" if metric.use else "event", f"{metric.label}: {text}"
     return "", finding
-
-
-def _advice(metric: dict[str, Any]) -> list[str]:
-    """Without the last line, about a launch in one segment of written SQL, which takes a file."""
-    return list(metric["advice"][: -1 if metric["segments"] else None])
 
 
 def _comparisons(plan: Plan, variants: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from impact_review.errors import ImpactReviewError
 from impact_review.frontends.new_review.offer import Offer
-from impact_review.review.requests.forms import Form, FormField
+from impact_review.review.requests.forms import Form, FormField, option_for
 from impact_review.settings import Settings
 
 # In place of a metric's name. Slack cannot list a very large library, and then they are typed.
@@ -21,15 +21,31 @@ SPLITS = {
     "varies": "It changes, as in a gradual rollout",
 }
 
-_AMOUNTS = (
+SOME_SEGMENTS, BEHIND_A_FLAG = "Only some segments get it", "It is behind a flag"
+LAST_DAY = FormField(
+    "last_day",
+    "On which day since launch is the last brief?",
+    "line",
+    optional=True,
+    hint="Usually 30. A later day can show a smaller change.",
+    fold="Decide on another day",
+    depends=True,
+)
+
+AMOUNTS = (
     "Such as 10%, or 250 in the metric's own units. For a rate, write 3pp for three percentage "
     "points, 10% relative for a tenth of today's rate, or 25% for a level."
 )
-_LAUNCHES = "A date such as 2027-03-05, or now. Leave it empty to mark the launch later."
+LAUNCHES = "A date such as 2027-03-05, or now. Leave it empty to mark the launch later."
 _EVENTS = "A new feature has no events yet, so type the exact name that its event will have."
 _FLAGS = (
     "Its first exposure marks the launch, so the date can stay empty. Each person counts once: "
     'under "How much?", write 10% for a count or a sum, and 3pp or 5% relative for active users.'
+)
+_NO_METRICS = "The team's library has no metrics to choose from. Ask an analyst to add some."
+_NO_SOURCES = (
+    "No database was named in the settings when this was started. Ask whoever runs it to set up "
+    "impact-review.toml and the library, and then to restart it, which reads the settings again."
 )
 
 
@@ -41,22 +57,22 @@ def form_of(offer: Offer) -> Form:
     if not (offer.metrics or offer.event_tables):
         if offer.settings.tables.exists():
             offer.loader.tables.all  # noqa: B018  Its own mistakes are then the better message.
-        raise ImpactReviewError(
-            "The team's library has no metrics to choose from. Ask an analyst to add some: "
-            "`impact-review init NAME` writes the first."
-        )
+        raise ImpactReviewError(_NO_METRICS if offer.settings.sources else _NO_SOURCES)
+    if not (offer.settings.sources or any(each.get("manual") for each in offer.metrics.values())):
+        raise ImpactReviewError(_NO_SOURCES)
     noticed = " Behind a flag, its first exposure marks it for you." if offer.exposures else ""
     questions = (
         FormField("title", "What are you launching?", "line"),
         FormField("hypothesis", "What will it change, and why?"),
         *(_goal(offer) if offer.metrics else _use_alone(offer)),
         *_others(offer),
-        FormField("launch", "When does it launch?", "line", True, _LAUNCHES + noticed),
-        *_folded("Only some segments get it", _segments(offer)),
-        *_folded("It is behind a flag", _flag(offer)),
+        FormField("launch", "When does it launch?", "line", True, LAUNCHES + noticed),
+        *_folded(SOME_SEGMENTS, _segments(offer)),
+        *_folded(BEHIND_A_FLAG, _flag(offer)),
+        LAST_DAY,
         FormField("tags", "Tags", "line", True, "Such as checkout, mobile."),
     )
-    return Form("New review", "start", questions)
+    return Form("New review", "start", questions, submit="Check it")
 
 
 def _folded(fold: str, questions: Iterator[FormField]) -> list[FormField]:
@@ -72,7 +88,7 @@ def _goal(offer: Offer) -> Iterator[FormField]:
     yield FormField("goal", "Which metric should move?", "choice", options=goals)
     varies = len(goals) > len(offer.metrics)
     yield FormField("direction", "Which way?", "choice", varies, "", DIRECTIONS, depends=varies)
-    yield FormField("amount", "How much?", "line", HARM in goals, _AMOUNTS, depends=True)
+    yield FormField("amount", "How much?", "line", HARM in goals, AMOUNTS, depends=True)
     level = ' Under "How much?", give the share of active people who should use it, such as 10%.'
     yield from _folded("Will people use it? Name its event", _event(offer, _EVENTS + level))
 
@@ -94,7 +110,8 @@ def _event(offer: Offer, hint: str) -> Iterator[FormField]:
 
 def _others(offer: Offer) -> Iterator[FormField]:
     others = {
-        name: offer.title_of(name) + (" (has a limit)" if name in offer.guardrails else "")
+        option_for(name): offer.title_of(name)
+        + (" (has a limit)" if name in offer.guardrails else "")
         for name in offer.metrics
         if name not in offer.settings.default_guardrails
     }

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 from slack_sdk.errors import SlackClientError
 
@@ -19,6 +19,8 @@ from impact_review.text.parsing import parse_name
 
 log = logging.getLogger("impact_review")
 
+T = TypeVar("T")
+
 _SECONDS_TO_FINISH = 5
 
 
@@ -27,13 +29,14 @@ class SlackServices:
         self.settings, self.slack, self.reviews = settings, slack, reviews
         self.records, self.suggestions = Records(settings), Suggestions(settings)
         self._loop = asyncio.get_running_loop()
-        self._under_way: set[Future[None]] = set()
+        self._under_way: set[Future[Any]] = set()
 
-    def later(self, work: Coroutine[Any, Any, None]) -> None:
+    def later(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Hands slow work to the worker's loop, leaving Bolt's threads free to acknowledge."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         self._under_way.add(future)
         future.add_done_callback(self._under_way.discard)
+        return future
 
     async def finish(self) -> None:
         if waiting := [asyncio.wrap_future(each) for each in self._under_way.copy()]:

@@ -14,13 +14,13 @@ from temporalio.client import Client
 
 from impact_review.client.reviews import Reviews
 from impact_review.delivery.slack.faults import WEBSOCKET_REFUSED, connection_fault
-from impact_review.delivery.slack.forms import UNFOLD
+from impact_review.delivery.slack.forms import MORE, UNFOLD
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.frontends.slack.context import SlackServices
+from impact_review.frontends.slack.forms import Forms
+from impact_review.frontends.slack.modal import NEW_REVIEW
 from impact_review.frontends.slack.slash import SlashCommand
-from impact_review.frontends.slack.starting import NEW_REVIEW, Starting
-from impact_review.frontends.slack.submissions import Submissions
-from impact_review.review.rules.commands import FORMS
+from impact_review.review.rules.forms import FORMS
 from impact_review.settings import Settings
 
 log = logging.getLogger("impact_review")
@@ -60,11 +60,10 @@ def _app(context: SlackServices) -> App:
         listener_executor=ThreadPoolExecutor(_THREADS, thread_name_prefix="impact-review-slack"),
         logger=_bolt_log(),
     )
-    submissions, any_form = Submissions(context), re.compile(f"^({'|'.join(FORMS)})$")
-    app.action(any_form)(submissions.open_form)
-    app.view(any_form)(submissions.submit)
-    app.action(UNFOLD)(Starting(context).unfold)
-    app.view(NEW_REVIEW)(Starting(context).submit)
+    forms, any_form = Forms(context), re.compile(f"^({'|'.join([*FORMS, MORE, NEW_REVIEW])})$")
+    app.action(any_form)(forms.click)
+    app.action(UNFOLD)(forms.unfold)
+    app.view(any_form)(forms.submit)
     app.command(re.compile(".*"))(SlashCommand(context).run)
     return app
 

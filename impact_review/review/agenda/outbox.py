@@ -50,7 +50,8 @@ class Outbox:
     @cached_property
     def pending(self) -> list[Event]:
         """Oldest first: the pin opens the thread. A reminder that was overtaken is dropped."""
-        news = (events.Ask, events.Briefed, events.Launched, events.Decided, events.Cancelled)
+        endings = (events.Decided, events.Cancelled)
+        news = (events.Ask, events.Briefed, events.Launched, events.LaunchUndone, *endings)
         latest = max((each.sequence for kind in news for each in self.review.all(kind)), default=0)
         return [
             event

@@ -51,6 +51,15 @@ class Reminders:
             brief=review.briefs_on(review.occasions[-1])[-1].sequence,
         )
 
+    def snoozed_until(self, now: datetime) -> datetime | None:
+        review = self.review
+        # A snooze does not pass to the next owner.
+        changes = (events.Reassigned, events.HandedOver)
+        handed = (it for it in review.events if isinstance(it, changes) and it.to == review.owner)
+        since = max((each.sequence for each in handed), default=0)
+        ends = (each.until for each in review.all(events.Snoozed) if each.sequence > since)
+        return max((end for end in ends if end and now < end), default=None)
+
     @property
     def _asked(self) -> datetime:
         """A brief that came late is not held against its owner."""
@@ -79,12 +88,7 @@ class Reminders:
 
     def _recipients(self, when: datetime) -> tuple[str, ...]:
         review, people = self.review, []
-        # A snooze does not pass to the next owner.
-        changes = (events.Reassigned, events.HandedOver)
-        handed = (it for it in review.events if isinstance(it, changes) and it.to == review.owner)
-        since = max((each.sequence for each in handed), default=0)
-        snoozes = [each for each in review.all(events.Snoozed) if each.sequence > since]
-        if not any(each.until and when < each.until for each in snoozes):
+        if not self.snoozed_until(when):
             people.append(review.owner)
         overdue = review.launch and self._days_between(self._asked, when) >= ESCALATE_AFTER_DAYS
         if overdue and review.escalate_to:

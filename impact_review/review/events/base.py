@@ -52,6 +52,7 @@ class Command(Event):
     signal_name: ClassVar[str]
     open_to_anyone: ClassVar[bool] = False
     open_to_admins: ClassVar[bool] = False
+    open_to_the_former_owner: ClassVar[bool] = False
 
     by: Name
     via: Annotated[Line, Field(max_length=40)] = "signal"
@@ -66,6 +67,10 @@ class Command(Event):
     def in_words(self, zone: ZoneInfo) -> str | None:
         """For `show` and for messages. One that needs the plan is worded in the timeline."""
         return None
+
+    @property
+    def is_from_a_form(self) -> bool:
+        return self.via in ("board", "slack")
 
     @property
     def sender(self) -> str:

@@ -75,6 +75,21 @@ class LaunchNoticed(Launched):
         return f"The data shows that it launched: {at_time(self.instant(zone), zone)}."
 
 
+class LaunchUndone(Command):
+    """It has not launched after all."""
+
+    type = "launch_undone"
+    signal_name = "undo-launch"
+    open_to_anyone = True
+    announced = True
+    changes_the_pin = True
+
+    reason: Text
+
+    def in_words(self, zone: ZoneInfo) -> str:
+        return f"{self.by} recorded that it has not launched after all: {self.reason}"
+
+
 class RolledBack(Timed):
     type = "rolled_back"
     signal_name = "rollback"
@@ -127,8 +142,8 @@ class Entered(Command):
     # As it was typed. Once recorded it is a number.
     value: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Line
     before: bool = False
-    # Set by the rules: the checkpoint that it is for. A baseline may come before there is one.
-    day: int | None = None
+    # The checkpoint that it is for, by default the latest. A baseline may come before there is one.
+    day: Annotated[int, WholeNumber] | None = None
     occasion: OccasionKind | None = None
 
     @property
@@ -198,7 +213,10 @@ class Snoozed(Command):
     until: AwareDatetime | None = None
 
     def in_words(self, zone: ZoneInfo) -> str:
-        return f"{self.by} snoozed the reminders for {counted(self.days, 'day')}: {self.reason}"
+        length = counted(self.days, "day")
+        if self.until:
+            length += f", until {long_date(self.until.astimezone(zone))}"
+        return f"{self.by} snoozed the reminders for {length}: {self.reason}"
 
 
 class Extended(Command):
@@ -218,6 +236,7 @@ class Reassigned(Command):
     type = "reassigned"
     signal_name = "reassign"
     open_to_admins = True
+    open_to_the_former_owner = True
     announced = True
     for_the_owner = True
     changes_the_pin = True

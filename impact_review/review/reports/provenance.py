@@ -4,6 +4,7 @@ from impact_review.review import events
 from impact_review.review.brief import Brief
 from impact_review.review.calendar import Occasion, instant, local_date
 from impact_review.review.state import Review
+from impact_review.review.wording.manual import manual_caveat
 from impact_review.text.english import LONGEST_REASON, counted, on_date, sentence, shortened
 
 
@@ -21,15 +22,26 @@ def provenance(review: Review, occasion: Occasion, *, amended_since: bool = Fals
     return f"{text} Read again for {who_and_why(asked)}" if asked else text
 
 
-def as_shown(review: Review, briefed: events.Briefed) -> Brief:
+def as_shown(review: Review, briefed: events.Briefed, *, has_forms: bool = False) -> Brief:
     """A recorded brief, which says "unchanged" only while that is true."""
+    brief = _for_a_reader_with_forms(review, briefed.brief) if has_forms else briefed.brief
     later = [each for each in review.all(events.Amended) if each.sequence > briefed.sequence]
     if not later:
-        return briefed.brief
+        return brief
     then = provenance(review.up_to(briefed.sequence - 1), briefed.occasion, amended_since=True)
     when = on_date(later[0].at, review.plan.zone)
     note = f"The plan was amended {when}, after this brief, which keeps the targets of its day."
-    return briefed.brief.model_copy(update={"provenance": f"{then} {note}"})
+    return brief.model_copy(update={"provenance": f"{then} {note}"})
+
+
+def _for_a_reader_with_forms(review: Review, brief: Brief) -> Brief:
+    manual = {
+        each.name: manual_caveat(review.plan, each, has_forms=True)
+        for each in brief.metrics
+        if each.manual
+    }
+    caveats = (manual[str(it.metric)] if it.code == "manual" else it for it in brief.caveats)
+    return brief.model_copy(update={"caveats": tuple(caveats)})
 
 
 def when_pinned(review: Review, occasion: Occasion) -> tuple[bool, str]:
@@ -43,7 +55,6 @@ def when_pinned(review: Review, occasion: Occasion) -> tuple[bool, str]:
     return late, f"{counted(apart, 'day') if apart else 'shortly'} {side} {event}"
 
 
-def who_and_why(
-    event: events.Amended | events.Launched | events.RereadAsked | events.RolledBack,
-) -> str:
-    return sentence(f"{event.by}: {shortened(event.reason or '', LONGEST_REASON)}")
+def who_and_why(event: events.Command) -> str:
+    reason = getattr(event, "reason", None) or ""
+    return sentence(f"{event.by}: {shortened(reason, LONGEST_REASON)}")

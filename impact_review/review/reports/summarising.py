@@ -21,6 +21,13 @@ _ENDING_FIELDS = {"reason", "by", "at"}
 _DECISION_FIELDS = {*_ENDING_FIELDS, "decision", "via", "consulted", "surprise", "next"}
 _UNSEEN_FIELDS = {"metric", "segment", "since", "text"}
 _WRITTEN_FIELDS = {"text", "reason", "surprise", "next", "assumption", "change", "signal"}
+_SEARCHED_AS: dict[type[events.Event], str] = {
+    events.RolledBack: "rollback (rolled back)",
+    events.Cancelled: "cancelled",
+    events.Amended: "amended",
+    events.Superseded: "superseded",
+    events.FollowedUp: "superseded",
+}
 _FIELDS_NOT_SHOWN = {"plan", "brief", "images", "edition"}
 
 
@@ -39,6 +46,7 @@ def summarise(review: Review, now: datetime) -> Summary:
         "deciders": review.deciders,
         "channel": review.plan.channel,
         "launch": review.launch.astimezone(zone).isoformat() if review.launch else None,
+        "launched": review.has_launched(now),
         "timezone": review.plan.zone.key,
         "follows": review.plan.follows,
         "rehearsal": review.rehearsal,
@@ -137,14 +145,15 @@ def written_words(review: Review) -> list[str]:
     if review.decision and review.decision.consulted:
         texts.append(f"Consulted: {', '.join(review.decision.consulted)}")
     names = (name for metric in plan.metrics for name in (metric.label, metric.use) if name)
-    labels = " ".join((review.id, *plan.tags, *names))
+    happened = (words for kind, words in _SEARCHED_AS.items() if review.last(kind))
+    labels = " ".join((review.id, *plan.tags, *names, review.owner, *happened))
     return list(
         dict.fromkeys([plan.hypothesis, *texts, *(each.text for each in plan.questions), labels])
     )
 
 
 def score_of(review: Review) -> dict[str, object]:
-    """Only a decided review has figures. One that was pulled early counts, on its latest brief."""
+    """For the totals. A review that was pulled early is scored on its latest brief."""
     decision = None if review.debrief else review.decision
     asks = [each.at for each in review.asking_briefs]
     wait = (decision.at - asks[0]).total_seconds() if decision and asks else None
@@ -152,8 +161,9 @@ def score_of(review: Review) -> dict[str, object]:
         "seconds_to_decide": wait,
         **dict.fromkeys(("effect", "verdict", "share_of_expected", "goal")),
         "has_reservations": False,
+        "in_rates": review.counts_in_rates,
     }
-    if not (decision and review.pin.plan.plan.has_goal):
+    if not (review.counts_in_rates and review.pin.plan.plan.has_goal):
         return score
     gist = first_pinned_gist(review)
     if gist is None or gist.result.role != "goal":

@@ -41,7 +41,7 @@ def describe(event: Event, review: Review) -> str | None:
             faults = " ".join(f"{name}: {fault}" for name, fault in event.faults.items())
             return (
                 f"The pinned SQL no longer runs. {faults} What it reads is not being watched. "
-                "Fix the source, or `amend` the review."
+                "Fix the source, or amend the plan."
             )
         case events.Mended():
             return f"The pinned SQL runs again for {listed(event.metrics)}."
@@ -58,10 +58,8 @@ def describe(event: Event, review: Review) -> str | None:
         case events.Reminded():
             return f"Reminded {listed(event.to)} after {counted(event.days_waiting, 'day')}."
         case events.Nudged():
-            return (
-                f"Pinned {counted(event.days_waiting, 'day')} ago and not launched. Will it still "
-                f"be? Run `impact-review launch {review.id}` once it has, or `cancel` if not."
-            )
+            waited = counted(event.days_waiting, "day")
+            return f"Pinned {waited} ago and not launched. Will it still be?"
         case events.Refused():
             return f"Refused {event.command} from {event.by or 'a signal'}: {event.why}"
         case events.Postponed(announce=True):
@@ -78,15 +76,9 @@ def describe(event: Event, review: Review) -> str | None:
                 "command."
             )
         case events.Deactivated():
-            return (
-                f"Slack says that {event.person}, who may decide this review, has left. An admin "
-                f'can replace them: impact-review handover {event.person} NEW --reason "They left."'
-            )
+            return f"Slack says that {event.person}, who may decide this review, has left."
         case events.Undelivered(announce=True):
-            return (
-                f"Mail about this review is not reaching {event.refused}. {event.why} If the "
-                f'address is wrong: impact-review handover {event.refused} NEW --reason "Bounced."'
-            )
+            return f"Mail about this review is not reaching {event.refused}. {event.why}"
         case events.Undelivered():
             return f"Not delivered: {event.why}"
         case events.Delivered(unconfirmed=True):
@@ -110,15 +102,31 @@ def losses(lost: events.Lost) -> str:
     return listed(named, most=len(named)) or "only bookkeeping"
 
 
-def advice_after(event: Event, review: Review) -> str:
-    """What the person who caused this event may want to do next."""
+def advice_after(event: Event, review: Review, *, has_forms: bool) -> str:
+    """What a person may want to do next, by a form or else by a command."""
+
+    def how(form: str, command: str) -> str:
+        return f'choose "{form}".' if has_forms else f"impact-review {command}"
+
+    def replacing(person: str | None, reason: str) -> str:
+        return how("Replace a person", f'handover {person} NEW --reason "{reason}"')
+
     match event:
-        case events.Pinned() | events.Launched():
+        case events.Pinned() | events.Launched() | events.LaunchUndone():
             return schedule(review)
         case events.Amended() if not review.unread:
-            return f'For a new brief: impact-review reread {review.id} --reason "Amended."'
+            command = f'reread {review.id} --reason "Amended."'
+            return f"For a new brief: {how('Read again now', command)}"
         case events.Decided(decision="iterate") if not review.debrief:
-            return f"To draft the follow-up: impact-review next {review.id}"
+            return f"To draft the follow-up: {how('Start the next attempt', f'next {review.id}')}"
+        case events.Nudged() if has_forms:
+            return "Mark the launch once it has, or cancel the review if not."
+        case events.Nudged():
+            return f"Run `impact-review launch {review.id}` once it has, or `cancel` if not."
+        case events.Deactivated():
+            return f"An admin can replace them: {replacing(event.person, 'They left.')}"
+        case events.Undelivered(announce=True):
+            return f"If the address is wrong: {replacing(event.refused, 'Bounced.')}"
     return ""
 
 

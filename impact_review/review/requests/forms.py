@@ -1,6 +1,7 @@
 """A form that people fill in, declared once for Slack and the board."""
 
-from collections.abc import Callable, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
@@ -10,7 +11,6 @@ from pydantic import ValidationError
 from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.requests.signals import command_from
-from impact_review.review.state import Review
 from impact_review.text.english import capitalised
 from impact_review.text.fields import cause_in
 
@@ -54,14 +54,25 @@ class Form:
     questions: tuple[FormField, ...]
     fixed: Answers = field(default_factory=dict)
     # If so, it is refused once the brief that was shown has been replaced.
-    about_a_brief: bool = True
-    # What this form needs beyond its rule: to have something to ask, or to change.
-    useful: Callable[[Review], object] = lambda review: True
+    about_a_brief: bool = False
+    # What a person should know before they answer.
+    intro: str = ""
+    # The answers that it starts with.
+    initial: Answers = field(default_factory=dict)
+    submit: str = "Record"
 
     @property
     def parts(self) -> list[tuple[str, list[FormField]]]:
         """The questions in order, by fold. Those that are always shown have none."""
         return [(fold, list(its)) for fold, its in groupby(self.questions, lambda it: it.fold)]
+
+    def folds_to_open(self, answers: Answers, mistakes: Collection[str]) -> set[str]:
+        """Those that hold a mistake, or an answer that the person has changed."""
+
+        def is_changed(name: str) -> bool:
+            return answers.get(name, "").split() != self.initial.get(name, "").split()
+
+        return {it.fold for it in self.questions if it.name in mistakes or is_changed(it.name)}
 
     def offering(self, name: str, options: Mapping[str, str]) -> "Form":
         questions = (
@@ -75,13 +86,41 @@ class Form:
                 {it.name: "Choose one." if it.options else "Write something here." for it in blank}
             )
 
-    def command(self, answers: Answers, by: str, brief: int | None = None) -> events.Command:
+    def fields(self, answers: Answers) -> Answers:
+        """Of its signal."""
+        fields = self.fixed | answers
+        # One question asks whether a figure is from before the launch, or for which checkpoint.
+        if fields.get("before", "").isdecimal():
+            return fields | {"before": "false", "day": fields["before"]}
+        return fields
+
+    def command(self, answers: Answers, **sender: object) -> events.Command:
         """Raises MistakesError for answers that no review could accept."""
         self.require_answers(answers)
         kind = events.commands_by_signal()[self.signal]
         try:
-            return command_from(kind, self.fixed | answers | {"by": by, "brief": brief})
+            return command_from(kind, {**self.fields(answers), **sender})
         except ValidationError as invalid:
             error = invalid.errors()[0]
         name = error["loc"][0] if error["loc"][0] in answers else self.questions[0].name
         raise MistakesError({str(name): cause_in(error)[:300]})
+
+
+def filled(given: Mapping[str, str]) -> Answers:
+    """Without the answers in which a reader would see nothing, such as a zero-width space."""
+    return {
+        name: text
+        for name, text in given.items()
+        if any(unicodedata.category(each)[0] not in "CZM" for each in text)
+    }
+
+
+def option_for(name: str) -> str:
+    """Among several choices, where a comma of its own would split it."""
+    return name.replace(",", "%2C")
+
+
+def chosen_in(answer: str, names: Iterable[str]) -> list[str]:
+    by_option = {option_for(name): name for name in names}
+    options = filter(None, (each.strip() for each in answer.split(",")))
+    return [by_option.get(each, each) for each in options]

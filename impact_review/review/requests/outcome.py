@@ -25,9 +25,9 @@ def outcome_of(event: Event | None, review: Review) -> Outcome:
         return Outcome(id=review.id, status="refused", message=event.why)
     if event is None:
         return Outcome(id=review.id, status="recorded", message=f"No change. {schedule(review)}")
-    message = (
-        f"{sentence(describe(event, review) or 'Recorded')} {advice_after(event, review)}".strip()
-    )
+    has_forms = isinstance(event, events.Command) and event.is_from_a_form
+    advice = advice_after(event, review, has_forms=has_forms)
+    message = f"{sentence(describe(event, review) or 'Recorded')} {advice}".strip()
     return Outcome(id=review.id, status="recorded", message=message, changed=True)
 
 

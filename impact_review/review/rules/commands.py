@@ -1,4 +1,4 @@
-"""When a person's command is taken, and the forms and menus that offer it."""
+"""When a person's command is taken."""
 
 from datetime import datetime, timedelta
 
@@ -6,16 +6,14 @@ from impact_review.errors import ImpactReviewError
 from impact_review.review import events
 from impact_review.review.agenda.reminders import MOST_SNOOZES
 from impact_review.review.amendments import differences, next_version, undone_by, version_of
-from impact_review.review.calendar import days, instant
+from impact_review.review.calendar import Occasion, days, instant
 from impact_review.review.debrief import today_in
 from impact_review.review.events import Command, Event
 from impact_review.review.plan import LAST_POSSIBLE_DAY
-from impact_review.review.requests.forms import Form, FormField
 from impact_review.review.rules.rule import RefusalError, Rule
 from impact_review.review.state import Review
-from impact_review.review.targets import parse_share
+from impact_review.review.targets import parse_amount, parse_share
 from impact_review.text.english import listed, on_date
-from impact_review.text.parsing import parse_number
 
 _CLOCKS_MAY_DIFFER = timedelta(minutes=5)
 
@@ -39,9 +37,27 @@ def _launch(command: events.Launched, review: Review) -> Event | None:
     # A deploy pipeline sends this on every deploy.
     if not command.reason or when == was:
         return None
-    if why := _is_a_debrief(review) or _closed(review) or _rolled_back(review):
+    if why := launch_is_final(review):
         raise RefusalError(why)
     return events.LaunchMoved(**dict(command) | {"when": when, "was": was or when})
+
+
+def launch_is_final(review: Review) -> str | None:
+    return _is_a_debrief(review) or _closed(review) or _rolled_back(review)
+
+
+def _cannot_be_undone(review: Review) -> str | None:
+    if review.launch is None:
+        return f"{review.id} has not launched, so there is nothing to undo."
+    if review.rehearsal:
+        return f"{review.id} is a rehearsal, which needs its launch. Cancel it instead."
+    if isinstance(review.last(events.Launched), events.LaunchNoticed):
+        return f"The data shows that {review.id} launched. Correct the date, or cancel it."
+    return None
+
+
+def _undo_launch(command: events.LaunchUndone, review: Review) -> Event | None:
+    return command if review.confirmed_launch or review.has_launched(command.at) else None
 
 
 def _roll_back(command: events.RolledBack, review: Review) -> Event:
@@ -78,10 +94,12 @@ def _out_of_date(command: events.Amended, review: Review) -> str:
     else:
         changes = differences(review.plan, next_version(review, command.plan.plan).plan)
         why = f"{review.id} has no version {command.base}. From its plan to yours"
+    said = f"{why}: {listed(changes, most=12)}. Make your change to the plan as it stands"
+    if command.is_from_a_form:
+        return f"{said}."
     return (
-        f"{why}: {listed(changes, most=12)}. Make your change to the plan as it stands, which "
-        f"`impact-review show {review.id} --yaml` prints. To replace that plan on purpose, "
-        f"amend with `--base {version_of(review.sealed)}`."
+        f"{said}, which `impact-review show {review.id} --yaml` prints. To replace that plan on "
+        f"purpose, amend with `--base {version_of(review.sealed)}`."
     )
 
 
@@ -98,34 +116,45 @@ def _enter(command: events.Entered, review: Review) -> Event | None:
     if (metric := manual.get(command.metric.casefold())) is None:
         fix = f"Use {listed(manual, 'or')}." if manual else "To add one, `amend` it."
         raise RefusalError(f"{review.id} has no manual metric named {command.metric}. {fix}")
-    parse = parse_share if metric.kind == "share" else parse_number
     try:
-        value = float(parse(command.value))
+        is_share = metric.kind == "share"
+        value = parse_share(command.value) if is_share else parse_amount(command.value, metric.unit)
     except ValueError as error:
         raise RefusalError(f"{metric.name}: {error}") from None
-    due = [each for each in review.occasions if each.due <= _sent(command, review)]
-    latest = next(iter(due[-1:] or review.occasions), None)
-    if latest is None and not command.before:
-        raise RefusalError(
-            f"{review.id} has not launched. For the figure from before, add --before."
-        )
-    where = {"occasion": latest and latest.kind, "day": latest and latest.day}
-    return command.model_copy(update={"metric": metric.name, "value": value, **where})
+    occasion = _occasion_of(command, review)
+    if occasion is None and not command.before:
+        how = "choose that" if command.via == "board" else "add --before"
+        raise RefusalError(f"{review.id} has not launched. For the figure from before, {how}.")
+    where = {"occasion": occasion and occasion.kind, "day": occasion and occasion.day}
+    return command.model_copy(update={"metric": metric.name, "value": float(value), **where})
+
+
+def _occasion_of(command: events.Entered, review: Review) -> Occasion | None:
+    occasions = review.occasions
+    if command.day is None or command.before or not occasions:
+        due = [each for each in occasions if each.due <= _sent(command, review)]
+        return next(iter(due[-1:] or occasions), None)
+    if not (named := [each for each in occasions if each.day == command.day]):
+        known = listed((str(each.day) for each in occasions), "or")
+        raise RefusalError(f"{review.id} has no checkpoint on day {command.day}. Give day {known}.")
+    return named[-1]
 
 
 def _decide(command: events.Decided, review: Review) -> Event:
-    if command.decision != "reconsider" and not _was_asked(review):
-        last = review.occasions[-1] if review.launch else None
-        when = on_date(last.due, review.plan.zone) if last else "once it has launched"
-        raise RefusalError(
-            f"It is too early to {command.decision}: the last brief of {review.id} comes {when}. "
-            "Until then you can reconsider, or record an early read."
-        )
+    if command.decision != "reconsider" and (why := too_early_to(command.decision, review)):
+        raise RefusalError(why)
     return command
 
 
-def _was_asked(review: Review) -> bool:
-    return review.decision_asked or review.lost_its_asking_brief
+def too_early_to(decide: str, review: Review) -> str | None:
+    if review.decision_asked or review.lost_its_asking_brief:
+        return None
+    last = review.occasions[-1] if review.launch else None
+    when = on_date(last.due, review.plan.zone) if last else "once it has launched"
+    return (
+        f"It is too early to {decide}: the last brief of {review.id} comes {when}. "
+        "Until then you can reconsider, or record an early read."
+    )
 
 
 def _snooze(command: events.Snoozed, review: Review) -> Event:
@@ -214,7 +243,8 @@ RULES = {
     rule.command.signal_name: rule
     for rule in (
         Rule(events.Launched, (), _launch),
-        Rule(events.RolledBack, (_is_a_debrief, _closed, _rolled_back), _roll_back),
+        Rule(events.LaunchUndone, (launch_is_final, _cannot_be_undone), _undo_launch),
+        Rule(events.RolledBack, (launch_is_final,), _roll_back),
         Rule(events.Amended, (_is_a_debrief, _closed), _amend),
         Rule(events.RereadAsked, (_closed, _never_read), _reread),
         Rule(events.Entered, (_closed,), _enter),
@@ -229,78 +259,4 @@ RULES = {
         Rule(events.Superseded, (_undecided,)),
         Rule(events.Debriefed, (), _debrief),
     )
-}
-
-_WHY = FormField("reason", "Why?")
-_DECISION = (
-    _WHY,
-    FormField("consulted", "Who was consulted?", "line", optional=True),
-    FormField("surprise", "What surprised you?", optional=True),
-    FormField("next", "What comes next?", optional=True),
-)
-_CHOICES = {
-    "keep": "Keep: it stays as it is",
-    "iterate": "Iterate: it stays, and gets more work",
-    "reconsider": "Reconsider: it is pulled back or thought through again",
-}
-_WHEN = FormField(
-    "at", "When?", "line", True, "Leave it empty for now, or give a date such as 2027-03-05."
-)
-_FIGURE = (
-    FormField("metric", "Which metric?", "choice"),
-    FormField("value", "What is the figure?", "line"),
-    FormField(
-        "before",
-        "When is it from?",
-        "choice",
-        options={"false": "Since the launch", "true": "Before the launch"},
-    ),
-)
-
-# By action id. Messages already in Slack carry these ids, so none may be renamed.
-FORMS = {
-    "launch": Form(
-        "Mark the launch",
-        "launch",
-        (_WHEN,),
-        about_a_brief=False,
-        useful=lambda it: it.awaits_its_launch,
-    ),
-    "enter": Form(
-        "Enter a figure", "enter", _FIGURE, about_a_brief=False, useful=lambda it: it.plan.manual
-    ),
-    "early_read": Form(
-        "Record early read",
-        "early-read",
-        (FormField("text", "What do you make of it?"),),
-        useful=lambda it: it.briefs,
-    ),
-    "note": Form("Add note", "note", (FormField("text", "What should a later reader know?"),)),
-    "decide": Form(
-        "Decide",
-        "decide",
-        (FormField("decision", "What do you decide?", "choice", options=_CHOICES), *_DECISION),
-    ),
-    "keep": Form("Keep", "decide", _DECISION, {"decision": "keep"}, useful=_was_asked),
-    "iterate": Form("Iterate", "decide", _DECISION, {"decision": "iterate"}, useful=_was_asked),
-    "reconsider": Form("Reconsider", "decide", _DECISION, {"decision": "reconsider"}),
-    "snooze": Form(
-        "Snooze", "snooze", (FormField("days", "For how many days? (1 to 7)", "line"), _WHY)
-    ),
-    "extend": Form(
-        "Read again later",
-        "extend",
-        (FormField("day", "On which day since launch? (such as 60)", "line"), _WHY),
-    ),
-    "reassign": Form("Hand over", "reassign", (FormField("to", "To whom?", "person"), _WHY)),
-}
-
-# The forms that each menu may hold, in order. `menus.py` leaves out what would be refused.
-MENUS = {
-    "pin": ("launch", "enter"),
-    "earlier brief": ("early_read", "note", "reconsider", "enter"),
-    "last brief": ("keep", "iterate", "reconsider", "snooze", "extend", "reassign", "enter"),
-    "page, unlaunched": ("launch", "enter", "early_read", "note", "reassign"),
-    "page, measuring": ("launch", "enter", "early_read", "reconsider", "note", "reassign"),
-    "page, asking": ("decide", "enter", "extend", "snooze", "note", "reassign"),
 }

@@ -10,7 +10,7 @@ from impact_review.review.rules import progress
 from impact_review.review.rules.commands import RULES
 from impact_review.review.rules.rule import RefusalError, Rule
 from impact_review.review.state import Review
-from impact_review.text.english import listed, on_date
+from impact_review.text.english import on_date
 from impact_review.text.fields import explain
 
 
@@ -37,12 +37,14 @@ def judge(review: Review, proposed: Event) -> Event | None:
 
 
 def with_admins(command: Command, review: Review, admins: Collection[str]) -> Command:
-    only_an_admin = _is_from(command, admins) and not _is_from(command, review.deciders)
-    return command.model_copy(update={"as_admin": command.open_to_admins and only_an_admin})
+    rule, names = RULES[command.signal_name], _names_of(command)
+    is_admin = command.open_to_admins and any(name in admins for name in names)
+    needs_to_be = not any(rule.is_open_to(name, review) for name in names)
+    return command.model_copy(update={"as_admin": is_admin and needs_to_be})
 
 
-def _is_from(command: Command, people: Collection[str]) -> bool:
-    return command.by in people or command.slack_member in people
+def _names_of(command: Command) -> list[str]:
+    return [name for name in (command.by, command.slack_member) if name]
 
 
 def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | None:
@@ -54,21 +56,22 @@ def supersession_of(earlier: Review, follow_up: Review) -> events.FollowedUp | N
 
 
 def _objection_to_the_sender(command: Command, rule: Rule, review: Review) -> str | None:
-    names = [name for name in (command.by, command.slack_member) if name]
+    names = _names_of(command)
     if command.as_admin and getattr(command, "to", None) in names:
         return "An admin may not decide, and so may not take a review. Name another person."
     if not (command.as_admin or any(rule.is_open_to(name, review) for name in names)):
         hint = " If that is you, say so with --by." if command.via == "cli" else ""
-        return (
-            f"{command.by} may not {command.signal_name.replace('-', ' ')} on {review.id}. "
-            f"Ask {listed(review.deciders, 'or')}.{hint}"
-        )
-    if command.brief and review.is_replaced(command.brief) and (latest := review.current_brief):
-        return (
-            f"That brief has been replaced. Use the newest: {latest.brief.label}, "
-            f"recorded {on_date(latest.at, review.plan.zone)}."
-        )
-    return None
+        return rule.not_for(command.by, review) + hint
+    return replaced(review, command.brief) if command.brief else None
+
+
+def replaced(review: Review, brief: int) -> str | None:
+    if not (review.is_replaced(brief) and (latest := review.current_brief)):
+        return None
+    return (
+        f"That brief has been replaced. Use the newest: {latest.brief.label}, "
+        f"recorded {on_date(latest.at, review.plan.zone)}."
+    )
 
 
 def _readable(event: Event | None) -> Event | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from impact_review.review.events import Command, Event
 from impact_review.review.state import Review
+from impact_review.text.english import listed
 
 # Why a command would be refused as the review stands, whatever the command says. None if not.
 Objection = Callable[[Review], str | None]
@@ -24,11 +25,14 @@ class Rule:
     accept: Accept = lambda command, review: command
 
     def is_open_to(self, person: str, review: Review, admins: Collection[str] = ()) -> bool:
-        as_admin = self.command.open_to_admins and person in admins
-        return self.command.open_to_anyone or as_admin or person in review.deciders
+        kind = self.command
+        as_admin = kind.open_to_admins and person in admins
+        as_before = kind.open_to_the_former_owner and person == review.former_owner
+        return kind.open_to_anyone or as_admin or as_before or person in review.deciders
+
+    def not_for(self, person: str, review: Review) -> str:
+        verb = self.command.signal_name.replace("-", " ")
+        return f"{person} may not {verb} on {review.id}. Ask {listed(review.deciders, 'or')}."
 
     def objection(self, review: Review) -> str | None:
         return next((why for each in self.unless if (why := each(review))), None)
-
-    def available(self, review: Review, person: str, admins: Collection[str] = ()) -> bool:
-        return self.is_open_to(person, review, admins) and not self.objection(review)

@@ -9,6 +9,11 @@ from impact_review.review.wording.figures import Scale
 from impact_review.review.wording.sizes import Sizes
 from impact_review.text.english import counted, long_date
 
+WHAT_COUNTS = (
+    "A launch counts once it has had its last brief or a decision, by its primary goal as first "
+    "pinned. One that never launched, has no goal or was superseded as mistaken does not."
+)
+
 _STATES = {"awaiting_decision": "Decision needed", "pinned": "Not launched"}
 
 
@@ -18,6 +23,11 @@ def state(summary: Summary) -> tuple[str, str]:
         return "superseded", "Superseded"
     if summary["debrief_of"] and summary["status"] == "measuring":
         return "measuring", "Being tried"
+    if not summary["debrief_of"] and (summary["decision"] or summary["cancelled"]):
+        if not summary["launched"]:
+            return "cancelled", "Never launched"
+        if summary["cancelled"]:
+            return "cancelled", "Cancelled after launch"
     name = summary["decision"]["decision"] if summary["decision"] else summary["status"]
     return name, _STATES.get(name, name.capitalize())
 

@@ -23,10 +23,12 @@ def status_line(summary: Summary) -> str:
             status += ", no follow-up yet"
     elif summary["next_due"]:
         status += f"; next {next_due(summary)}"
+    if summary["decision"] and not summary["launched"]:
+        status += ", never launched"
     return f"rehearsal, {status}" if summary["rehearsal"] else status
 
 
-def troubles(summary: Summary) -> list[str]:
+def troubles(summary: Summary, has_forms: bool = False) -> list[str]:
     found = []
     if summary["waiting_for"]:
         found.append(f"Waiting to measure: {summary['waiting_for']}")
@@ -36,9 +38,9 @@ def troubles(summary: Summary) -> list[str]:
     found += [
         it["text"] for it in summary["unseen"] if it["metric"] not in summary["broken_queries"]
     ]
+    how = 'choose "Replace a person"' if has_forms else "see `impact-review handover --help`"
     found += [
-        f"Slack says that {person} has left. An admin can replace them: "
-        "see `impact-review handover --help`."
+        f"Slack says that {person} has left. An admin can replace them: {how}."
         for person in summary["deactivated"]
     ]
     if summary["delivery_fault"]:

@@ -92,6 +92,8 @@ def title_of(result: MetricResult) -> str:
 
 def figure(result: MetricResult, *, bare: bool = False) -> str:
     text = Scale.of(result).level(result.observed.value)
+    if result.manual:
+        return text
     # The average of daily percentiles is not the window's percentile.
     if result.kind == "level" and result.observed.days > 1 and not bare:
         return f"{text} averaged over the days"

@@ -52,6 +52,7 @@ class Section:
 @dataclass(frozen=True)
 class BriefView:
     brief: Brief
+    in_slack: bool = False
 
     @property
     def heading(self) -> str:
@@ -95,6 +96,8 @@ class BriefView:
         also = f", with {counted(remarks, 'more line')} from your team" if remarks else ""
         if brief.pinned == "no":
             return f"Add --format markdown for the rest{also}."
+        if self.in_slack:
+            return f"For the rest{also}, type /impact brief {brief.review} {brief.day}"
         day = f" --day {brief.day}" if brief.occasion == "checkpoint" else ""
         return f"For the rest{also}: impact-review brief {brief.review}{day} --format markdown"
 

@@ -64,6 +64,8 @@ async def every_command(driver):
     await driver.start(launch=None, on=day(-40), watch=False)
     await driver.play_to(day(1))
     for when, command in [
+        (1, lambda: reviews.launch(name, day(-1))),
+        (1, lambda: reviews.undo_launch(name, "Not yet.")),
         (1, lambda: reviews.launch(name, day(0))),
         (1, lambda: reviews.launch(name, day(1), reason="Wrong day.")),
         (9, lambda: reviews.early_read(name, "Promising.")),
@@ -121,7 +123,7 @@ async def troubles(driver):
 STORIES = {
     every_command: {
         *("pinned", "nudged", "launched", "launch_moved", "briefed", "early_read", "noted"),
-        *("amended", "reminded", "snoozed", "extended", "rolled_back", "decided"),
+        *("amended", "reminded", "snoozed", "extended", "rolled_back", "decided", "launch_undone"),
     },
     changing_hands: {"reassigned", "handed_over", "cancelled"},
     troubles: {
@@ -138,6 +140,8 @@ def test_the_stories_hold_every_kind_of_event_that_is_announced():
 
 @pytest.mark.parametrize("story", STORIES)
 async def test_the_owner_and_reviewers_are_mailed_every_event(driver, mailbox, slack, story):
+    # So that both have forms to point to.
+    driver.configure(board_url="https://reviews.example.com", board_actions=True)
     await story(driver)
     review = await driver.settle()
     posted = sent(review, "slack")

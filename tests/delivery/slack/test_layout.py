@@ -54,7 +54,7 @@ def test_any_plan_fits_slack_and_pings_only_who_it_means_to(text, title, metrics
     ]
     plan = a_plan(title=title, hypothesis=text, metrics=[INVITES, *rest], questions=[text] * 3)
     review = briefed(pinned(plan), segmented(2))
-    review = played(review, events.Noted(by=text[:200], text=text))
+    review = played(review, events.Noted(by=text[:60], text=text))
     for _ in range(2):
         due = Reminders(review).next_due()
         review = played(review, Reminders(review).event(due, due))
@@ -71,7 +71,8 @@ def test_any_plan_fits_slack_and_pings_only_who_it_means_to(text, title, metrics
             meant = {MEMBERS[each] for each in Announcement(state, event).addressed_to}
             assert pinged({"text": made.text, "blocks": made.blocks}) == meant
             to_act_on = event is review.briefs[-1] or event.type == "reminded"
-            assert has_buttons(made) == (state is review and to_act_on)
+            leads_to_the_menu = event.type in ("pinned", "decided")
+            assert has_buttons(made) == (leads_to_the_menu or (state is review and to_act_on))
 
 
 def test_a_long_brief_is_shortened_and_keeps_its_figures_and_buttons():

@@ -74,7 +74,7 @@ async def test_from_a_form_to_a_decision_by_board_and_mail_alone(team, acting, m
         await page.get_by_label("How much?").fill("3pp")
         await page.get_by_label("When does it launch?").fill(answers["launch"])
         await page.get_by_role("button", name="Check it").click()
-        await expect(page.locator(".card")).to_contain_text("20.0%", timeout=30_000)
+        await expect(page.locator("#preview")).to_contain_text("20.0%", timeout=30_000)
         assert team.ledger.find(team.id) is None
         await page.get_by_role("button", name="Pin it").click()
 
@@ -112,8 +112,9 @@ async def test_a_refused_request_changes_nothing(team, acting, asked):
     }.items():
         assert (await owner.post(form, KEEP, **request)).status_code == int(status[:3]), status
     outsider.headers["X-Auth-Request-Email"] = OWNER
-    refused = await outsider.fill(f"{asked}/decide", **KEEP, by=OWNER)
-    assert refused.status_code == 403
+    refused = await outsider.get(f"{asked}/decide")
+    assert (refused.status_code, "<form" in refused.text) == (403, False)
+    assert f"{OUTSIDER} may not decide" in words(refused)
     assert ">Decide<" not in (await outsider.get(asked)).text
     assert (await owner.get(f"{asked}/decide?decision=keep&reason=Scanned")).status_code == 200
     assert team.review.events == before
@@ -150,7 +151,8 @@ async def test_a_launch_a_figure_and_an_admins_handover(team, acting):
         await team.start(launch=None, metrics=[INVITES, nps])
         mistaken = await owner.fill(f"{path}/launch", at="soonish")
         assert (mistaken.status_code, 'value="soonish"' in mistaken.text) == (400, True)
-        await owner.fill(f"{path}/launch", at="2026-03-05")
+        surprising = await owner.fill(f"{path}/launch", at="2026-03-05")
+        await owner.post(surprising, {"at": "2026-03-05"})
         await team.until_asked()
         await owner.fill(f"{path}/enter", metric="nps", value="41", before="false")
         entered = team.review.up_to(team.review.last(events.Entered).sequence)
@@ -158,7 +160,7 @@ async def test_a_launch_a_figure_and_an_admins_handover(team, acting):
         await team.until(lambda review: review.briefs[-1].brief.metrics[1].observed.value == 41)
         admin = Visitor(acting, "admin@example.com")
         assert ">Hand over<" in (await admin.get(path)).text
-        assert (await admin.fill(f"{path}/decide", **KEEP)).status_code == 403
+        assert (await admin.get(f"{path}/decide")).status_code == 403
         await admin.fill(f"{path}/reassign", to=OUTSIDER, reason="They left.")
     assert team.review.owner == OUTSIDER
 

@@ -71,7 +71,7 @@ async def test_a_refusal_opens_the_part_that_it_is_about_and_keeps_what_was_type
     assert suggested(form, "event") == ["opened", "created", "invited", ODD_EVENT]
     assert "<details open" not in form.text
     refused = await owner.post(form, USING | {"flag": "<b>, new", "split": "varies"})
-    assert re.findall("<details( open)?>", refused.text) == [" open", "", " open"]
+    assert re.findall("<details( open)?>", refused.text) == [" open", "", " open", ""]
     assert re.findall(r'name="(\w+)"[^>]* aria-invalid', refused.text) == ["event", "control"]
     assert 'value="&lt;b&gt;, new"' in refused.text
     assert re.findall('value="([^"]*)"[^>]* checked', refused.text) == [USE, "varies"]

@@ -101,14 +101,15 @@ def test_totals_match_the_arithmetic(ledger, board):
     found = totals(ledger.database, rehearsals=False)
     assert (found.statuses.total(), found.came_due, found.superseded) == (6, 4, 1)
     assert found.decisions == {"keep": 2, "iterate": 1}
-    assert found.effects == {"improved": 1, "improved_less": 2}
+    # With the one that waits on a decision.
+    assert found.effects == {"improved": 1, "improved_less": 3}
     assert found.seconds_to_decide.value == 2 * 86_400
     assert found.share_of_expected.value == pytest.approx((22 - 20) / (25 - 20))
     with_rehearsal = totals(ledger.database, rehearsals=True)
     assert with_rehearsal.seconds_to_decide.value == (2 + 9) / 2 * 86_400
-    assert with_rehearsal.share_of_expected.value == pytest.approx((0.4 + 1.2) / 2)
+    assert with_rehearsal.share_of_expected.value == pytest.approx(0.4)
     page = board.get("/totals").text
-    assert re.findall("<b>(.*)</b>", page) == ["3 of 3", "75%", "2.0 days"]
+    assert re.findall("<b>(.*)</b>", page) == ["4 of 4", "75%", "2.0 days"]
     assert "the middle one achieved 40% of its expected change" in page
     assert OWNER not in page
 
@@ -121,7 +122,7 @@ def test_each_count_in_the_totals_links_to_a_list_of_that_length(ledger, board):
     for link, count in counts:
         assert board.get(unescape(link)).text.count('<div class="line">') == int(count), link
     # Leaving out the launch that was pulled early would flatter the team.
-    assert "3 of 4" in words(page)
+    assert "4 of 5" in words(page)
     assert "Pulled on day 8" in words(page)
 
 

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from tests.support.slack.fake import is_busy
 from tests.support.team import eventually
 
 _OF_A_FORM = ("input", "actions", "divider")
@@ -12,6 +13,10 @@ def text_of(shown):
     said = (each for each in shown["blocks"] if each["type"] not in _OF_A_FORM)
     parts = (it.get("text") or it["elements"][0]["elements"][0] for it in said)
     return "\n".join(each["text"] for each in parts)
+
+
+def inputs_of(form):
+    return {each["block_id"]: each["element"] for each in form["blocks"] if "element" in each}
 
 
 class Person:
@@ -30,10 +35,18 @@ class Person:
         )
 
     async def submit(self, view, **answers):
-        """What they are then told, or the errors shown on the form."""
+        """What the modal then says, or its errors, or what they are told once it has closed."""
         heard = len(self._replies)
         ack = await asyncio.to_thread(self.slack.submit, view, self.email, answers)
-        return ack.get("errors") or await self._reply_after(heard)
+        if view["closed"]:
+            return await self._reply_after(heard)
+        await eventually(lambda: not is_busy(view))
+        return ack.get("errors") or text_of(view)
+
+    async def press(self, view, label, **answers):
+        before = view["hash"]
+        await asyncio.to_thread(self.slack.press, view, label, self.email, answers)
+        await eventually(lambda: view["hash"] != before)
 
     async def fill(self, message, action, **answers):
         return await self.submit(await self.open(message, action), **answers)

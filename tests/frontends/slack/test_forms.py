@@ -4,6 +4,7 @@ import asyncio
 
 from impact_review.delivery.slack.workspace import Workspace
 from impact_review.review import events
+from tests.frontends.slack.conftest import inputs_of, text_of
 from tests.support.plans import HEAD, OUTSIDER, OWNER, REVIEWER
 from tests.support.slack import pinged
 from tests.support.team import eventually
@@ -18,7 +19,7 @@ async def test_from_start_to_a_decision_made_by_button_and_form(listening, slack
     owner = person(OWNER)
     await listening.start(rehearse=0.3, watch=False)
     (week,) = await eventually(lambda: slack.messages[1:])
-    assert buttons(week) == ["Record early read", "Add note", "Reconsider"]
+    assert buttons(week) == ["Record early read", "Add note", "Reconsider", "More…"]
     assert (await owner.fill(week, "early_read", text="Promising.")).startswith("Recorded.")
     month = await eventually(
         lambda: next((m for m in slack.messages if "Day 30" in m["text"]), None)
@@ -30,6 +31,7 @@ async def test_from_start_to_a_decision_made_by_button_and_form(listening, slack
         "Snooze",
         "Read again later",
         "Hand over",
+        "More…",
     ]
     assert pinged(month) == {owner.id}
     assert "Promising." in str(month["blocks"])
@@ -49,7 +51,9 @@ async def test_from_start_to_a_decision_made_by_button_and_form(listening, slack
         decision.items()
         >= (answers | {"consulted": ["Support", "Design"], "by": OWNER, "via": "slack"}).items()
     )
-    assert [buttons(message) for message in slack.messages] == [[]] * len(slack.messages)
+    pin, *between, decided = map(buttons, slack.messages)
+    assert (pin, decided) == (["More…"], ["Start the next attempt", "More…"])
+    assert between == [[]] * len(between)
     assert f"{OWNER} decided to iterate: Explain roles." in str(month["blocks"])
 
 
@@ -65,19 +69,21 @@ async def test_two_people_at_once_give_one_decision(listening, asked, person):
     forms = {choice: await each.open(asked, choice) for choice, each in people.items()}
     told = await asyncio.gather(*(people[c].submit(forms[c], reason=f"I say {c}.") for c in people))
     (decided,) = listening.review.all(events.Decided)
-    won, lost = sorted(told)
+    lost, won = sorted(told, key=lambda said: said.startswith("Recorded"))
     assert won.startswith(f"Recorded. {decided.by} decided")
     assert f"{decided.by} decided {decided.decision}" in lost
-    assert "I say" in lost
+    (still_open,) = (
+        each
+        for each in forms.values()
+        if "reason" in inputs_of(each) and each["submit"] and not each["closed"]
+    )
+    assert inputs_of(still_open)["reason"]["initial_value"].startswith("I say")
 
 
 async def test_an_outsider_cannot_decide_or_hand_the_review_to_themselves(listening, asked, person):
-    outsider = person(OUTSIDER)
-    told = await outsider.fill(asked, "keep", reason="A *long* <thought> & more.")
-    assert told.startswith(f"Refused. {OUTSIDER} may not decide")
-    assert told.endswith("A *long* <thought> & more.")
-    assert "may not reassign" in await outsider.fill(asked, "reassign", to=OUTSIDER, reason="Mine.")
-    assert (listening.review.owner, listening.review.decision) == (OWNER, None)
+    for action, verb in (("keep", "decide"), ("reassign", "reassign")):
+        view = await person(OUTSIDER).open(asked, action)
+        assert (f"{OUTSIDER} may not {verb}" in text_of(view), view["submit"]) == (True, None)
 
 
 async def test_with_no_address_from_slack_only_a_member_id_can_match(listening, slack, person):
@@ -85,8 +91,8 @@ async def test_with_no_address_from_slack_only_a_member_id_can_match(listening, 
     await listening.until_asked()
     month = slack.messages[-1]
     slack.scopes.remove("users:read.email")
-    told = await person(OWNER).fill(month, "keep", reason="Fine.")
-    assert told.startswith("Refused.")
+    told = text_of(await person(OWNER).open(month, "keep"))
+    assert "may not decide" in told
     assert "users:read.email" in told
     assert (await person(REVIEWER).fill(month, "keep", reason="Fine.")).startswith("Recorded.")
 
@@ -95,7 +101,8 @@ async def test_who_may_act_is_settled_when_the_form_is_submitted(listening, aske
     owner = person(OWNER)
     form = await owner.open(asked, "keep")
     assert "Recorded" in await owner.fill(asked, "reassign", to=OUTSIDER, reason="Moving team.")
-    assert (await owner.submit(form, reason="One last thing.")).startswith("Refused.")
+    assert "may not decide" in await owner.submit(form, reason="A *last* <thought> & more.")
+    assert inputs_of(form)["reason"]["initial_value"] == "A *last* <thought> & more."
     await listening.until_asked()
     assert pinged(slack.messages[-1]) == {slack.member_id(OUTSIDER)}
 
@@ -106,7 +113,8 @@ async def test_a_form_from_a_replaced_brief_points_to_the_new_one(listening, ask
     assert "Recorded" in await owner.fill(asked, "extend", day="day 45", reason="Too soon.")
     await listening.until(lambda review: len(review.briefs) == 3)
     assert "replaced. Use the newest: Day 45" in await owner.submit(stale, reason="Fine.")
-    assert listening.review.decision is None
+    assert (listening.review.decision, "Day 45: Invites" in text_of(stale)) == (None, True)
+    assert (await owner.submit(stale)).startswith("Recorded.")
 
 
 async def test_a_mistake_keeps_the_form_open(asked, person):
@@ -133,7 +141,7 @@ async def test_slack_is_acknowledged_in_time_while_the_ledger_is_stuck(listening
         form = await owner.open(asked, "keep")
         # The stand-in fails an acknowledgement that takes over three seconds.
         told = asyncio.create_task(owner.submit(form, reason="Fine."))
-        await eventually(lambda: form["closed"])
+        await eventually(lambda: "Recording…" in text_of(form))
         assert not told.done()
     assert (await told).startswith("Recorded.")
 
@@ -152,6 +160,7 @@ async def test_the_slash_command(listening, asked, person):
     outsider = person(OUTSIDER)
     assert await outsider.type("") == "Nothing waits on you."
     assert "awaiting decision" in await outsider.type(f"show {listening.id}")
+    assert "Invites rose" in await outsider.type(f"brief {listening.id} 7")
     assert "no review" in await outsider.type("show nope")
     assert 'Logged for 7 March 2026: "R&D sale"' in await outsider.type(
         "change R&amp;D sale --on 7 March 2026"
@@ -166,6 +175,6 @@ async def test_a_message_that_has_replies_is_answered_in_the_channel(asked, slac
     Workspace(slack.bot_token, slack.api_url).post(
         asked["channel"], key="chat", text="Any views?", blocks=[], thread=asked["ts"]
     )
-    assert (await person(OUTSIDER).fill(asked, "keep", reason="Mine.")).startswith("Refused.")
+    assert "Recorded" in await person(OWNER).fill(asked, "snooze", days="2", reason="Away.")
     assert (await person(OWNER).fill(asked, "keep", reason="Fine.")).startswith("Recorded.")
     assert [each["thread_ts"] for each in slack.ephemerals] == [None, None]

@@ -7,9 +7,10 @@ from datetime import timedelta
 import pytest
 
 from impact_review.frontends.new_review.questions import USE
-from impact_review.frontends.slack import starting
+from impact_review.frontends.slack import forms
 from impact_review.frontends.slack.socket import listening
 from tests.frontends.launches import LAUNCHES, answers_to
+from tests.frontends.slack.conftest import inputs_of
 from tests.frontends.slack.test_starting import opened_in, send
 from tests.support.driver import DrivenRuns, noon
 from tests.support.plans import OWNER, run_sql
@@ -23,7 +24,7 @@ USING = {"title": "Export", "hypothesis": "It helps.", "goal": USE, "amount": "1
 def form_of(driver, slack, monkeypatch):
     """Opens the form of a product that launches on a day."""
     monkeypatch.setattr("impact_review.client.reviews.Runs", DrivenRuns)
-    monkeypatch.setattr(starting, "_SECONDS_FOR_THE_ACKNOWLEDGEMENT", 0.2)
+    monkeypatch.setattr(forms, "_SECONDS_FOR_THE_ACKNOWLEDGEMENT", 0.2)
 
     @asynccontextmanager
     async def open_form(day):
@@ -33,10 +34,6 @@ def form_of(driver, slack, monkeypatch):
             yield await opened_in(slack, "#growth")
 
     return open_form
-
-
-def inputs_of(form):
-    return {each["block_id"]: each["element"] for each in form["blocks"] if "element" in each}
 
 
 async def unfold(slack, form, fold, **answers):
@@ -84,4 +81,4 @@ async def test_an_event_is_chosen_from_as_many_as_slack_can_list(driver, slack, 
         assert f"Use of {ODD_EVENT}: reaches 10%" in await send(slack, form, event="")
         await unfold(slack, form, "It is behind a flag")
         assert inputs_of(form)["event_menu"]["initial_option"]["value"] == ODD_EVENT
-        assert ("control" in inputs_of(form), form["submit"]["text"]) == (True, "Pin it")
+        assert ("control" in inputs_of(form), form["submit"]["text"]) == (True, "Check it")

@@ -40,7 +40,9 @@ async def test_from_a_form_to_a_decision_in_slack_alone(team, slack, person, for
     assert team.ledger.find(team.id) is None
     assert f"/impact file {team.id}" in await send(slack, form)
     pin = await eventually(lambda: slack.messages and slack.messages[0])
-    await owner.fill(pin, "launch", at="2026-03-05")
+    marking = await owner.open(pin, "launch")
+    assert "will be read at once" in await owner.submit(marking, at="2026-03-05")
+    await owner.submit(marking)
     await team.until_asked()
     await owner.fill(slack.messages[-1], "keep", reason="It worked.")
     review = team.review
@@ -62,13 +64,13 @@ async def test_a_mistake_keeps_what_was_typed(team, slack, form):
 
 
 async def test_slack_is_answered_before_the_data_is_read(team, slack, form, monkeypatch):
-    answered, check = threading.Event(), previewing.check
+    answered, check = threading.Event(), previewing.check_plan
 
     def slow_check(*given, **options):
         assert answered.wait(30)
         return check(*given, **options)
 
-    monkeypatch.setattr(previewing, "check", slow_check)
+    monkeypatch.setattr(previewing, "check_plan", slow_check)
     # The stand-in raises if an acknowledgement takes three seconds.
     await asyncio.to_thread(slack.submit, form, OWNER, answers_for(team))
     answered.set()
@@ -78,7 +80,7 @@ async def test_slack_is_answered_before_the_data_is_read(team, slack, form, monk
 async def test_a_figure_is_entered_from_the_brief(listening, slack, person):
     await listening.start(metrics=[INVITES, {"name": "nps", "kind": "level", "manual": True}])
     await listening.until_asked()
-    await person(OWNER).fill(slack.messages[-1], "enter", metric="nps", value="41", before="false")
+    await person(OWNER).fill(slack.messages[-1], "enter", metric="nps", value="41", before="30")
     await listening.until(lambda review: review.briefs[-1].brief.metrics[1].observed.value == 41)
 
 
@@ -86,7 +88,7 @@ async def opened_in(slack, channel):
     before = len(slack.views)
     await asyncio.to_thread(slack.command, "new", OWNER, channel=channel)
     (view,) = await eventually(lambda: slack.views[before:])
-    await eventually(lambda: "Reading the metrics" not in text_of(view))
+    await eventually(lambda: "Opening" not in text_of(view))
     return view
 
 

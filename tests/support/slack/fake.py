@@ -76,7 +76,9 @@ class FakeSlack(State):
 
         self._deliver("interactive", payload)
         _poll(answered, trigger["expires_at"])
-        return trigger["view"]
+        if view := trigger["view"]:
+            self.wait_for(lambda: not is_busy(view), 30)
+        return view
 
     def submit(self, view, user_email, answers):
         """Submit a modal with answers by block id, and return the acknowledgement's payload."""
@@ -176,6 +178,11 @@ class FakeSlack(State):
         origin = {"channel": channel_id, "user": member_id, "ts": ts}
         self.response_urls[url_id] = origin | {"issued_at": time.monotonic(), "uses": 0}
         return f"{self.url}/respond/{url_id}"
+
+
+def is_busy(view):
+    """A person waits while a modal opens with words that trail off."""
+    return view["blocks"][0].get("text", {}).get("text", "").endswith("…")
 
 
 def _button(message, action_id):

@@ -29,6 +29,7 @@ from tests.support.plans import (
     write_warehouse,
 )
 from tests.support.slack import FakeSlack, pinged
+from tests.support.slack.fake import is_busy
 from tests.support.temporal import TemporalServer
 from tests.upgrades import designs
 from tests.upgrades.from_release.own_templates import SIGNED_BY, assert_made_from_copies
@@ -268,6 +269,11 @@ def test_json_has_every_key_that_it_had(upgrade, look):
     assert sorted(keys_in(then) - keys_in(now)) == []
 
 
+def confirm(slack, view):
+    slack.wait_for(lambda: not is_busy(view), 30)
+    slack.submit(view, OWNER, {})
+
+
 def test_the_releases_buttons_and_an_open_form_still_work(upgrade):
     slack, message = upgrade.slack, with_button(upgrade.posted, "asked", "keep")
     for each in (with_button(upgrade.posted, "midway", "early_read"), message):
@@ -290,9 +296,11 @@ def test_the_releases_buttons_and_an_open_form_still_work(upgrade):
 def test_the_buttons_on_a_pin_and_on_a_reminder_still_work(upgrade):
     def fill(message, action, **answers):
         slack = upgrade.slack
-        slack.submit(slack.click(message, action, OWNER, in_thread=True), OWNER, answers)
+        slack.submit(view := slack.click(message, action, OWNER, in_thread=True), OWNER, answers)
+        return view
 
-    fill(with_button(upgrade.posted, "to-launch", "launch"), "launch", at=str(day(1)))
+    marking = fill(with_button(upgrade.posted, "to-launch", "launch"), "launch", at=str(day(1)))
+    confirm(upgrade.slack, marking)
     assert upgrade.recorded("to-launch", type="launched")["when"][:10] == str(day(1))
 
     _, *_, reminder = [
@@ -302,7 +310,7 @@ def test_the_buttons_on_a_pin_and_on_a_reminder_still_work(upgrade):
     ]
     fill(reminder, "reassign", to=REVIEWER, reason="Moving team.")
     assert upgrade.recorded(upgrade.reminded, type="reassigned")["to"] == REVIEWER
-    fill(reminder, "enter", metric="nps", value="38", before="false")
+    fill(reminder, "enter", metric="nps", value="38", before="30")
     assert upgrade.recorded(upgrade.reminded, type="entered")["value"] == 38
 
 
@@ -465,7 +473,8 @@ def test_a_watched_review_is_still_watched_and_nothing_is_sent_twice(upgrade):
     assert sent(slack.messages, upgrade.mailbox.received) == (posts, mails)
 
     brief = with_button(upgrade.posted, "watched", "reconsider")
-    slack.submit(slack.click(brief, "reconsider", OWNER, in_thread=True), OWNER, WHY)
+    slack.submit(early := slack.click(brief, "reconsider", OWNER, in_thread=True), OWNER, WHY)
+    confirm(slack, early)
     upgrade.with_run("watched", lambda run: run.result())
     posts_now, mails_now = sent(slack.messages, upgrade.mailbox.received)
     assert (len(posts_now), len(mails_now)) == (6, 8)

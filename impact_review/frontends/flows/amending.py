@@ -1,0 +1,107 @@
+"""The form that amends a plan."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+
+from impact_review.client.amending import Proposal, proposal_of
+from impact_review.frontends.flows.editing import Editor, people_in
+from impact_review.frontends.flows.flow import FlowOnAReview, Preview, Request, fingerprint_of
+from impact_review.frontends.new_review.offer import Offer
+from impact_review.frontends.new_review.outlook import Outlooks
+from impact_review.frontends.new_review.preview import placed_on_the_form, warnings_in
+from impact_review.review import events
+from impact_review.review.amendments import undone_by, version_of, with_pinned_sql
+from impact_review.review.plan import Plan
+from impact_review.review.requests.forms import Answers, Form, FormField, MistakesError
+from impact_review.review.rules.consequences import unfamiliar
+from impact_review.review.rules.forms import FORMS
+from impact_review.review.seal import SealedPlan
+from impact_review.review.state import Review
+from impact_review.review.wording.figures import describe_target
+from impact_review.review.wording.view import Section
+from impact_review.text.english import capitalised, listed, sentence
+
+_WORDS = "Title and hypothesis"
+_IN_THE_OPEN = (
+    "Every later brief will say that the plan was amended, and why. It will show the first "
+    "target too, and the totals go on judging by that one."
+)
+
+
+class Amending(FlowOnAReview):
+    @cached_property
+    def _editor(self) -> Editor:
+        return Editor(Offer(self.records.settings), _with_its_people(self.review))
+
+    @cached_property
+    def form(self) -> Form:
+        review, initial = self.review, self._editor.initial
+        questions = [
+            *self._editor.questions,
+            FormField("title", "What are you launching?", "line", fold=_WORDS),
+            FormField("hypothesis", "What will it change, and why?", fold=_WORDS),
+        ]
+        if review.awaits_its_launch:
+            hint, fold = "A date such as 2027-03-05.", "Planned launch"
+            questions.append(
+                FormField("launch", "When is it planned?", "line", True, hint, fold=fold)
+            )
+            initial |= {"launch": review.plan.launch.isoformat()} if review.plan.launch else {}
+        questions.append(FormField("reason", "Why?"))
+        return replace(
+            FORMS["amend"], questions=tuple(questions), initial=initial, submit="Check it"
+        )
+
+    def request(self, answers: Answers, shown: str) -> Request:
+        self.form.require_answers(answers)
+        review, launch = self.review, answers.get("launch", self.review.plan.launch)
+        edited = with_pinned_sql(self._editor.edited(answers, launch=launch), review.plan)
+        plan = self._with_only_changed_people(edited)
+        with placed_on_the_form(plan):
+            proposal = proposal_of(review, plan, self.records.settings, version_of(review.sealed))
+        if not proposal.changes:
+            raise MistakesError({"": "That is the plan as it stands. Change an answer."})
+        fingerprint = fingerprint_of(answers, proposal.base, version_of(proposal.plan))
+        send = partial(self.send, fields=proposal.fields | {"reason": answers["reason"]})
+        return Request(send, fingerprint, partial(self._preview, proposal, fingerprint))
+
+    def _with_only_changed_people(self, edited: Plan) -> Plan:
+        """The plan still names those who have handed over, and the form names their successors."""
+        review, typed, now = self.review, people_in(edited), people_in(self._editor.plan)
+        untouched = (key for key in typed if typed[key] == now[key])
+        plan = edited.model_copy(update={key: getattr(review.plan, key) for key in untouched})
+        amended = events.Amended(by=self.sender.name, plan=SealedPlan.of(plan), reason="To see.")
+        for key, people in people_in(_with_its_people(review.after(amended))).items():
+            if people != typed[key]:
+                fix = f'To undo that, choose "{FORMS["handover"].label}".'
+                raise MistakesError({key: f"One of these has been replaced since. {fix}"})
+        return plan
+
+    def _preview(self, proposal: Proposal, fingerprint: str) -> Preview:
+        plan, checked = proposal.plan.plan, proposal.checked
+        outlooks = Outlooks(plan, checked.histories, proposal.plan.method)
+        outlooks.require_possible_targets()
+        changes = [sentence(capitalised(each)) for each in proposal.changes]
+        had = [each.name for each in self.review.plan.metrics]
+        added = (each for each in plan.metrics if each.name not in had)
+        changes += [f"{each.label}: {describe_target(each)}." for each in added]
+        sections = [
+            Section("What changes", [*changes, *proposal.comparisons]),
+            *outlooks.answer(),
+            *warnings_in([*self._warnings(plan), *checked.warnings], plan),
+            Section("What will follow", [_IN_THE_OPEN]),
+        ]
+        return Preview("Before you amend it", sections, "Record the amendment", fingerprint)
+
+    def _warnings(self, plan: Plan) -> Iterator[str]:
+        review = self.review
+        if authors := sorted({each.by for each in undone_by(review, plan).values()}):
+            yield f"This undoes a change by {listed(authors)}."
+        named = [person for people in people_in(plan).values() for person in people]
+        yield from unfamiliar(named, [*review.deciders, self.sender.name])
+
+
+def _with_its_people(review: Review) -> Plan:
+    people = {key: getattr(review, key) for key in people_in(review.plan)}
+    return review.plan.model_copy(update=people)
