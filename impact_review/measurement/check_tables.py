@@ -120,8 +120,9 @@ class _Check:
                 if kinds
                 else "Make it a timestamp, in SQL under `time`."
             )
+            key = f"{name}.time_is" if kinds else f"{name}.time"
             yield (
-                f"{self._at(f'{name}.time')} {table.time} holds {quoted(value)}, which is not what "
+                f"{self._at(key)} {table.time} holds {quoted(value)}, which is not what "
                 f"`time_is: {table.time_is}` means. {fix}"
             )
         if table.describes_units and (unit := probe.unit_listed_twice()) is not None:

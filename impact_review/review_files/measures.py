@@ -1,6 +1,7 @@
 """Turns a metric's `measure` into its SQL, when a review is loaded."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +26,13 @@ from impact_review.text.fields import nearest
 
 _MOVEMENTS = ("rise", "fall", "rises_at_most", "falls_at_most")
 _PERCENT = re.compile(r"(?i).*(%|per ?cent)\s*")
+
+
+def can_follow_an_exposure(measure: Measure, tables: Mapping[str, RawTable]) -> bool:
+    """Not a sign-up, for one: a unit has had its only one before it is exposed."""
+    counted = [tables[each.table] for each in measure.counted]
+    is_of_units = all(each.unit and not each.describes_units for each in counted)
+    return is_of_units and measure.form not in ("average", "percentile")
 
 
 @dataclass(frozen=True)
@@ -116,8 +124,7 @@ class MeasureLoader:
     def _suits_an_experiment(self) -> bool:
         """A library's amount a day would mean something else as an amount for each unit."""
         measure = self.measure
-        has_units = all(self.tables.named(each.table).unit for each in measure.counted)
-        if measure.form in ("average", "percentile") or not has_units:
+        if not can_follow_an_exposure(measure, self.tables.all):
             return False
         if not (self.inherits_its_target and measure.form in ("count", "sum", "active")):
             return True

@@ -55,8 +55,8 @@ def refusal(product, *metrics, **keys):
         (
             "time: created_at",
             "time: created_at\n  time_is: epoch_ms",
-            'tables.yaml:3: users: time: created_at holds "2026-02-12 06:00:00", which is not what '
-            "`time_is: epoch_ms` means. Write `time_is: utc`.",
+            'tables.yaml:4: users: time_is: created_at holds "2026-02-12 06:00:00", which is not '
+            "what `time_is: epoch_ms` means. Write `time_is: utc`.",
         ),
         ("time: created_at", "time: unixepoch(created_at) * 1000", "Write `time_is: epoch_ms`."),
         ("time: created_at", "time: date(created_at)", "Write `time_is: date`."),

@@ -78,7 +78,9 @@ def test_a_day_that_chance_explains_breaks_nothing():
     rows[-1] = (day(30), 45, 1000)
     brief = read("share", rows, {"guardrail": {"at_most": "4%", "any_day": True}}, on=30)
     assert brief.metrics[0].verdict == "met_unconfirmed"
-    assert brief.headline_lines[-1] == "No sign of harm to It."
+    assert brief.headline_lines[-1] == (
+        "No sign of harm to It, but the data cannot rule out harm past the limit."
+    )
     assert ("could be chance" in as_text(brief), "could be chance" in as_markdown(brief)) == (
         False,
         True,

@@ -196,6 +196,27 @@ def test_a_count_in_an_experiment_says_that_it_is_for_each_unit(product):
     assert brief.headline.startswith("The launch raised Built (a head, in 7 days from exposure)")
 
 
+def test_sign_ups_are_not_counted_from_an_exposure(product):
+    joined = {
+        "name": "joined",
+        "measure": {"count": "users"},
+        "guardrail": {"falls_at_most": "20%"},
+    }
+    brief = trial(product, {"A": 0.3, "B": 0.5}).brief(GOAL, joined, experiment=TEST)
+    assert [each.design for each in brief.metrics] == ["holdout", "before_after"]
+
+
+@pytest.mark.parametrize(("limit", "is_safe"), [("falls_at_most", False), ("rises_at_most", True)])
+def test_a_floor_under_what_never_occurs_is_no_sign_of_safety(product, limit, is_safe):
+    rows = {"table": "events", "where": "name = 'payed'"}
+    paid = {"name": "paid", "measure": {"count": rows}, "guardrail": {limit: 5}}
+    brief = sign_ups(product, by_channel, each_day=9).brief(GOAL, paid, **SHORT)
+    assert ("No sign of harm" in brief.headline, "never_occurs" not in caveats(brief)) == (
+        is_safe,
+        is_safe,
+    )
+
+
 def test_units_in_two_variants_or_from_before_the_launch_are_left_out_and_counted(product):
     trial(product, {"A": 0.3, "B": 0.5})
     for user in range(5):

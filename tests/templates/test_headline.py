@@ -92,7 +92,7 @@ def test_a_real_gain_is_never_called_a_failure():
         "Activation rose 4.6 pt against its forecast, to 44.6%: about 230 more users a month "
         "(60 to 400).",
         "That is less than the 10 pt expected.",
-        "No sign of harm to Tickets.",
+        "No sign of harm to Tickets, but the data cannot rule out harm past the limit.",
     )
     row = BriefView(brief).rows[0]
     assert (row.effect, row.outcome) == ("Improved, by less than expected", "Missed; rose")
@@ -130,8 +130,8 @@ def test_a_change_of_mix_gives_both_figures():
     alike = mix | {"mix": -0.122, **measured(0.011, 0.03)}
     brief = told(goal(-0.111, 0.04, "missed", like_for_like=alike))
     assert brief.headline_lines[0] == (
-        "Activation fell 11.1 pt against its forecast, but because of a change of mix: channel paid "
-        "went from 10% to 43% of the total."
+        "Activation fell 11.1 pt against its forecast, but because of a change of mix: channel "
+        "paid went from 10% to 43% of the total."
     )
     assert "Like for like there is no clear change (-1.9 to +4.1 pt)." in brief.headline_lines[1]
     assert BriefView(brief).rows[0].effect == "No clear change, like for like"

@@ -170,7 +170,11 @@ def _thin_window(evidence: Evidence) -> Findings:
     # A collapse from hundreds to none is not a small sample.
     usual = (result.reference or 0) * denominator
     if result.kind == "share" and min(usual, denominator - usual) < MIN_EVENTS:
-        yield "small_sample", f"the figure rests on only {numerator:,.0f} of {denominator:,.0f}."
+        count = f"{numerator:,.0f} of {denominator:,.0f}"
+        if numerator > denominator / 2 >= MIN_EVENTS:
+            yield "small_sample", f"nearly all count ({count}), so it has little room to move."
+        else:
+            yield "small_sample", f"the figure rests on only {count}."
     elif result.kind == "mean":
         yield "small_sample", f"the figure rests on only {counted(denominator, 'case')}."
     elif result.kind == "count" and numerator and usual < MIN_EVENTS:
@@ -182,7 +186,8 @@ def _maturing(evidence: Evidence) -> Findings:
     live, observed = daily.windows.live, daily.windows.observed
 
     def with_units(count: int, units: float) -> str:
-        in_units = f" ({counted(units, 'case')})" if units and metric.is_ratio else ""
+        besides = " besides the control" if metric.design == "holdout" else ""
+        in_units = f" ({counted(units, 'case')}{besides})" if units and metric.is_ratio else ""
         return counted(count, "day") + in_units
 
     treated, young = daily.arms.treated, daily.while_enrolling(Span(observed.end, live.end))

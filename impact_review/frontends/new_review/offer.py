@@ -10,6 +10,7 @@ from impact_review.errors import ImpactReviewError
 from impact_review.queries.measures.compiler import Compiler
 from impact_review.review.measure import Measure, RawTable, Rows
 from impact_review.review_files.load import ReviewLoader
+from impact_review.review_files.measures import can_follow_an_exposure
 from impact_review.settings import Settings
 
 
@@ -68,11 +69,8 @@ class Offer:
 
     def has_variants(self, measure: Measure) -> bool:
         source = self._source_of(measure)
-        return (
-            measure.form not in ("average", "percentile")
-            and all(self.tables[each.table].unit for each in measure.counted)
-            and any(it.flag and it.source == source for it in self.tables.values())
-        )
+        has_a_flag = any(it.flag and it.source == source for it in self.tables.values())
+        return has_a_flag and can_follow_an_exposure(measure, self.tables)
 
     def dimensions_of(self, measure: Measure) -> dict[str, RawTable]:
         """Each with the table that holds its values."""

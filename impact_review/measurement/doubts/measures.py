@@ -17,9 +17,12 @@ _TOO_MANY_MOVED = 0.05
 
 
 def never_occurs(subject: Subject) -> Doubt | None:
-    """A misspelt event would otherwise read as a feature that nobody wants."""
+    """A misspelt event would otherwise read as a feature that nobody wants, or as no harm."""
     daily, measure = subject.daily, subject.daily.metric.measure
-    if not (measure and daily.metric.expect and daily.arms.treated.days_in(daily.windows.observed)):
+    goal, limit = daily.metric.expect, daily.metric.guardrail
+    # Under a ceiling, as on errors, to have had none is ordinary.
+    is_wanted = goal or (limit and limit.good_direction(None) == "up")
+    if not (measure and is_wanted and daily.arms.treated.days_in(daily.windows.observed)):
         return None
     rows, amount = daily.rows, "numerator" if daily.metric.is_ratio else "value"
     if amount in rows and rows[amount].any():

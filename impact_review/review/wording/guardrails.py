@@ -32,14 +32,14 @@ def all_clear(quiet: Sequence[MetricResult], brief: Brief) -> str:
     if len(names) > _MOST_NAMED:
         names = [f"{len(names)} guardrails"]
     so_far = " so far" if brief.early and brief.occasion == "checkpoint" else ""
-    return f"No sign of harm{so_far} to {listed(names, 'or')}." if names else ""
+    return f"No sign of harm{so_far} to {listed(names, 'or')}{_unless(quiet)}." if names else ""
 
 
-def with_what_is_not_ruled_out(said: str, quiet: Sequence[MetricResult]) -> str:
+def _unless(quiet: Sequence[MetricResult]) -> str:
     if not (unsure := [title(each) for each in quiet if each.verdict != "met"]):
-        return said
+        return ""
     which = "" if len(unsure) == len(quiet) else f" for {listed(unsure, 'or', _MOST_NAMED)}"
-    return f"{said.removesuffix('.')}, but the data cannot rule out harm past the limit{which}."
+    return f", but the data cannot rule out harm past the limit{which}"
 
 
 def is_quiet(result: MetricResult, alerts: Sequence[Alert]) -> bool:

@@ -45,7 +45,7 @@ def _of_guardrails_alone(brief: Brief) -> Lines:
     troubles, all_clear = _harm(brief)
     worsened = [each for each in brief.metrics if each.effect == "worsened"]
     causes = list(other_causes(worsened[0], brief)) if worsened else []
-    return [troubles], causes, [guardrails.with_what_is_not_ruled_out(all_clear, _quiet(brief))]
+    return [troubles], causes, [all_clear]
 
 
 def _harm(brief: Brief) -> tuple[str, str]:

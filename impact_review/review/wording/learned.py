@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from impact_review.review.brief import Brief, Change, MetricResult, Waiting
-from impact_review.review.effects import deciding_change, is_new
+from impact_review.review.effects import deciding_arm, deciding_change, is_new
 from impact_review.review.methods import supported_by
 from impact_review.review.wording.causes import segment_name
 from impact_review.review.wording.figures import Scale, percent
@@ -29,12 +29,14 @@ def ruled_out(result: MetricResult) -> str:
     scale, change = Scale.of(result), deciding_change(result)
     if change is None or change.low is None or change.high is None:
         return ""
+    arm = deciding_arm(result)
+    where = f" in variant {shortened(arm.variant, 40)}" if arm else ""
     if not is_clear(change):
         fall, rise = scale.size(change.low), scale.size(change.high)
-        return f"A fall of more than {fall}, or a rise of more than {rise}."
+        return f"A fall of more than {fall}, or a rise of more than {rise}{where}."
     least, most = map(scale.size, sorted((change.low, change.high), key=abs))
     way, other = ("rise", "fall") if change.estimate > 0 else ("fall", "rise")
-    return f"Any {other}. The {way} is very likely between {least} and {most}."
+    return f"Any {other}{where}. The {way} is very likely between {least} and {most}."
 
 
 def waiting(result: MetricResult, brief: Brief) -> str:

@@ -152,7 +152,8 @@ def _lapses(result: MetricResult, scale: Scale) -> str:
     said = [f"broken at {listed(result.broken_at).lower()}"] if result.broken_at else []
     if worst := result.worst_day:
         chance = "" if worst.clear else ", which could be chance"
-        said.insert(0, f"{bad_day(result)}, past {that_days_limit(result)}{chance}")
+        pooled = " over all its variants" if result.arms else ""
+        said.insert(0, f"{bad_day(result)}{pooled}, past {that_days_limit(result)}{chance}")
     return "; ".join(said)
 
 
