@@ -66,10 +66,12 @@ def propose(
     return proposal_of(review, whole, settings, base)
 
 
-def proposal_of(review: Review, whole: Plan, settings: Settings, base: str) -> Proposal:
+def proposal_of(
+    review: Review, whole: Plan, settings: Settings, base: str, *, offline: bool = False
+) -> Proposal:
     old, sealed, fetcher = review.plan, next_version(review, whole), Fetcher.of(settings)
     was, now = (each.model_copy(update={"launch": review.launch}) for each in (old, sealed.plan))
-    dry_run = fetcher.has_sources_of(now)
+    dry_run = not offline and fetcher.has_sources_of(now)
     checked = check_plan(now, fetcher, dry_run=dry_run, method=sealed.method, pinned=old)
     baselines = {each.metric.name: each.baseline for each in checked.histories}
     current = {metric.name: metric for metric in now.metrics}
@@ -78,11 +80,11 @@ def proposal_of(review: Review, whole: Plan, settings: Settings, base: str) -> P
         if (new := current.get(metric.name)) is None or metric.manual:
             continue
         before, after = history_of(was, metric, fetcher).baseline, baselines.get(metric.name)
-        comparisons.append(
-            f"{new.label}: the baseline was {Scale.fitting(metric, [before]).level(before)} and is "
-            f"now {Scale.fitting(new, [after]).level(after)}; "
-            f'the target was "{describe_target(metric)}" '
-            f'and is now "{describe_target(new)}".'
-        )
+        said = f'the target was "{describe_target(metric)}" and is now "{describe_target(new)}".'
+        if (before, after) != (None, None):
+            old_level = Scale.fitting(metric, [before]).level(before)
+            new_level = Scale.fitting(new, [after]).level(after)
+            said = f"the baseline was {old_level} and is now {new_level}; {said}"
+        comparisons.append(f"{new.label}: {said}")
     changes = differences(old, sealed.plan)
     return Proposal(sealed, changes, sql_diff(was, now), comparisons, base, checked)

@@ -256,7 +256,12 @@ class Review:
 
     @property
     def checkpoints(self) -> list[int]:
-        return sorted({*self.plan.checkpoints, *(each.day for each in self.all(Extended))})
+        """An amendment cannot take away one that has been read, and so choose the better brief."""
+        launch, briefs = self.launch, self._since_the_launch_was_undone(Briefed)
+        read = (it.brief for it in briefs if it.launch == launch)
+        last = max((it.day for it in read if it.occasion == "checkpoint"), default=0)
+        days = sorted({*self.plan.checkpoints, *(each.day for each in self.all(Extended))})
+        return [*days, last] if last > days[-1] else days
 
     @cached_property
     def occasions(self) -> list[Occasion]:
@@ -276,7 +281,8 @@ class Review:
     def frozen(self) -> list[BaselineFrozen]:
         """Under the present seal and launch, as another plan or date has another baseline."""
         now = (self.sealed.seal, self.launch)
-        return [each for each in self.all(BaselineFrozen) if (each.seal, each.launch) == now]
+        frozen = self._since_the_launch_was_undone(BaselineFrozen)
+        return [each for each in frozen if (each.seal, each.launch) == now]
 
     @property
     def first_baselines(self) -> dict[str, float]:
@@ -299,7 +305,7 @@ class Review:
     def briefs_on(self, occasion: Occasion) -> list[Briefed]:
         return [
             briefed
-            for briefed in self.briefs
+            for briefed in self._since_the_launch_was_undone(Briefed)
             if (briefed.brief.occasion, briefed.brief.day_one, briefed.brief.day)
             == (occasion.kind, occasion.live.start, occasion.day)
         ]
@@ -324,12 +330,14 @@ class Review:
 
     def _standing_entries(self, occasion: Occasion) -> list[Entered]:
         manual = [each.name for each in self.plan.manual]
-        latest = {
-            (each.metric, each.before): each
-            for each in self.all(Entered)
-            if each.metric in manual
-            and (each.before or (each.occasion, each.day) == (occasion.kind, occasion.day))
-        }
+        own = (
+            each
+            for each in self._since_the_launch_was_undone(Entered)
+            if (each.occasion, each.day) == (occasion.kind, occasion.day)
+        )
+        baselines = (each for each in self.all(Entered) if each.before)
+        entries = sorted((*baselines, *own), key=lambda each: each.sequence)
+        latest = {(each.metric, each.before): each for each in entries if each.metric in manual}
         return list(latest.values())
 
     def _lacks_an_entry(self, occasion: Occasion) -> bool:
@@ -425,7 +433,7 @@ class Review:
         """Those that asked for a decision on the launch as it now stands."""
         return [
             each
-            for each in self.briefs
+            for each in self._since_the_launch_was_undone(Briefed)
             if each.brief.decision_needed and each.launch == self.launch
         ]
 

@@ -44,16 +44,13 @@ def draft_follow_up(ledger: Ledger, review: Review) -> tuple[str, str]:
     return keys["id"], (_OPENING if plan.has_goal else _OPENING_WITH_NO_GOAL) + as_yaml(keys)
 
 
-def follow_up_plan(ledger: Ledger, review: Review, loader: ReviewLoader, flag: str = "") -> Plan:
-    """For a form to start from. It keeps the targets, and an experiment, which takes a new flag."""
+def follow_up_plan(ledger: Ledger, review: Review, loader: ReviewLoader) -> Plan:
+    """For a form to start from. It keeps the targets and the experiment."""
     keys, plan = _carried(ledger, review), review.plan
     keys |= {"reviewers": list(review.reviewers), "escalate_to": review.escalate_to}
-    keys["metrics"] = [_without_its_from(each) for each in own_metrics(plan)]
+    keys["metrics"] = [_aimed_as_before(each, loader) for each in own_metrics(plan)]
     if plan.experiment:
         keys["experiment"] = plan.experiment.model_dump(mode="json", exclude_defaults=True)
-    if plan.experiment and flag:
-        keys["experiment"]["flag"] = ":flag"
-        keys["params"] = plan.params | {"flag": flag}
     document = read_document(as_yaml({key: it for key, it in keys.items() if it is not None}))
     if (loaded := loader.expand(document, loader.library.folder)) is None:
         causes = " ".join(each.text for each in document.problems)
@@ -61,9 +58,11 @@ def follow_up_plan(ledger: Ledger, review: Review, loader: ReviewLoader, flag: s
     return loaded.plan
 
 
-def _without_its_from(metric: Metric) -> dict[str, Any]:
-    """What was assumed before the last launch no longer holds."""
+def _aimed_as_before(metric: Metric, loader: ReviewLoader) -> dict[str, Any]:
     keys = metric_keys(metric)
+    if metric.use not in loader.library.files:
+        keys.pop("use", None)
+    # What was assumed before the last launch no longer holds.
     keys.get("expect", {}).pop("from", None)
     return keys
 

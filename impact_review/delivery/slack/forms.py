@@ -15,6 +15,8 @@ UNFOLD, MORE = "unfold", "more"
 
 _LONGEST_ANSWER = 3000
 _MOST_OPTIONS = 100
+# A modal holds 100 blocks, and a preview needs some.
+_CROWDED = 80
 _LONGEST_OPTION_VALUE = 150
 # A menu takes no typing, so a question with suggestions has both a menu and a line.
 _MENU, _NOT_LISTED = "_menu", "(none of these)"
@@ -105,6 +107,8 @@ def drawn(form: Form, answers: Answers, opened: Collection[str]) -> list[Block]:
         # Slack cannot show a longer answer, which then stays as it is.
         fitting = [it for it in questions if len(answers.get(it.name, "")) <= _LONGEST_ANSWER]
         asked = [holding(each, answers) for each in inputs(fitting)]
+        left_out = (it.label for it in questions if it not in fitting)
+        asked += [paragraph(f"{it}\nThis is too long to edit in Slack.") for it in left_out]
         if not fold:
             blocks += asked
         elif fold in opened:
@@ -112,6 +116,8 @@ def drawn(form: Form, answers: Answers, opened: Collection[str]) -> list[Block]:
         else:
             button = {"type": "button", "action_id": UNFOLD, "text": plain(fold, 75), "value": fold}
             blocks.append({"type": "actions", "block_id": f"fold-{at}", "elements": [button]})
+    if len(blocks) > _CROWDED:
+        return [each for each in blocks if each["type"] not in ("header", "divider")]
     return blocks
 
 

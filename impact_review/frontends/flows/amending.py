@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from impact_review.client.amending import Proposal, proposal_of
@@ -11,7 +12,8 @@ from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.outlook import Outlooks
 from impact_review.frontends.new_review.preview import placed_on_the_form, warnings_in
 from impact_review.review import events
-from impact_review.review.amendments import undone_by, version_of, with_pinned_sql
+from impact_review.review.amendments import next_version, undone_by, version_of, with_pinned_sql
+from impact_review.review.calendar import planned_launch
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, Form, FormField, MistakesError
 from impact_review.review.rules.consequences import unfamiliar
@@ -23,6 +25,9 @@ from impact_review.review.wording.view import Section
 from impact_review.text.english import capitalised, listed, sentence
 
 _WORDS = "Title and hypothesis"
+_PLANNED = FormField(
+    "launch", "When is it planned?", "line", hint="Such as 2027-03-05.", fold="Planned launch"
+)
 _IN_THE_OPEN = (
     "Every later brief will say that the plan was amended, and why. It will show the first "
     "target too, and the totals go on judging by that one."
@@ -37,17 +42,17 @@ class Amending(FlowOnAReview):
     @cached_property
     def form(self) -> Form:
         review, initial = self.review, self._editor.initial
+        # A later reading that has been booked is the last day, whatever the plan says.
+        fixed = ["last_day"] if review.last(events.Extended) else []
         questions = [
-            *self._editor.questions,
+            *(each for each in self._editor.questions if each.name not in fixed),
             FormField("title", "What are you launching?", "line", fold=_WORDS),
             FormField("hypothesis", "What will it change, and why?", fold=_WORDS),
         ]
         if review.awaits_its_launch:
-            hint, fold = "A date such as 2027-03-05.", "Planned launch"
-            questions.append(
-                FormField("launch", "When is it planned?", "line", True, hint, fold=fold)
-            )
-            initial |= {"launch": review.plan.launch.isoformat()} if review.plan.launch else {}
+            questions.append(replace(_PLANNED, optional=review.launch is None))
+        if review.awaits_its_launch and review.launch and review.plan.launch:
+            initial["launch"] = review.plan.launch.isoformat()
         questions.append(FormField("reason", "Why?"))
         return replace(
             FORMS["amend"], questions=tuple(questions), initial=initial, submit="Check it"
@@ -57,14 +62,27 @@ class Amending(FlowOnAReview):
         self.form.require_answers(answers)
         review, launch = self.review, answers.get("launch", self.review.plan.launch)
         edited = with_pinned_sql(self._editor.edited(answers, launch=launch), review.plan)
-        plan = self._with_only_changed_people(edited)
+        self._require_days_to_come(edited)
+        plan, settings = self._with_only_changed_people(edited), self.records.settings
+        # A query that is broken must not stop anyone from changing the people.
+        reads_the_same = next_version(review, plan).seal == review.sealed.seal
         with placed_on_the_form(plan):
-            proposal = proposal_of(review, plan, self.records.settings, version_of(review.sealed))
+            base = version_of(review.sealed)
+            proposal = proposal_of(review, plan, settings, base, offline=reads_the_same)
         if not proposal.changes:
             raise MistakesError({"": "That is the plan as it stands. Change an answer."})
         fingerprint = fingerprint_of(answers, proposal.base, version_of(proposal.plan))
         send = partial(self.send, fields=proposal.fields | {"reason": answers["reason"]})
         return Request(send, fingerprint, partial(self._preview, proposal, fingerprint))
+
+    def _require_days_to_come(self, plan: Plan) -> None:
+        review, launch = self.review, planned_launch(plan)
+        if plan.launch != review.plan.launch and launch and launch < datetime.now(UTC):
+            fix = f'If it has launched, choose "{FORMS["launch"].label}".'
+            raise MistakesError({"launch": f"That has passed. {fix}"})
+        read = max((it.day for it in review.occasions if review.briefs_on(it)), default=0)
+        if plan.checkpoints != review.plan.checkpoints and plan.checkpoints[-1] < read:
+            raise MistakesError({"last_day": f"Day {read} has been read. Give that day or later."})
 
     def _with_only_changed_people(self, edited: Plan) -> Plan:
         """The plan still names those who have handed over, and the form names their successors."""
@@ -86,9 +104,10 @@ class Amending(FlowOnAReview):
         had = [each.name for each in self.review.plan.metrics]
         added = (each for each in plan.metrics if each.name not in had)
         changes += [f"{each.label}: {describe_target(each)}." for each in added]
+        is_resealed = proposal.plan.seal != self.review.sealed.seal
         sections = [
             Section("What changes", [*changes, *proposal.comparisons]),
-            *outlooks.answer(),
+            *(outlooks.answer() if is_resealed else ()),
             *warnings_in([*self._warnings(plan), *checked.warnings], plan),
             Section("What will follow", [_IN_THE_OPEN]),
         ]

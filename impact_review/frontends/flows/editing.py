@@ -10,9 +10,13 @@ from pydantic import ValidationError
 
 from impact_review.errors import ImpactReviewError
 from impact_review.frontends.flows.people import require_whole_addresses
+from impact_review.frontends.new_review.audience import Flag, answers_about_its_flag
 from impact_review.frontends.new_review.drafting import ending_on
+from impact_review.frontends.new_review.goals import use_of
 from impact_review.frontends.new_review.offer import Offer
-from impact_review.frontends.new_review.questions import AMOUNTS, DIRECTIONS, LAST_DAY
+from impact_review.frontends.new_review.questions import AMOUNTS, DIRECTIONS, LAST_DAY, about_a_flag
+from impact_review.queries.measures.writer import parameter_named_by
+from impact_review.review.measure import Experiment
 from impact_review.review.metric import Metric
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, FormField, MistakesError
@@ -52,9 +56,17 @@ class Editor:
         for metric in sorted(self.plan.metrics, key=lambda each: each is not primary):
             label, (way, amount) = shortened(metric.label, 60), questions_on(metric)
             fold = "" if metric is primary else f"{label}: {describe_target(metric)}"
-            ways = _WAYS | {_REMOVE: "Remove it from the review"}
+            # Adoption grows until the checkpoint, so no day can be held to a limit.
+            ways = {
+                key: it for key, it in _WAYS.items() if not (metric.is_running and key in _LIMITS)
+            }
+            ways[_REMOVE] = "Remove it from the review"
             questions += _asking(f"What should “{label}” do?", way, ways, amount, fold)
-        return [*questions, *self._adding(), LAST_DAY, *_ABOUT_PEOPLE]
+            if self._event_of(metric):
+                asked = "Which event shows that someone used it?"
+                questions.append(FormField(f"event_{way}", asked, "line", fold=fold))
+        flag = about_a_flag(self.offer) if self.plan.experiment else []
+        return [*questions, *flag, *self._adding(), LAST_DAY, *_ABOUT_PEOPLE]
 
     def _adding(self) -> list[FormField]:
         have = {name for each in self.plan.metrics for name in (each.use, each.name)}
@@ -75,11 +87,43 @@ class Editor:
         answers |= {"reviewers": ", ".join(plan.reviewers), "escalate_to": plan.escalate_to or ""}
         answers["last_day"] = str(plan.checkpoints[-1])
         for metric in plan.metrics:
-            answers |= zip(questions_on(metric), _target_of(metric), strict=True)
+            way, amount = questions_on(metric)
+            answers[way], answers[amount] = _target_of(metric)
+            answers[f"event_{way}"] = self._event_of(metric)
+        answers |= answers_about_its_flag(plan)
         return {name: answer for name, answer in answers.items() if answer}
+
+    def _event_of(self, metric: Metric) -> str:
+        """Only the use of a feature has one that a person typed before it had ever occurred."""
+        rows = metric.measure.adoption if metric.measure else None
+        event = rows.event[0] if rows and len(rows.event) == 1 else ""
+        return str(self.plan.params_of(metric).get(parameter_named_by(event) or "", event))
 
     def edited(self, answers: Answers, **changes: Any) -> Plan:
         """Raises MistakesError."""
+        return Editor(self.offer, self._behind_their_flag(answers))._edited(answers, changes)
+
+    def _behind_their_flag(self, answers: Answers) -> Plan:
+        plan, before, flag = self.plan, answers_about_its_flag(self.plan), Flag(self.offer, answers)
+        if not (plan.experiment and self.offer.exposures):
+            return plan
+        if all(answers.get(name, "").strip() == answer for name, answer in before.items()):
+            return plan
+        if mistakes := dict(flag.mistakes()) if "flag" in answers else {"flag": "Name the flag."}:
+            raise MistakesError(mistakes)
+        keys = flag.keys()
+        with _at("flag"):
+            within = plan.experiment.model_dump(include={"within"})
+            experiment = Experiment.model_validate(within | keys["experiment"])
+            metrics = tuple(
+                self._compiled(it, metric_keys(it), experiment) if it.is_in_an_experiment else it
+                for it in plan.metrics
+            )
+        params = plan.params | keys.get("params", {})
+        changes = {"experiment": experiment, "params": params, "metrics": metrics}
+        return plan.model_copy(update=changes)
+
+    def _edited(self, answers: Answers, changes: dict[str, Any]) -> Plan:
         plan, metrics = self.plan, [*self._kept(answers), *self._added(answers)]
         defaults = tuple(it.name for it in metrics if self._is_still_a_default(it))
         if not any(each.target and each.name not in defaults for each in metrics):
@@ -106,14 +150,34 @@ class Editor:
         return metric.name in self.plan.added_by_default and metric in self.plan.metrics
 
     def _kept(self, answers: Answers) -> Iterator[Metric]:
-        for metric in self.plan.metrics:
-            way, amount = questions_on(metric)
+        for pinned in self.plan.metrics:
+            way, amount = questions_on(pinned)
+            metric = self._counting(pinned, answers, f"event_{way}")
             target = answers.get(way), answers.get(amount, "").strip()
             # With no answer, another amendment added it after this form was opened.
             if target[0] is None or target == _target_of(metric):
                 yield metric
             elif target[0] != _REMOVE:
                 yield self._aimed(metric, answers, way, amount)
+
+    def _counting(self, metric: Metric, answers: Answers, question: str) -> Metric:
+        was = self._event_of(metric)
+        if not was or (event := answers.get(question, was).strip()) == was.strip():
+            return metric
+        keys = metric_keys(metric)
+        keys["measure"]["adoption"]["event"] = [":event"]
+        keys["params"] = metric.params | {"event": event}
+        if metric.title == use_of(was):
+            keys["title"] = use_of(event)
+        with _at(question):
+            return self._compiled(metric, keys, self.plan.experiment)
+
+    def _compiled(
+        self, metric: Metric, keys: dict[str, Any], experiment: Experiment | None
+    ) -> Metric:
+        """From these keys alone, whatever the library now says."""
+        own = {key: it for key, it in keys.items() if key != "use"}
+        return self.offer.loader.metric_of(own, experiment).model_copy(update={"use": metric.use})
 
     def _added(self, answers: Answers) -> Iterator[Metric]:
         offer, name = self.offer, answers.get("add", _NOTHING)
@@ -159,10 +223,8 @@ class Editor:
         if metric.measure is None or aimed.role == metric.role:
             return aimed
         # A measure's role decides its SQL: only a goal is broken down, for one.
-        keys = {key: it for key, it in metric_keys(aimed).items() if key != "use"}
         with _at(way_at):
-            compiled = self.offer.loader.metric_of(keys, self.plan.experiment)
-        return compiled.model_copy(update={"use": metric.use})
+            return self._compiled(metric, metric_keys(aimed), self.plan.experiment)
 
 
 def people_in(plan: Plan) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import LAUNCHES
 from impact_review.ledger.browsing import follow_ups
 from impact_review.review.plan import Plan
-from impact_review.review.requests.forms import Answers, Form, FormField
+from impact_review.review.requests.forms import Answers, Form, FormField, filled
 from impact_review.review.requests.outcome import Outcome
 from impact_review.review.rules.consequences import unfamiliar
 from impact_review.review.rules.forms import FORMS
@@ -91,34 +91,38 @@ class Starting(_Pinning):
 
 
 class NextAttempt(_Pinning, FlowOnAReview):
-    def _editor(self, flag: str = "") -> Editor:
+    @cached_property
+    def _editor(self) -> Editor:
         offer = Offer(self.records.settings)
-        return Editor(offer, follow_up_plan(self.records.ledger, self.review, offer.loader, flag))
+        return Editor(offer, follow_up_plan(self.records.ledger, self.review, offer.loader))
 
     @cached_property
     def form(self) -> Form:
-        editor = self._editor()
+        editor = self._editor
         questions = [
             FormField("title", "What are you launching?", "line"),
             FormField("hypothesis", "What will it change, and why?"),
             FormField("launch", "When does it launch?", "line", True, LAUNCHES),
         ]
-        if editor.plan.experiment:
-            hint = "It needs a new one, as anyone who was exposed to the last is left out."
-            questions.append(FormField("flag", "Which flag?", "line", hint=hint))
+        for each in editor.questions:
+            if each.name == "flag":
+                hint = "It needs a new one, as anyone who was exposed to the last is left out."
+                questions.insert(3, FormField("flag", each.label, "line", hint=hint))
+            else:
+                questions.append(each)
         title = re.sub(r" \(attempt \d+\)$", "", editor.plan.title)
         attempt = editor.plan.id.rpartition("-v")[2]
         return replace(
             FORMS["next"],
-            questions=(*questions, *editor.questions),
-            initial=editor.initial | {"title": f"{title} (attempt {attempt})"},
+            questions=tuple(questions),
+            initial=filled(editor.initial | {"title": f"{title} (attempt {attempt})", "flag": ""}),
             intro="It starts from the last plan. Say what is different this time.",
             submit="Check it",
         )
 
     def draft(self, answers: Answers) -> Draft:
         self.form.require_answers(answers)
-        editor, now = self._editor(answers.get("flag", "").strip()), launches_now(answers)
+        editor, now = self._editor, launches_now(answers)
         plan = editor.edited(answers, launch=None if now else answers.get("launch"))
         return Draft(plan, now, Flag(editor.offer, answers).variants, [])
 

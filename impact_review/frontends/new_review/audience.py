@@ -11,6 +11,7 @@ from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import EVERYONE, SPLITS
 from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
+from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, MistakesError
 from impact_review.text.english import listed
 
@@ -151,6 +152,18 @@ class Flag:
         if rest.strip(". ") or not all(names) or len(set(map(str.casefold, names))) < len(names):
             return {}
         return {name: f"{share}%" for name, share in zip(names, parts[1::2], strict=True)}
+
+
+def answers_about_its_flag(plan: Plan) -> Answers:
+    """Those that would give its experiment, with the blank ones."""
+    if (experiment := plan.experiment) is None:
+        return {}
+    flag = plan.params.get(parameter_named_by(experiment.flag) or "", experiment.flag)
+    answers = {"flag": str(flag), "control": experiment.control}
+    if not isinstance(split := experiment.split, dict):
+        return answers | {"split": split, "shares": ""}
+    shares = ", ".join(f"{name} {share * 100:.6g}%" for name, share in split.items())
+    return answers | {"split": "stated", "shares": shares}
 
 
 def _pieces(text: str) -> tuple[str, ...]:

@@ -18,6 +18,10 @@ Keys = dict[str, Any]
 Mistake = tuple[str, str]
 
 
+def use_of(event: str) -> str:
+    return f"Use of {shortened(event, 100)}"
+
+
 @dataclass(frozen=True)
 class Goal:
     offer: Offer
@@ -93,7 +97,7 @@ class Goal:
             event = event.strip()
         words = re.findall(r"\w+", event.lower())
         keys: Keys = {"name": "_".join(["use_of", *words])[:80]}
-        keys["title"] = f"Use of {shortened(event, 100)}"
+        keys["title"] = use_of(event)
         if parameter_named_by(event):
             keys["params"], event = {"event": event}, ":event"
         used = {"table": table, "event": event}

@@ -68,7 +68,7 @@ def form_of(offer: Offer) -> Form:
         *_others(offer),
         FormField("launch", "When does it launch?", "line", True, LAUNCHES + noticed),
         *_folded(SOME_SEGMENTS, _segments(offer)),
-        *_folded(BEHIND_A_FLAG, _flag(offer)),
+        *about_a_flag(offer),
         LAST_DAY,
         FormField("tags", "Tags", "line", True, "Such as checkout, mobile."),
     )
@@ -127,6 +127,10 @@ def _segments(offer: Offer) -> Iterator[FormField]:
     yield FormField("segment_by", "How are they chosen?", "choice", options=ways)
     hint = "Their names as the data has them, with commas between. They are compared with the rest."
     yield FormField("launched_in", "Which ones get it?", "line", hint=hint)
+
+
+def about_a_flag(offer: Offer) -> list[FormField]:
+    return _folded(BEHIND_A_FLAG, _flag(offer))
 
 
 def _flag(offer: Offer) -> Iterator[FormField]:

@@ -25,6 +25,7 @@ from impact_review.errors import ImpactReviewError
 from impact_review.frontends.flows import Flow, Preview, Sender, Starting, flow_on
 from impact_review.frontends.slack.channel import channel_for_a_review
 from impact_review.frontends.slack.context import SlackServices, log
+from impact_review.ledger.browsing import follow_ups
 from impact_review.review.requests.forms import Answers, filled
 from impact_review.review.requests.outcome import Outcome, Started
 from impact_review.review.rules.forms import FORMS
@@ -157,7 +158,9 @@ class Modal:
         review = self._review
         assert review
         names = [self._person[0], self.member]
-        menu = Menu(review, datetime.now(UTC), names, self.context.settings.admins)
+        later = follow_ups(self.context.records.database, review.id, rehearsals=review.rehearsal)
+        has_follow_up = any(not each["cancelled"] for each in later)
+        menu = Menu(review, datetime.now(UTC), names, self.context.settings.admins, has_follow_up)
         labels = {action: form.label for action, form in menu.forms.items()}
         value = self.carried.model_copy(update={"brief": ButtonValue.of(review).brief})
         offered = {"type": "actions", "elements": buttons_for(labels, value)}

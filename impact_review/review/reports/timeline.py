@@ -114,7 +114,7 @@ def advice_after(event: Event, review: Review, *, has_forms: bool) -> str:
     match event:
         case events.Pinned() | events.Launched() | events.LaunchUndone():
             return schedule(review)
-        case events.Amended() if not review.unread:
+        case events.Amended() if review.current_brief and not review.unread:
             command = f'reread {review.id} --reason "Amended."'
             return f"For a new brief: {how('Read again now', command)}"
         case events.Decided(decision="iterate") if not review.debrief:

@@ -90,5 +90,8 @@ def _of_a_figure(event: events.Entered, review: Review) -> list[str]:
     def place(entered: events.Entered) -> object:
         return entered.metric, entered.before or (entered.occasion, entered.day)
 
-    earlier = [each for each in review.all(events.Entered) if place(each) == place(event)]
+    undone = review.last(events.LaunchUndone)
+    since = 0 if event.before or undone is None else undone.sequence
+    entries = (each for each in review.all(events.Entered) if each.sequence > since)
+    earlier = [each for each in entries if place(each) == place(event)]
     return [f"It replaces a figure: {describe(each, review)}" for each in earlier[-1:]]

@@ -11,14 +11,18 @@ import pytest
 
 from impact_review import Settings
 from impact_review.frontends.board import review_page
+from impact_review.frontends.flows.editing import questions_on
+from impact_review.frontends.new_review.questions import USE
 from tests.frontends.board.conftest import HEADER
 from tests.frontends.board.test_actions import Visitor
 from tests.frontends.board.test_new_reviews import ACTIONS
-from tests.frontends.corrections import CORRECTIONS
+from tests.frontends.corrections import CORRECTIONS, NPS
+from tests.frontends.launches import LAUNCHES
 from tests.support.board import served, words
 from tests.support.driver import DrivenRuns
 from tests.support.library import answers_for, write_library
-from tests.support.plans import OUTSIDER, OWNER, REVIEWER
+from tests.support.plans import INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, run_sql
+from tests.support.product import from_today, write_product
 
 
 class Fields(HTMLParser):
@@ -72,7 +76,9 @@ def user(driver, monkeypatch):
         "impact_review.frontends.board.actions.connect", lambda settings: nullcontext(driver.client)
     )
     monkeypatch.setattr("impact_review.client.reviews.Runs", DrivenRuns)
-    driver.configure(library=write_library(driver.folder / "metrics"), **ACTIONS)
+    if not driver.settings.library.exists():
+        driver.configure(library=write_library(driver.folder / "metrics"))
+    driver.configure(**ACTIONS)
     with served(driver.settings) as board:
         board.auth = ("anyone", ACTIONS["board_token"])
         yield partial(OnTheBoard, driver, board)
@@ -123,6 +129,49 @@ async def test_an_amendment_keeps_a_hand_over_and_says_whose_change_it_undoes(dr
     await reviewer.confirm()
     review = driver.review
     assert (review.owner, review.plan.title, review.checkpoints) == (OUTSIDER, "Renamed", [7, 45])
+
+
+async def test_an_amendment_cannot_choose_the_better_brief(driver, user):
+    await driver.start()
+    await driver.until_asked()
+    owner = user(OWNER)
+    await owner.open("Amend the plan")
+    assert "Day 30 has been read" in await owner.send(last_day="7", reason="Better then.")
+    await driver.reviews.amend(driver.plan(checkpoints=[7]), "Better then.")
+    assert (await driver.settle()).current_brief.brief.day == 30
+
+
+async def test_a_planned_date_and_the_people_change_while_a_query_is_broken(driver, user):
+    await driver.start(launch=str(from_today(5)))
+    run_sql(driver.warehouse, "DROP TABLE tickets")
+    owner = user(OWNER)
+    await owner.open("Amend the plan")
+    assert "That has passed" in await owner.send(launch="2026-01-09", reason="It slipped.")
+    assert "Write something" in await owner.send(launch="")
+    await owner.send(launch=str(from_today(9)), escalate_to="")
+    assert "Read again now" not in (await owner.confirm()).partition("Actions")[0]
+    assert (driver.review.dated, driver.review.escalate_to) == (from_today(9), None)
+
+
+async def test_nothing_from_an_undone_launch_counts_for_the_next(driver):
+    await driver.start(metrics=[INVITES, TICKETS, NPS])
+    await driver.reviews.enter(driver.id, "nps", 44, day=30)
+    first = await driver.until_asked()
+    await driver.reviews.undo_launch(driver.id, "Another feature.")
+    await driver.reviews.launch(driver.id, first.launch)
+    assert not driver.review.decision_asked
+    again = await driver.until_asked()
+    brief = again.current_brief.brief
+    assert (brief.revision, brief.metrics[2].observed.value) == (2, None)
+    assert [each.metric for each in again.alerts] == ["tickets"]
+
+
+async def test_the_next_attempt_outlives_the_librarys_metric(driver, user):
+    await driver.start(metrics=[INVITES | {"use": "gone"}])
+    await driver.reviews.cancel(driver.id, "Later.")
+    owner = user(OWNER)
+    await owner.open("Start the next attempt")
+    assert "Before you pin it" in await owner.send()
 
 
 async def test_checking_again_confirms_nothing(driver, user):
@@ -187,6 +236,47 @@ async def test_what_was_typed_survives_a_form_that_cannot_be_drawn(driver, user)
         file.unlink()
     broken = await owner.post(form, {"hypothesis": "A long <thought>."})
     assert (broken.status_code, "A long <thought>." in unescape(broken.text)) == (503, True)
+
+
+@pytest.fixture
+def of_tables(driver):
+    driver.configure(**write_product(driver.folder, from_today(-31)))
+
+
+async def pin(owner, **answers):
+    answers |= {"title": owner.team.id, "hypothesis": "It helps."}
+    pinned = await owner.post(await owner.fill("/new", **answers), answers)
+    assert pinned.status_code == 303, words(pinned)
+
+
+async def test_a_mistyped_event_is_corrected(driver, of_tables, user):
+    owner = user(OWNER)
+    await pin(owner, goal=USE, amount="20%", event="exprted")
+    await owner.open("Amend the plan")
+    question = f"event_{questions_on(driver.review.plan.primary)[0]}"
+    await owner.send(**{question: "exported"}, reason="A slip.")
+    await owner.confirm()
+    await driver.reviews.launch(driver.id, from_today(-31))
+    use = (await driver.until_asked()).current_brief.brief.metrics[0]
+    assert (use.title, use.observed.value) == ("Use of exported", pytest.approx(0.3))
+
+
+async def test_a_mistyped_flag_is_corrected_and_the_next_attempts_is_checked(
+    driver, of_tables, user
+):
+    owner, launch = user(OWNER), LAUNCHES["three arms"]
+    await pin(owner, **launch.answers | {"flag": "promt"})
+    await owner.open("Amend the plan")
+    assert "has no variant" in await owner.send(flag="prompt", control="Z", reason="A slip.")
+    await owner.send(control="A")
+    await owner.confirm()
+    launch.is_right((await driver.until_asked()).current_brief.brief)
+    await driver.reviews.decide(driver.id, "iterate", "Try more.")
+    await owner.open("Start the next attempt")
+    assert (await owner.typed("flag"), await owner.typed("control")) == ("", "A")
+    await owner.send(flag="prompt_2")
+    await owner.confirm()
+    assert driver.ledger.load(f"{driver.id}-v2").plan.experiment.flag == "prompt_2"
 
 
 def test_a_board_with_no_settings_says_to_restart_it(tmp_path):
