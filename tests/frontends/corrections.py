@@ -5,7 +5,7 @@ answers, `confirm` a preview, and say what is `typed` in a field. The first thre
 then shown.
 """
 
-from impact_review.frontends.flows.editing import questions_on
+from impact_review.frontends.flows.plan_questions import Names
 from impact_review.review import events
 from tests.support.plans import HEAD, INVITES, OUTSIDER, OWNER, REVIEWER, TICKETS, day
 
@@ -56,7 +56,7 @@ async def a_hand_over_to_the_wrong_person(team, user):
 async def a_wrong_plan(team, user):
     await team.start(metrics=[INVITES])
     first, owner = (await team.until_asked()).plan, user(OWNER)
-    _, amount = questions_on(first.primary)
+    amount = Names.of(first.primary).amount
     await owner.open("Amend the plan")
     assert await owner.typed(amount) == "25%"
     assert "as it stands" in await owner.send(reason="Too hopeful.")
@@ -86,7 +86,7 @@ async def the_next_attempt(team, user):
     assert 'choose "Start the next attempt"' in decided
     await owner.open("Start the next attempt")
     assert (await owner.typed("hypothesis")).startswith("Explain roles.")
-    _, amount = questions_on(first.plan.primary)
+    amount = Names.of(first.plan.primary).amount
     # Since 12 March, 220 in 1,000 invite.
     assert "22.0% now, so reaching 21.0% is a fall" in await owner.send(**{amount: "21%"})
     assert "Yes. The target is a rise of 4" in await owner.change(**{amount: "26%"})

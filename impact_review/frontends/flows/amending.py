@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from impact_review.client.amending import Proposal, proposal_of
-from impact_review.frontends.flows.editing import Editor, people_in
+from impact_review.frontends.flows.editing import Editor
 from impact_review.frontends.flows.flow import FlowOnAReview, Preview, Request, fingerprint_of
+from impact_review.frontends.flows.plan_questions import (
+    answers_that_give,
+    people_in,
+    questions_about,
+)
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.outlook import Outlooks
 from impact_review.frontends.new_review.preview import placed_on_the_form, warnings_in
@@ -41,11 +46,12 @@ class Amending(FlowOnAReview):
 
     @cached_property
     def form(self) -> Form:
-        review, initial = self.review, self._editor.initial
+        review, initial = self.review, answers_that_give(self._editor.plan)
         # A later reading that has been booked is the last day, whatever the plan says.
         fixed = ["last_day"] if review.last(events.Extended) else []
+        asked = questions_about(self._editor.plan, self._editor.offer)
         questions = [
-            *(each for each in self._editor.questions if each.name not in fixed),
+            *(each for each in asked if each.name not in fixed),
             FormField("title", "What are you launching?", "line", fold=_WORDS),
             FormField("hypothesis", "What will it change, and why?", fold=_WORDS),
         ]

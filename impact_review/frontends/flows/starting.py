@@ -7,8 +7,13 @@ from functools import cached_property, partial
 
 from impact_review.client.reviews import Reviews
 from impact_review.frontends import new_review
-from impact_review.frontends.flows.editing import Editor, people_in
+from impact_review.frontends.flows.editing import Editor
 from impact_review.frontends.flows.flow import Flow, FlowOnAReview, Preview, Request, fingerprint_of
+from impact_review.frontends.flows.plan_questions import (
+    answers_that_give,
+    people_in,
+    questions_about,
+)
 from impact_review.frontends.new_review.audience import Flag
 from impact_review.frontends.new_review.drafting import Draft, launches_now
 from impact_review.frontends.new_review.offer import Offer
@@ -104,7 +109,7 @@ class NextAttempt(_Pinning, FlowOnAReview):
             FormField("hypothesis", "What will it change, and why?"),
             FormField("launch", "When does it launch?", "line", True, LAUNCHES),
         ]
-        for each in editor.questions:
+        for each in questions_about(editor.plan, editor.offer):
             if each.name == "flag":
                 hint = "It needs a new one, as anyone who was exposed to the last is left out."
                 questions.insert(3, FormField("flag", each.label, "line", hint=hint))
@@ -112,10 +117,11 @@ class NextAttempt(_Pinning, FlowOnAReview):
                 questions.append(each)
         title = re.sub(r" \(attempt \d+\)$", "", editor.plan.title)
         attempt = editor.plan.id.rpartition("-v")[2]
+        fresh = {"title": f"{title} (attempt {attempt})", "flag": ""}
         return replace(
             FORMS["next"],
             questions=tuple(questions),
-            initial=filled(editor.initial | {"title": f"{title} (attempt {attempt})", "flag": ""}),
+            initial=filled(answers_that_give(editor.plan) | fresh),
             intro="It starts from the last plan. Say what is different this time.",
             submit="Check it",
         )

@@ -11,7 +11,7 @@ import pytest
 
 from impact_review import Settings
 from impact_review.frontends.board import review_page
-from impact_review.frontends.flows.editing import questions_on
+from impact_review.frontends.flows.plan_questions import Names
 from impact_review.frontends.new_review.questions import USE
 from tests.frontends.board.conftest import HEADER
 from tests.frontends.board.test_actions import Visitor
@@ -253,7 +253,7 @@ async def test_a_mistyped_event_is_corrected(driver, of_tables, user):
     owner = user(OWNER)
     await pin(owner, goal=USE, amount="20%", event="exprted")
     await owner.open("Amend the plan")
-    question = f"event_{questions_on(driver.review.plan.primary)[0]}"
+    question = Names.of(driver.review.plan.primary).event
     await owner.send(**{question: "exported"}, reason="A slip.")
     await owner.confirm()
     await driver.reviews.launch(driver.id, from_today(-31))
