@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import replace
+from dataclasses import asdict, replace
 from os.path import relpath
 from pathlib import Path
 
@@ -136,6 +136,7 @@ def _as_json(draft: Draft) -> dict[str, object]:
     )
     reasons = draft.passed_over.items()
     return {
+        "files": [asdict(each) for each in draft.files],
         "tables": list(tables),
         "passed_over": [{"table": it, "reason": why or "Not recognised."} for it, why in reasons],
         "metrics": [{"name": it.name, "title": it.title, "note": it.note} for it in draft.measures],
@@ -143,6 +144,13 @@ def _as_json(draft: Draft) -> dict[str, object]:
 
 
 def _say(draft: Draft) -> None:
+    for file in draft.files:
+        say(wording.visible(f"Read {file.place}:"))
+        read = (["", each.name, wording.how_it_was_read(each)] for each in file.columns)
+        say_columns([[wording.visible(cell) for cell in row] for row in read])
+        for note in file.notes:
+            say(wording.visible(note))
+        say()
     if draft.entries:
         say("Guessed these tables:")
         say_columns([["", each.name, _about(each)] for each in draft.entries])

@@ -105,6 +105,8 @@ def check_plan(
             problems.append(f"{_named(history.metric)}: {problem}")
         elif warning := _data_warning(history):
             warnings.append(f"{history.metric.name}: {warning}")
+    files = (file for history in histories for file in history.receipt.files)
+    warnings += dict.fromkeys(note for file in files for note in file.notes)
     if problems:
         kind = SourceUnreachable if outages == len(problems) else ImpactReviewError
         raise kind("\n".join(problems))

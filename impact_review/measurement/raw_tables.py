@@ -41,10 +41,11 @@ class Probe:
     def times(self) -> list[tuple[object, list[TimeIs]]]:
         """Some values of its `time`, each with the kinds that it could be."""
         time, spellings = enclosed(str(self.table.time)), SPELLINGS[str(self.table.dialect)]
-        as_read = spellings.to_common["utc"].format(time) if spellings.times_are_text else "1"
+        # Alone if it can be, as a folder of files then reads 20260305 as the date that it is.
+        as_read = [spellings.to_common["utc"].format(time)] if spellings.times_are_text else []
         where = [f"{time} IS NOT NULL", *self._writer.partitions(self.table, 0, 0)]
-        rows = self._first(select([time, as_read], relation_of(self.table), where), _SAMPLE)
-        return [(value, self._kinds_of(value, bool(is_read))) for value, is_read in rows]
+        rows = self._first(select([time, *as_read], relation_of(self.table), where), _SAMPLE)
+        return [(row[0], self._kinds_of(row[0], bool(row[-1]))) for row in rows]
 
     def _kinds_of(self, value: object, is_read: bool) -> list[TimeIs]:
         spellings = SPELLINGS[str(self.table.dialect)]

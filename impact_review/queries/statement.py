@@ -183,7 +183,9 @@ def _refuse_unknown_parameters(
     known = {*BUILT_IN_PARAMETERS, *params}
     if unknown := {f":{each.name}": None for each in sql.parameters if each.name not in known}:
         what = "unknown parameters" if len(unknown) > 1 else "an unknown parameter"
-        raise QueryRefused(f"The SQL uses {what}, {listed(unknown)}. {_advice(params)}")
+        slices = (each for each in unknown if re.search(rf"[\w)\]\"]\[\s*{each}\b", sql.text))
+        hint = next((f" For a slice up to a column, write [1{each}]." for each in slices), "")
+        raise QueryRefused(f"The SQL uses {what}, {listed(unknown)}.{hint} {_advice(params)}")
     signs = list(query.find_all(exp.Parameter))
     # MySQL's @name is a variable, and NULL unless it is assigned. Snowflake's $1 is a column.
     assigned = {each.name.lower() for each in signs if isinstance(each.parent, exp.PropertyEQ)}

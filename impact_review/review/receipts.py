@@ -22,6 +22,8 @@ class FileRead(Model):
     name: str
     sha256: str
     modified_at: datetime
+    # What was done to its rows or values that the SQL does not show.
+    notes: tuple[str, ...] = ()
 
 
 class Receipt(Model):

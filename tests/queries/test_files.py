@@ -13,8 +13,9 @@ from sqlalchemy import make_url
 
 from impact_review import Settings
 from impact_review.measurement.fetch import Fetcher, Query
-from impact_review.queries.databases.files import MAX_FILE_BYTES, FilesSession
+from impact_review.queries.databases.files import FilesSession
 from impact_review.queries.errors import QueryError, QueryFailed, SourceUnreachable
+from impact_review.queries.files.folder import MAX_FILE_BYTES
 from impact_review.queries.run import Bindings, Source, run_query
 from impact_review.queries.session import QueryRequest
 from impact_review.queries.tokens import tokenize

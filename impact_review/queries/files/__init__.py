@@ -1,1 +1,1 @@
-"""Reading CSV, TSV and Parquet files into DuckDB tables."""
+"""Reading CSV, TSV, Excel and Parquet files into DuckDB tables."""

@@ -1,178 +1,164 @@
-"""What a column of text holds: numbers, dates or labels, however a spreadsheet wrote them."""
+"""What a column of text holds: numbers, dates or labels, however a spreadsheet wrote them.
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Self
+A column has up to two readings. Every query gets the first. The second, as of "$12" or 20260305,
+is only for a query that cannot do without it, since another may convert the column by itself.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
-from sqlalchemy import URL
 
-from impact_review.queries.errors import QueryFailed
+from impact_review.queries.files import amounts, dates
+from impact_review.queries.files.columns import Holds
+from impact_review.queries.files.spellings import PLAIN, Notation, Spelling, as_text, is_filled
 from impact_review.queries.numbers import quoted
 
-
-class Unreadable(Exception):
-    """Its message says what is wrong with a file and how to fix it, and follows the file's name."""
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """One way to write a value. `sql` converts the text that stands for its `{0}`."""
-
-    noun: str
-    pattern: str
-    sql: str
-    # The option in the source's URL that chooses this spelling over its rival.
-    option: str = ""
-    # A WHEN clause that converts the commonest spelling, at far less cost than the pattern.
-    shortcut: str = ""
-
-    def read(self, cell: str) -> str:
-        """SQL for the cell's value, which is NULL if it is spelt another way."""
-        value = self.sql.format(cell)
-        return f"CASE WHEN regexp_full_match({cell}, '{self.pattern}') THEN {value} END"
-
-    def require(self, cell: str) -> str:
-        """As `read`, but a cell in another spelling stops the load."""
-        trimmed = f"trim({cell})"
-        stop = f"CASE WHEN {_is_filled(trimmed)} THEN error('another form') END"
-        value = f"coalesce({self.read(trimmed)}, {stop})"
-        return f"CASE {self.shortcut.format(cell)} ELSE {value} END" if self.shortcut else value
-
-
-def _cast(noun: str, pattern: str, sql_type: str, commonly: str = "false") -> Spelling:
-    """A spelling that DuckDB reads as it is. Its cast alone would accept too much, and round."""
-    shortcut = f"WHEN {commonly} THEN {{0}}::{sql_type}"
-    return Spelling(noun, pattern, f"try_cast({{0}} AS {sql_type})", shortcut=shortcut)
-
-
-def _decimal(point: str, thousands: str, option: str, shortcut: str = "") -> Spelling:
-    grouping = f"[{thousands} \xa0\u202f\u2019]"
-    whole = rf"(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
-    plain = f"translate({{0}}, '\u2212{point}{thousands} \xa0\u202f\u2019', '-.')"
-    pattern = rf"[-+\x{{2212}}]?{whole}([{point}]\d+)?([eE][-+]?\d+)?"
-    return Spelling("a number", pattern, f"try_cast({plain} AS DOUBLE)", option, shortcut)
-
-
-def _calendar(pattern: str, days: list[str], option: str = "") -> tuple[Spelling, Spelling]:
-    """The spellings of a date, without and with a time of day."""
-    clocks = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-    moments = [day + clock for day in days for clock in clocks]
-    text = "translate({0}, '.-,', '//')"
-    with_time = rf"({pattern})(,? \d\d?:\d\d(:\d\d)?( [AP]M)?)?"
-    return (
-        Spelling("a date", pattern, f"try_strptime({text}, {days})::DATE", option),
-        Spelling("a date", with_time, f"try_strptime({text}, {moments})", option),
-    )
-
-
-_ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
-_ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
-_LOCAL_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
-_NAMED_DAY = r"(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -](\d\d|\d{4})"
-_NAMED_DAYS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d/%b/%y", "%d/%b/%Y"]
-_PLAIN_DECIMAL = "WHEN isfinite(try_cast({0} AS DOUBLE)) THEN {0}::DOUBLE"
-# The first spelling that fits a whole column is the one that it is read in.
-_SPELLINGS = (
-    _cast("a number", r"[-+]?(0|[1-9]\d*)", "BIGINT", "try_cast({0} AS BIGINT)::VARCHAR = {0}"),
-    # Digits that a number would lose, as in a postcode or a very long id.
-    Spelling("a number", r"\d+", "{0}"),
-    _decimal(".", ",", "decimal=point", _PLAIN_DECIMAL),
-    _decimal(",", ".", "decimal=comma"),
-    _cast("true or false", "(?i)true|false", "BOOLEAN", "{0} IN ('true', 'false')"),
-    _cast("a date", _ISO_DAY, "DATE", "{0} GLOB '20??-??-??'"),
-    _cast("a date", f"{_ISO_DAY}({_ISO_TIME})?", "TIMESTAMP", "{0} GLOB '20??-??-?????:??:??'"),
-    _cast("a date", rf"{_ISO_DAY}{_ISO_TIME}(Z| UTC|[-+][\d:]+)", "TIMESTAMPTZ"),
-    *_calendar(_LOCAL_DAY, ["%d/%m/%y", "%d/%m/%Y"], "dates=day-first"),
-    *_calendar(_LOCAL_DAY, ["%m/%d/%y", "%m/%d/%Y"], "dates=month-first"),
-    *_calendar(_NAMED_DAY, _NAMED_DAYS),
+# The dates of a first reading. To widen this would change what existing queries return.
+_ALWAYS_A_DATE = (
+    r"(\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"|(\d\d? [A-Za-z]{3,9} |[A-Za-z]{3,9} \d\d?,? |\d\d?-[A-Za-z]{3}-)(\d\d|\d{4}))"
+    r"(,? \d\d?:\d\d(:\d\d)?( [AP]M)?)?"
 )
-_OPTIONS = list(dict.fromkeys(spelling.option for spelling in _SPELLINGS if spelling.option))
-_PLAINLY = {
-    "a number": "Save it with no thousands separator",
-    "a date": "Save its dates as YYYY-MM-DD",
+_GLANCE, _MOST_PARTS = 200, 50_000
+_NOUNS: dict[Holds, str] = {
+    "numbers": "a number",
+    "amounts": "an amount in the same currency",
+    "percentages": "a percentage",
+    "true or false": "true or false",
+    "dates": "a date",
+    "times": "a date",
 }
 
 
+class Reading(NamedTuple):
+    holds: Holds
+    sql: str
+    refusal: str | None = None
+    currency: str | None = None
+
+
 @dataclass(frozen=True)
-class Notation:
-    """What the source's URL says about how its files are written."""
+class Cells:
+    """The column `cell` of `rows`. It is judged by `sample`, which may be all of them."""
 
-    spellings: tuple[Spelling, ...]
-    text_columns: Collection[str]
+    connection: DuckDBPyConnection
+    name: str
+    cell: str
+    rows: str
+    sample: str
+    notation: Notation
+    # Whether 1.200 is a decimal, and is not in doubt.
+    usual_point: bool
 
-    @classmethod
-    def of(cls, url: URL) -> Self:
-        query = dict(url.normalized_query)
-        text = ",".join(query.pop("text", ())).lower().split(",")
-        chosen = {f"{key}={value}" for key, values in query.items() for value in values}
-        if not chosen <= set(_OPTIONS):
-            raise QueryFailed(
-                f"A files:/// URL takes only these options: {', '.join(_OPTIONS)} and "
-                "text=COLUMN. Fix it in the settings."
-            )
-        rivals = {each for each in _OPTIONS if each.partition("=")[0] in query} - chosen
-        return cls(
-            tuple(spelling for spelling in _SPELLINGS if spelling.option not in rivals), text
-        )
+    def first_reading(self, *, is_a_label: bool) -> Reading | None:
+        """None if it has no values to judge by."""
+        text = Reading("text", as_text(self.cell))
+        if self.name.lower() in self.notation.text_columns:
+            return text
+        if not self._first("true"):
+            return None
+        reading = self._best(self.notation.among(PLAIN))
+        if reading and reading.holds == "numbers" and is_a_label:
+            return reading._replace(refusal=reading.refusal or self._as_versions())
+        [(share,)] = self._ask(f"avg(regexp_full_match(v, '{_ALWAYS_A_DATE}')::INTEGER)")
+        return reading or (self._as_dates() if share > 0.5 else None) or text
 
-
-def as_text(cell: str) -> str:
-    padded = f"{cell} LIKE ' %' OR {cell} LIKE '% '"
-    return f"nfc_normalize(CASE WHEN {padded} THEN nullif(trim({cell}), '') ELSE {cell} END)"
-
-
-def conversion(
-    connection: DuckDBPyConnection,
-    rows: str,
-    cell: str,
-    name: str,
-    notation: Notation,
-    *,
-    usual_point: bool,
-) -> str | None:
-    """SQL that converts the column `cell` of `rows`, or None if it has no values to judge by.
-
-    With `usual_point`, 1.200 is a decimal and is not in doubt.
-    """
-    if name.lower() in notation.text_columns:
-        return as_text(cell)
-    values = f"(SELECT trim({cell}) AS v FROM {rows} WHERE {_is_filled('v')})"
-
-    def first(condition: str) -> str | None:
-        found = connection.execute(f"SELECT v FROM {values} WHERE {condition} LIMIT 1").fetchone()
-        return quoted(found[0]) if found else None
-
-    counts = ", ".join(f"count({spelling.read('v')})" for spelling in notation.spellings)
-    [(filled, *fits)] = connection.execute(f"SELECT count(*), {counts} FROM {values}").fetchall()
-    if not filled:
+    def second_reading(self) -> Reading | None:
+        if self.name.lower() in self.notation.text_columns:
+            return None
+        glance = self._ask(f"v, {amounts.UNIT.format('v')}", f"LIMIT {_GLANCE}")
+        if 2 * sum(dates.has_a_day(value) for value, _ in glance) > len(glance):
+            return self._as_dates()
+        units = Counter(unit for value, unit in glance if unit not in ("", value))
+        for unit, _ in units.most_common(1):
+            if amounts.is_a_unit(unit):
+                return self._as_amounts(unit)
         return None
-    if max(fits) * 2 <= filled:
-        return as_text(cell)
-    spelling, *others = (
-        each for each, fit in zip(notation.spellings, fits, strict=True) if fit == max(fits)
-    )
-    if max(fits) < filled:
-        stray = first(f"{spelling.read('v')} IS NULL")
-        raise Unreadable(
-            f"column {quoted(name)} holds {stray}, which is not "
-            f"{spelling.noun} like the rest. Fix the cell, or delete its row if it is a total or a "
-            f"note. For a column of labels, add ?text={name} to the source's URL."
+
+    def _as_amounts(self, unit: str) -> Reading | None:
+        spellings = self.notation.among(amounts.amounts_in(unit))
+        if unit == "%":
+            return self._best(spellings)
+        # Money seldom has three decimals, so €1.200 is in doubt in any file.
+        reading = replace(self, usual_point=False)._best(spellings)
+        return reading and reading._replace(currency=unit)
+
+    def _as_dates(self) -> Reading | None:
+        whole = replace(self, sample=self.rows)
+        parts = f"list(DISTINCT {dates.DAY}), list(DISTINCT {dates.HOUR})".format("v")
+        [(days, hours)] = whole._ask(parts)
+        orders = filter(self.notation.allows, dates.ORDERS)
+        likeliest = dates.likeliest_orders(days[:_MOST_PARTS], orders)
+        spellings = [
+            spelling
+            for order, read in likeliest.items()
+            if read
+            for spelling in dates.calendar(order, read, hours[:_MOST_PARTS])
+        ]
+        # The first rows may all be of 1 January, which is the same in either order.
+        return (whole if len(likeliest) > 1 else self)._best(spellings)
+
+    def _as_versions(self) -> str | None:
+        """A spreadsheet drops every last zero of its numbers, or pads them all to one length."""
+        decimals = r"length(regexp_extract(v, '^\d+\.(\d+)$', 1))"
+        padded = f"FILTER ({decimals} > 1 AND v LIKE '%0')"
+        [(value, longest, shortest)] = replace(self, sample=self.rows)._ask(
+            f"arg_max(v, {decimals}) {padded}, max({decimals}) {padded}, min(nullif({decimals}, 0))"
         )
-    if not spelling.option:
-        return spelling.require(cell)
-    for rival in (each for each in others if each.option not in ("", spelling.option)):
-        differs = f"{spelling.read('v')} <> {rival.read('v')}"
-        if usual_point and spelling.option == "decimal=point":
-            differs += " AND contains(v, ',')"
-        if value := first(differs):
-            raise Unreadable(
-                f"column {quoted(name)} holds {value}, which can be read as {spelling.noun} in two "
-                f"ways. {_PLAINLY[spelling.noun]}, or add ?{spelling.option} or ?{rival.option} "
-                "to the source's URL."
-            )
-    return spelling.require(cell)
+        if value is None or longest == shortest:
+            return None
+        return (
+            f"{self._holds(value)}, which as a number is the same as {float(value)}. If these are "
+            f"labels, such as versions, add ?text={self.name} to the source's URL. Otherwise save "
+            "them all with the same number of decimals."
+        )
 
+    def _best(self, spellings: Sequence[Spelling]) -> Reading | None:
+        """None unless most of the values are in one of the spellings."""
+        counts = ["count(*)", *(f"count({each.read('v')})" for each in spellings)]
+        [(filled, *fits)] = self._ask(", ".join(counts))
+        if (most := max(fits, default=0)) * 2 <= filled:
+            return None
+        best, *others = (each for each, fit in zip(spellings, fits, strict=True) if fit == most)
+        if refusal := self._stray(best) if most < filled else self._doubt(best, others):
+            return Reading(best.holds, best.read(f"trim({self.cell})"), refusal)
+        return Reading(best.holds, best.require(self.cell))
 
-def _is_filled(text: str) -> str:
-    return rf"upper({text}) NOT IN ('', 'NULL', '\N', 'NA', 'N/A', '#N/A', 'NAN')"
+    def _stray(self, spelling: Spelling) -> str:
+        stray = self._first(f"{spelling.read('v')} IS NULL")
+        return (
+            f"{self._holds(stray)}, which is not {_NOUNS[spelling.holds]} like the rest. Fix the "
+            "cell, or delete its row if it is a total or a note. For a column of labels, add "
+            f"?text={self.name} to the source's URL."
+        )
+
+    def _doubt(self, spelling: Spelling, others: Sequence[Spelling]) -> str | None:
+        if not spelling.option:
+            return None
+        noun, fix = "a number", "Save it with no thousands separator"
+        if spelling.option in dates.ORDERS:
+            noun, fix = "a date", "Save its dates as YYYY-MM-DD"
+        for rival in (each for each in others if each.option not in ("", spelling.option)):
+            differs = f"{spelling.read('v')} <> {rival.read('v')}"
+            if self.usual_point and spelling.option == "decimal=point":
+                differs += " AND contains(v, ',')"
+            if value := self._first(differs):
+                return (
+                    f"{self._holds(value)}, which can be read as {noun} in two ways. {fix}, or add "
+                    f"?{spelling.option} or ?{rival.option} to the source's URL."
+                )
+        return None
+
+    def _holds(self, value: str | None) -> str:
+        return f"column {quoted(self.name)} holds {quoted(value)}"
+
+    def _first(self, condition: str) -> str | None:
+        return next((value for (value,) in self._ask("v", f"WHERE {condition} LIMIT 1")), None)
+
+    def _ask(self, selected: str, clauses: str = "") -> list[tuple[Any, ...]]:
+        """The sample's filled cells are `v`."""
+        values = f"(FROM (SELECT trim({self.cell}) AS v FROM {self.sample}) WHERE {is_filled('v')})"
+        return self.connection.execute(f"SELECT {selected} FROM {values} {clauses}").fetchall()

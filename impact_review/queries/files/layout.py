@@ -1,4 +1,4 @@
-"""Where the table is in a CSV file: its separator and its header.
+"""Where the table is in a CSV file: its separator, its header and its row of totals.
 
 DuckDB's own sniffer is not asked. It takes a padded title for the header, and where one row is too
 long it can drop the rows above it without a word.
@@ -9,21 +9,32 @@ import io
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
-from impact_review.queries.files.cells import Unreadable
+from impact_review.queries.files.columns import TOTAL, Unreadable
+from impact_review.queries.files.dates import is_a_day
+from impact_review.queries.files.spellings import NO_VALUE
+from impact_review.queries.files.usage import Usage
 
 _SEPARATORS = "\t;,|"
-_ROWS_LOOKED_AT = 200
+_ROWS_LOOKED_AT, _MOST_TITLE_ROWS = 200, 20
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-\d.,/: ]*")
-_DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})")
+_UNIT = r"(\W|[A-Z]{3})*"
+# A decimal comma, or a date with points, which mostly goes with one.
+_CONTINENTAL = re.compile(rf"{_UNIT}[\d.]+,(\d\d?|\d{{4,}}){_UNIT}|\d\d?\.\d\d?\.\d{{4}}( .*)?")
+_COMMENT = re.compile(r"#([ -].*)?")
 
 
 class _Row(NamedTuple):
     last_line: int
     cells: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(set(self.cells) - {""})
 
 
 @dataclass(frozen=True)
@@ -34,20 +45,46 @@ class FileLayout:
     header_line: int
     # Whether nothing suggests a language in which 1.200 is over a thousand.
     usual_point: bool
+    # The first rows under the header.
+    rows: list[list[str]]
 
     @classmethod
-    def of(cls, head: str) -> Self:
+    def of(cls, head: str, usage: Usage, separators: str = _SEPARATORS) -> Self:
         """`head` is the start of the file."""
-        readings = {separator: _rows(head, separator) for separator in _SEPARATORS}
+        readings = {separator: _rows(head, separator) for separator in separators}
         separator = max(readings, key=lambda each: _regularity(readings[each]))
-        rows = readings[separator]
-        worded = [row for row in rows if not any(map(_NUMBER_OR_DATE.fullmatch, row.cells))]
-        if not worded:
-            raise Unreadable("no row names the columns. Export it again, with a header.")
-        header = max(worded, key=lambda row: len(set(row.cells) - {""}))
-        commas = any(_DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row.cells)
+        rows = _first_table(readings[separator])
+        header = _header(rows, usage)
+        continental = any(_CONTINENTAL.fullmatch(cell) for row in rows for cell in row.cells)
         names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
-        return cls(separator, names, header.last_line, separator == "," and not commas)
+        below = [row.cells for row in rows if row.last_line > header.last_line]
+        return cls(separator, names, header.last_line, separator == "," and not continental, below)
+
+    @property
+    def date_places(self) -> list[int]:
+        """Where the columns are, if the table has one for each date."""
+        return _date_places(self.names)
+
+    def cells_of(self, line: str) -> list[str]:
+        return next((row.cells for row in _rows(line, self.separator)), [])
+
+    def is_a_total(self, cells: Sequence[str]) -> bool:
+        """Only where the word stands in for a date or a number. Among labels it is one more."""
+        others = [row for row in self.rows if row != cells]
+        for place, cell in enumerate(cells):
+            if others and re.fullmatch(TOTAL, cell):
+                column = [row[place] for row in others if any(row[place : place + 1])]
+                if place >= len(self.names) or (column and all(map(_is_a_value, column))):
+                    return True
+        return False
+
+
+def is_a_comment(cells: Sequence[str]) -> bool:
+    return bool(cells and _COMMENT.fullmatch(cells[0])) and not any(cells[1:])
+
+
+def is_worded(cells: Sequence[str]) -> bool:
+    return not any(map(_NUMBER_OR_DATE.fullmatch, cells))
 
 
 def _rows(head: str, separator: str) -> list[_Row]:
@@ -60,3 +97,60 @@ def _regularity(rows: list[_Row]) -> tuple[int, int]:
     """How many rows share the commonest width over one, and that width."""
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _first_table(rows: list[_Row]) -> list[_Row]:
+    """It ends at the first comment that is under a header and a row."""
+    kept: list[_Row] = []
+    for row in rows:
+        if not is_a_comment(row.cells):
+            kept.append(row)
+        elif sum(each.width > 1 and not each.cells[0].startswith("# ") for each in kept) > 1:
+            break
+    # A comment may hold separators too, but so may a header that is written as one.
+    width = _regularity([row for row in kept if not row.cells[0].startswith("# ")])[1]
+    return [row for row in kept if len(row.cells) == width or not row.cells[0].startswith("# ")]
+
+
+def _header(rows: list[_Row], usage: Usage) -> _Row:
+    """The first of the widest rows that could name columns, unless it is part of a title."""
+    top = list(pairwise(rows[:_MOST_TITLE_ROWS]))
+    widest = max((row for row in rows if is_worded(row.cells)), key=_width, default=None)
+    for row, below in top:
+        if widest and row.last_line >= widest.last_line and row.width <= widest.width:
+            break
+        if _date_places(row.cells) and not _date_places(below.cells):
+            return row
+    if widest is None:
+        raise Unreadable("no row names the columns. Export it again, with a header.")
+    lower = (
+        row
+        for at, (row, _) in enumerate(top, 1)
+        if row.width == widest.width and _heads(row.cells, rows[at:])
+    )
+    return max(
+        [*islice(lower, 1), widest],
+        key=lambda row: len(usage.names.intersection(map(str.lower, row.cells))),
+    )
+
+
+def _width(row: _Row) -> int:
+    return row.width
+
+
+def _heads(cells: list[str], below: list[_Row]) -> bool:
+    """Whether it is all words, and some column has only numbers or dates under it."""
+    words = [cell for cell in cells if cell]
+    if any(_is_a_value(each) or each.upper() in NO_VALUE for each in words):
+        return False
+    columns = zip(*(row.cells for row in below[:_MOST_TITLE_ROWS]), strict=False)
+    return any(any(each) and all(map(_is_a_value, filter(None, each))) for each in columns)
+
+
+def _is_a_value(cell: str) -> bool:
+    return bool(re.match(r"\W*\d[\d.,]*([-/.: %]|$)", cell) or is_a_day(cell))
+
+
+def _date_places(cells: Sequence[str]) -> list[int]:
+    places = [place for place, cell in enumerate(cells) if is_a_day(cell)]
+    return places if len(places) > max(2, len(cells) / 2) else []

@@ -1,18 +1,20 @@
-"""The tables that a database lists, and their columns. No row of a table is read here."""
+"""The tables that a source lists, and their columns. Only a file's rows are read here."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 
+from sqlalchemy import URL
 from sqlglot import Dialect, exp
 
 from impact_review.database_urls import parse_url
 from impact_review.queries.errors import QueryError
+from impact_review.queries.files.columns import Column, Contents
 from impact_review.queries.measures.spellings import SPELLINGS
+from impact_review.queries.session import Options
 from impact_review.review_files.drafting.database import Database
 
 # Each gives a schema, whether that goes without saying, a table, a column and its type.
@@ -51,7 +53,6 @@ _ITS_OWN_DATABASE = """
     AND table_schema = COALESCE(DATABASE(), table_schema)
     AND table_schema NOT IN ('mysql', 'performance_schema', 'sys')
 """
-_SUFFIXES = (".csv", ".tsv", ".parquet")
 # It also leaves out GA4's intraday tables, whose rows the daily ones repeat.
 _SHARDS = "_TABLE_SUFFIX BETWEEN FORMAT_DATE('%Y%m%d', :start) AND FORMAT_DATE('%Y%m%d', :end)"
 _A_SHARD = re.compile(r"(?<=_)(intraday_)?20\d{6}$")
@@ -71,6 +72,9 @@ class Listed:
     times: tuple[str, ...] = ()
     # Why it cannot be read, if that is known already.
     problem: str | None = None
+    # Of a file: how it was read, and each column that a query can use, by its name in snake case.
+    contents: Contents | None = None
+    read_as: dict[str, Column] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -97,9 +101,7 @@ def read_catalog(database: Database) -> list[Listed]:
     database.run("SELECT 1")  # A source that is out of reach must not pass for an empty one.
     url, dialect = parse_url(database.source.url, "the source"), database.dialect
     if url.get_backend_name() == "files":
-        paths = sorted(Path(url.database or "").expanduser().glob("[!.]*"))
-        names = dict.fromkeys(each.stem for each in paths if each.suffix.lower() in _SUFFIXES)
-        return list(_one_by_one(database, names))
+        return list(_files(url, database.source.options))
     if dialect == "sqlite":
         return list(_one_by_one(database, (name for (name,) in database.run(_SQLITE).rows)))
     sql = _query(dialect, url.database, str(url.query.get("location", "us")))
@@ -136,6 +138,23 @@ def _one_by_one(database: Database, names: Iterable[str]) -> Iterator[Listed]:
             yield Listed("", name, sql, {}, problem=f"It cannot be read. {error}")
         else:
             yield listed_as("", name, dict.fromkeys(columns, ""), database.dialect)
+
+
+def _files(url: URL, options: Options) -> Iterator[Listed]:
+    # DuckDB is an extra.
+    from impact_review.queries.databases.files import contents_of_each
+
+    for name, contents in contents_of_each(url, options):
+        if isinstance(contents, QueryError):
+            yield Listed("", name, "", {}, problem=f"It cannot be read. {contents}")
+            continue
+        usable = [each for each in contents.columns if not each.refusal]
+        types = {it.name: "date" if it.holds in ("dates", "times") else "" for it in usable}
+        table = listed_as("", name, types, "duckdb")
+        by_sql = {_quoted(each.name, "duckdb"): each for each in usable}
+        read_as = {key: by_sql[sql] for key, sql in table.columns.items()}
+        problem = table.problem if usable else "None of its columns can be read."
+        yield replace(table, contents=contents, read_as=read_as, problem=problem)
 
 
 def listed_as(schema: str, name: str, types: dict[str, str], dialect: str) -> Listed:

@@ -33,7 +33,7 @@ _UNKNOWN = "not known to be fixed"
 
 def add_dimensions(database: Database, entry: Entry) -> None:
     guess, table = entry.guess, entry.table
-    if guess.role not in ("units", "events", "requests"):
+    if guess.role not in ("units", "events", "requests", "daily", "records"):
         return  # They have those of their units.
     # An event's `source` is more often a screen of the product, which a launch does change.
     patterns = (

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from impact_review.errors import ImpactReviewError
 from impact_review.measurement.fetch import Fetcher
+from impact_review.queries.files.columns import Contents
 from impact_review.review.measure import RawTable
 from impact_review.review_files.drafting.catalog import listed_as, read_catalog
 from impact_review.review_files.drafting.database import Database
@@ -33,6 +34,8 @@ class Draft:
     measures: list[Drafted]
     last_day: date
     dialect: str
+    # Of a folder, how each file and sheet was read.
+    files: list[Contents]
 
 
 def draft_from(choice: Choice, settings: Settings) -> Draft:
@@ -41,6 +44,7 @@ def draft_from(choice: Choice, settings: Settings) -> Draft:
     settings = settings.model_copy(update={"sources": sources})
     database = Database(Fetcher.of(settings), choice.name, settings.timezone)
     file, passed_over = relpath(settings.tables), {}
+    files: list[Contents] = []
     if is_described := settings.tables.exists():
         tables = ReviewLoader(settings).tables.all
         entries = [
@@ -53,12 +57,16 @@ def draft_from(choice: Choice, settings: Settings) -> Draft:
     else:
         survey = Survey(database, read_catalog(database))
         entries, passed_over = survey.entries, survey.passed_over
+        files = [each.contents for each in survey.catalog if each.contents]
         problem = _nothing_found(choice.name, file, passed_over)
+        if choice.url.startswith("files:"):
+            problem = _no_dated_file(passed_over, files)
     if not (measures := Measures(database, entries).drafted()):
         raise ImpactReviewError(problem)
     ends = (database.last_day(each.table) for each in entries if each.table.event)
     last_day = next(filter(None, (*ends, *(each.last_day for each in entries))), database.today)
-    return Draft([] if is_described else entries, passed_over, measures, last_day, database.dialect)
+    new_entries = [] if is_described else entries
+    return Draft(new_entries, passed_over, measures, last_day, database.dialect, files)
 
 
 def _kept(database: Database, name: str, table: RawTable) -> Entry:
@@ -88,5 +96,19 @@ def _nothing_found(source: str, file: str, passed_over: dict[str, str]) -> str:
             f"{listed(passed_over, most=12)}.",
             *reasons[:12],
             f"Describe your tables in {file} ({_BY_HAND}), and run this again to draft measures.",
+        ]
+    )
+
+
+def _no_dated_file(passed_over: dict[str, str], files: list[Contents]) -> str:
+    tables = listed(passed_over, most=12) or "no .csv, .tsv, .xlsx or .parquet file"
+    reasons = [f"{table}: {reason}" for table, reason in passed_over.items() if reason]
+    for file in files:
+        reasons += [f"In {file.place}, {each.refusal}" for each in file.columns if each.refusal]
+    return "\n".join(
+        [
+            f"No table with a column of dates could be read. The folder has {tables}.",
+            *reasons[:12],
+            "Fix what is named here, or add an export with a date in each row, and run this again.",
         ]
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -14,11 +14,12 @@ from impact_review.review_files.drafting import names
 from impact_review.review_files.drafting.catalog import snake_case
 from impact_review.review_files.drafting.database import RECENT, Database
 from impact_review.review_files.drafting.entries import Entry
+from impact_review.review_files.drafting.figures import figures_in
 from impact_review.review_files.drafting.key_events import key_events, passive_events, sign_up_event
 from impact_review.review_files.drafting.names import Role
 from impact_review.text.english import capitalised, listed, shortened
 
-_MOST_KEY_EVENTS = 3
+_MOST_KEY_EVENTS, _MOST_FIGURES = 3, 12
 _PARTS = {"cents|pence|minor": "100.0", "micros": "1000000.0"}
 _DURATIONS = {"ms|millis.*": "ms", "s|sec.*": "s", "us|micros": "µs"}
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
@@ -52,6 +53,10 @@ class Measures:
             with suppress(QueryFailed, QueryRefused):
                 for each in part():
                     found.setdefault(each.name, each)
+        for entry in (*self._all("daily"), *self._all("records")):
+            for each in _figures(entry):
+                name = _a_name(f"{entry.name} {each.name}") if each.name in found else each.name
+                found.setdefault(name, replace(each, name=name))
         return list(found.values())
 
     @cached_property
@@ -61,7 +66,7 @@ class Measures:
         return [
             each
             for each in self.entries
-            if each.guess.role in ("units", "events")
+            if each.guess.role in ("units", "events", "daily", "records")
             or not (each.last_day and max(ends) - each.last_day > RECENT)
         ]
 
@@ -177,6 +182,8 @@ class Measures:
                 f"{column} holds whole numbers. If they are cents, add `/ 100.0` to `sum`."
             )
         currency = next((each.upper() for each in words if each.upper() in _SYMBOLS), None)
+        if read_as := payments.guess.listed.read_as.get(column):
+            currency = read_as.currency or currency
         rows: object = payments.name
         if not currency and (named := payments.guess.listed.find("currency(_code)?")):
             seen = list(self.database.probe(payments.table).names_in(payments.sql(named[0])))
@@ -210,9 +217,37 @@ class Measures:
     def _numbers(self, entry: Entry, patterns: tuple[str, ...]) -> tuple[str | None, list[Any]]:
         """The first such column that holds numbers, and some of them."""
         columns = entry.guess.listed.find(*patterns)
-        samples = self.database.probe(entry.table).sample([entry.sql(each) for each in columns])
+        amounts = [key for key, it in entry.guess.listed.read_as.items() if it.currency]
+        # Only arithmetic makes a file give "$12" as a number.
+        asked = [entry.sql(each) + (" * 1" if each in amounts else "") for each in columns]
+        samples = self.database.probe(entry.table).sample(asked)
         for column, sample in zip(columns, samples, strict=True):
             values = [each for each in sample if each is not None]
             if values and all(isinstance(each, int | float | Decimal) for each in values):
                 return column, values
         return None, []
+
+
+def _figures(entry: Entry) -> Iterator[Drafted]:
+    """A metric for each column of a row a day. Of other rows, their number and their money."""
+    table = entry.guess.listed
+    keys = figures_in(table)
+    if entry.guess.role == "records":
+        title = capitalised(entry.name.replace("_", " "))
+        yield Drafted(_a_name(entry.name), title, {"count": entry.name}, note="It counts the rows.")
+        keys = [it for it in keys if table.read_as[it].currency or it in table.find(*names.AMOUNT)]
+    for key in keys[:_MOST_FIGURES]:
+        column, form, note = table.read_as[key], "sum", None
+        if column.holds == "percentages" or re.search(names.AN_AVERAGE, key):
+            form = "average"
+            note = "Every row weighs the same. A share of its two counts would be more exact."
+        # A table with a column for each date has no better name for its figures than its own.
+        words = table.name if key == "value" else column.name
+        title = shortened(capitalised(words.replace("_", " ")), 60)
+        measure = {form: entry.sql(key), "of": entry.name}
+        yield Drafted(_a_name(words), title, measure, unit=column.currency, note=note)
+
+
+def _a_name(words: str) -> str:
+    name = snake_case(words)[:50].strip("_")
+    return name if name[:1].isalpha() else f"figure_{name}".rstrip("_")

@@ -4,12 +4,21 @@ import re
 from typing import Literal
 
 Role = Literal[
-    "units", "events", "payments", "subscriptions", "tickets", "requests", "exposures", "actions"
+    "units",
+    "events",
+    "payments",
+    "subscriptions",
+    "tickets",
+    "requests",
+    "exposures",
+    "actions",
+    "daily",
+    "records",
 ]
 
 # What a warehouse's conventions put around a table's own name.
 _TRIMMINGS = re.compile(
-    r"^((dim|fct|fact|stg|raw|src|tbl|app|auth|core|all|v|vw|mv)_)+|(_(v\d*|view|table|raw|\d+))+$"
+    r"^((dim|fct|fact|stg|raw|src|tbl|app|auth|core|all|v|vw|mv)_)+|(_(v\d*|view|table|raw|export|\d+))+$"
 )
 A_COPY = re.compile(
     r"(^|_)(staging|stg|tmp|temp|old|legacy|backup|bak|archived?|copy|dev|sandbox|test|\d{4,8})(_|$)"
@@ -112,6 +121,10 @@ DURATION = (
     r"(\w+_)?(duration|latency|elapsed|response_time|took)(_(in_)?(m?s|millis\w*|sec\w*|us|micros))?",
     r"(\w+_)?ms",
 )
+# In a file with a row a day, these number the rows or their days.
+NO_FIGURE = r"(\w+_)?(id|index|version)|(nth_)?(year|quarter|month|week|day|weekday)(_of_\w+)?"
+# Days of these do not add up.
+AN_AVERAGE = r"(^|_)(rate|ratio|share|pct|percent\w*|avg|average|mean|median|per|ctr|aov)(_|$)"
 STATUS = "((payment|financial)_)?status", "(order_status|state)"
 INTERNAL = r"(is_?)?(internal|test|staff|employee|bot|demo|qa)(_(user|account|order|traffic|flag))?"
 

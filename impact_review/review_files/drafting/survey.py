@@ -15,6 +15,7 @@ from impact_review.review_files.drafting.catalog import Listed, snake_case
 from impact_review.review_files.drafting.database import RECENT, Database
 from impact_review.review_files.drafting.dimensions import add_dimensions
 from impact_review.review_files.drafting.entries import Entry, Unusable, read_entry
+from impact_review.review_files.drafting.figures import daily_entry
 from impact_review.review_files.drafting.guesses import Guess, guess_at, noun_of
 from impact_review.review_files.drafting.names import Role
 from impact_review.review_files.drafting.units import (
@@ -65,7 +66,8 @@ class Survey:
             units.notes.append(
                 "It has no `unit`, as its key does not match the other tables' units."
             )
-        return self._finished([*filter(None, [units]), *entries])
+        entries = [*filter(None, [units]), *entries, *self._daily]
+        return self._finished([*entries, *self._records(entries)])
 
     @property
     def passed_over(self) -> dict[str, str]:
@@ -80,7 +82,24 @@ class Survey:
 
     @cached_property
     def _readable(self) -> list[Listed]:
-        return [each for each in self.catalog if not each.problem]
+        """A file of daily sign-ups must not be taken for a list of them, whatever its name."""
+        daily = {each.guess.listed.label for each in self._daily}
+        return [each for each in self.catalog if not each.problem and each.label not in daily]
+
+    @cached_property
+    def _daily(self) -> list[Entry]:
+        entries = []
+        for table in (each for each in self.catalog if each.contents and not each.problem):
+            with self._trying(table):
+                entries.append(daily_entry(self.database, table))
+        return [*filter(None, entries)]
+
+    def _records(self, taken: list[Entry]) -> list[Entry]:
+        """A file is in the folder to be measured, so the rows of an unknown one are counted."""
+        labels = {each.guess.listed.label for each in taken} | self._reasons.keys()
+        others = (each for each in self._readable if each.contents and each.label not in labels)
+        guesses = (Guess(each, "records") for each in others)
+        return [*filter(None, (self._read(each) for each in guesses if each.times))]
 
     @cached_property
     def _nouns(self) -> frozenset[str]:

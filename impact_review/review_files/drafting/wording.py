@@ -8,11 +8,12 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from impact_review.queries.files.columns import Column
 from impact_review.review_files.drafting.draft import Draft
 from impact_review.review_files.drafting.entries import Entry
 from impact_review.review_files.drafting.measures import Drafted
 from impact_review.review_files.drafting.names import Role
-from impact_review.text.english import listed
+from impact_review.text.english import capitalised, listed
 
 IN_UTC = "A time with no zone was taken for UTC. If it is local, add `time_is: local`."
 
@@ -26,6 +27,8 @@ _ROLES: dict[Role, str] = {
     "requests": "requests, with their durations",
     "exposures": "exposures to a flag, for experiments",
     "actions": "things that units create",
+    "daily": "figures by day",
+    "records": "dated rows",
 }
 
 
@@ -52,6 +55,10 @@ def passed_over(draft: Draft) -> list[str]:
         by_reason[reason or "Not recognised."].append(table)
     said = [f"{listed(tables)}: {reason}" for reason, tables in by_reason.items()]
     return [visible(each) for each in said]
+
+
+def how_it_was_read(column: Column) -> str:
+    return f"Cannot be used: {column.refusal}" if column.refusal else capitalised(column.contents)
 
 
 def tables_file(draft: Draft, about_the_source: dict[str, str]) -> str:
