@@ -21,16 +21,13 @@ _RUNS = 5
 
 
 def measure(folder: Path) -> list[Row]:
-    path = folder / "orders.csv"
-    duckdb.sql(
-        f"""SELECT i AS id, timestamp '2026-01-01' + to_seconds(i * 7919 % 31536000) AS created_at,
-            'user' || i % 99991 || '@example.com' AS email,
-            ['free', 'team', 'business'][i % 3 + 1] AS plan, i % 9973 / 100 AS amount
-        FROM range({_ROWS}) AS rows(i)"""
-    ).to_csv(str(path))
-    # In turns, so that whatever else the machine is doing falls on both.
-    pairs = [(_timed(_as_a_source, path), _timed(_in_duckdb_alone, path)) for _ in range(_RUNS)]
-    ours, alone = map(statistics.median, zip(*pairs, strict=True))
+    path, tenth = _orders(folder / "orders.csv", _ROWS), _orders(folder / "tenth.csv", _ROWS // 10)
+    # In turns, so that whatever else the machine is doing falls on each.
+    turns = [
+        (_timed(_as_a_source, path), _timed(_in_duckdb_alone, path), _timed(_as_a_source, tenth))
+        for _ in range(_RUNS)
+    ]
+    ours, alone, small = map(statistics.median, zip(*turns, strict=True))
     peak = _peak_memory(path)
     return [
         Row(
@@ -42,7 +39,25 @@ def measure(folder: Path) -> list[Row]:
             ours < 2 * alone,
         ),
         Row("Peak memory for it", f"{peak:.0f} MB", target="under 1 GB", met=peak < 1000),
+        Row(
+            "The same query, against a tenth of the rows",
+            f"{ours * 1000:.0f} ms",
+            f"{small * 1000:.0f} ms",
+            ours / small,
+            "at most 12",
+            ours <= 12 * small,
+        ),
     ]
+
+
+def _orders(path: Path, rows: int) -> Path:
+    duckdb.sql(
+        f"""SELECT i AS id, timestamp '2026-01-01' + to_seconds(i * 7919 % 31536000) AS created_at,
+            'user' || i % 99991 || '@example.com' AS email,
+            ['free', 'team', 'business'][i % 3 + 1] AS plan, i % 9973 / 100 AS amount
+        FROM range({rows}) AS rows(i)"""
+    ).to_csv(str(path))
+    return path
 
 
 def _timed(work, path: Path) -> float:

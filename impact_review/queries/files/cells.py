@@ -60,11 +60,12 @@ class Cells:
             return text
         if not self._first("true"):
             return None
-        reading = self._best(self.notation.among(PLAIN))
-        if reading and reading.holds == "numbers" and is_a_label:
-            return reading._replace(refusal=reading.refusal or self._as_versions())
+        if reading := self._best(self.notation.among(PLAIN)):
+            if is_a_label and reading.holds == "numbers" and self._first("contains(v, '.')"):
+                return reading._replace(refusal=reading.refusal or self._as_versions())
+            return reading
         [(share,)] = self._ask(f"avg(regexp_full_match(v, '{_ALWAYS_A_DATE}')::INTEGER)")
-        return reading or (self._as_dates() if share > 0.5 else None) or text
+        return (self._as_dates() if share > 0.5 else None) or text
 
     def second_reading(self) -> Reading | None:
         if self.name.lower() in self.notation.text_columns:

@@ -51,8 +51,12 @@ class Folder:
         return list(dict.fromkeys(names))
 
     def places_of(self, tables: Iterable[str]) -> dict[str, Place]:
-        names = (each.removeprefix("main.") for each in tables)
-        places = {name: self._place_of(name) for name in names}
+        """`tables` are lower-cased. The keys are not, as DuckDB tells Ü from ü."""
+        places = {}
+        for table in (each.removeprefix("main.") for each in tables):
+            place = self._place_of(table)
+            own = self._sheets[place] if is_a_workbook(place.path) else [place.path.stem]
+            places[next(each for each in own if each.lower() == table)] = place
         _refuse_if_too_large({each.path for each in places.values()})
         return places
 

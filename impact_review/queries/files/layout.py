@@ -9,13 +9,13 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
 from impact_review.queries.files.columns import TOTAL, Unreadable
-from impact_review.queries.files.dates import is_a_day
+from impact_review.queries.files.dates import has_a_day, is_a_day
 from impact_review.queries.files.spellings import NO_VALUE
 from impact_review.queries.files.usage import Usage
 
@@ -36,6 +36,9 @@ class _Row(NamedTuple):
     def width(self) -> int:
         return len(set(self.cells) - {""})
 
+    def named_by(self, usage: Usage) -> int:
+        return len(usage.names.intersection(map(str.lower, self.cells)))
+
 
 @dataclass(frozen=True)
 class FileLayout:
@@ -53,8 +56,7 @@ class FileLayout:
         """`head` is the start of the file."""
         readings = {separator: _rows(head, separator) for separator in separators}
         separator = max(readings, key=lambda each: _regularity(readings[each]))
-        rows = _first_table(readings[separator])
-        header = _header(rows, usage)
+        header, rows = _the_table(readings[separator], usage)
         continental = any(_CONTINENTAL.fullmatch(cell) for row in rows for cell in row.cells)
         names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
         below = [row.cells for row in rows if row.last_line > header.last_line]
@@ -69,14 +71,19 @@ class FileLayout:
         return next((row.cells for row in _rows(line, self.separator)), [])
 
     def is_a_total(self, cells: Sequence[str]) -> bool:
-        """Only where the word stands in for a date or a number. Among labels it is one more."""
+        """Among labels the word is just one more, unless its row also lacks the date."""
         others = [row for row in self.rows if row != cells]
-        for place, cell in enumerate(cells):
-            if others and re.fullmatch(TOTAL, cell):
-                column = [row[place] for row in others if any(row[place : place + 1])]
-                if place >= len(self.names) or (column and all(map(_is_a_value, column))):
-                    return True
-        return False
+
+        def holds(place: int, is_such: Callable[[str], bool]) -> bool:
+            column = [row[place] for row in others if any(row[place : place + 1])]
+            return bool(column) and all(map(is_such, column))
+
+        words = [place for place, cell in enumerate(cells) if re.fullmatch(TOTAL, cell)]
+        if not words or any(map(has_a_day, cells)):
+            return False
+        empty = (place for place in range(len(self.names)) if not any(cells[place : place + 1]))
+        is_out_of_place = words[0] >= len(self.names) or holds(words[0], _is_a_value)
+        return is_out_of_place or any(holds(place, has_a_day) for place in empty)
 
 
 def is_a_comment(cells: Sequence[str]) -> bool:
@@ -99,43 +106,54 @@ def _regularity(rows: list[_Row]) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _first_table(rows: list[_Row]) -> list[_Row]:
-    """It ends at the first comment that is under a header and a row."""
-    kept: list[_Row] = []
-    for row in rows:
-        if not is_a_comment(row.cells):
-            kept.append(row)
-        elif sum(each.width > 1 and not each.cells[0].startswith("# ") for each in kept) > 1:
-            break
+def _the_table(rows: list[_Row], usage: Usage) -> tuple[_Row, list[_Row]]:
+    """Its header and rows. Of several, it is the first that best has what the query names."""
+    tables = [(header, part) for part in _parts(rows) if (header := _header(part, usage))]
+    if not tables:
+        raise Unreadable("no row names the columns. Export it again, with a header.")
+
+    def fit(table: tuple[_Row, list[_Row]]) -> tuple[int, bool]:
+        header, part = table
+        # A title has rows of a label and a value, such as "Start date,2026-01-01".
+        is_a_title = header.width < 3 and not any(_is_a_value(row.cells[0]) for row in part)
+        return header.named_by(usage), not is_a_title
+
+    return max(tables, key=fit)
+
+
+def _parts(rows: list[_Row]) -> list[list[_Row]]:
+    """A comment ends a part that has a header and a row."""
     # A comment may hold separators too, but so may a header that is written as one.
-    width = _regularity([row for row in kept if not row.cells[0].startswith("# ")])[1]
-    return [row for row in kept if len(row.cells) == width or not row.cells[0].startswith("# ")]
+    width = _regularity([row for row in rows if not row.cells[0].startswith("# ")])[1]
+    parts: list[list[_Row]] = [[]]
+    for row in rows:
+        if is_a_comment(row.cells) and width:
+            if sum(each.width > 1 for each in parts[-1]) > 1:
+                parts.append([])
+        elif len(row.cells) == (width or 1) or not row.cells[0].startswith("# "):
+            parts[-1].append(row)
+    return parts
 
 
-def _header(rows: list[_Row], usage: Usage) -> _Row:
+def _header(rows: list[_Row], usage: Usage) -> _Row | None:
     """The first of the widest rows that could name columns, unless it is part of a title."""
     top = list(pairwise(rows[:_MOST_TITLE_ROWS]))
-    widest = max((row for row in rows if is_worded(row.cells)), key=_width, default=None)
+    widest = max(
+        (row for row in rows if is_worded(row.cells)), key=lambda row: row.width, default=None
+    )
     for row, below in top:
         if widest and row.last_line >= widest.last_line and row.width <= widest.width:
             break
         if _date_places(row.cells) and not _date_places(below.cells):
             return row
     if widest is None:
-        raise Unreadable("no row names the columns. Export it again, with a header.")
+        return None
     lower = (
         row
         for at, (row, _) in enumerate(top, 1)
         if row.width == widest.width and _heads(row.cells, rows[at:])
     )
-    return max(
-        [*islice(lower, 1), widest],
-        key=lambda row: len(usage.names.intersection(map(str.lower, row.cells))),
-    )
-
-
-def _width(row: _Row) -> int:
-    return row.width
+    return max([*islice(lower, 1), widest], key=lambda row: row.named_by(usage))
 
 
 def _heads(cells: list[str], below: list[_Row]) -> bool:
@@ -148,7 +166,7 @@ def _heads(cells: list[str], below: list[_Row]) -> bool:
 
 
 def _is_a_value(cell: str) -> bool:
-    return bool(re.match(r"\W*\d[\d.,]*([-/.: %]|$)", cell) or is_a_day(cell))
+    return bool(re.match(r"\W*\d[\d.,]*([-/.: %]|$)", cell) or has_a_day(cell))
 
 
 def _date_places(cells: Sequence[str]) -> list[int]:

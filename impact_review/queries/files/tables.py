@@ -71,8 +71,7 @@ class LoadedTable:
             if second := self.second_readings.get(name):
                 found.append(Column(name, second.holds, example, second.currency, second.refusal))
             else:
-                holds = next((it for it, sql in TYPES.items() if re.fullmatch(sql, kind)), "text")
-                found.append(Column(name, holds, example, refusal=self.refusals.get(name)))
+                found.append(Column(name, _holds(kind), example, refusal=self.refusals.get(name)))
         return found
 
     def has(self, name: str, value: str) -> bool:
@@ -91,3 +90,10 @@ class LoadedTable:
         self.connection.execute(f"ALTER TABLE {own} RENAME TO {aside}")
         self.connection.execute(f"CREATE VIEW {own} AS FROM {aside}")
         return aside
+
+
+def _holds(sql_type: str) -> Holds:
+    for holds, pattern in TYPES.items():
+        if re.fullmatch(pattern, sql_type):
+            return holds
+    return "text"

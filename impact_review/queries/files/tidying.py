@@ -50,8 +50,8 @@ class Body:
             cells = self.layout.cells_of(following[0]) if following else []
             if cells and not is_a_comment(cells) and self._starts_a_table(cells):
                 self.notes.append(
-                    "there are several tables, and only the first was read. To read another, save "
-                    "it as a file of its own."
+                    f"there are several tables, and only the one on line {self.layout.header_line} "
+                    "was read. To read another, save it as a file of its own."
                 )
                 start = len(self.text)
                 break

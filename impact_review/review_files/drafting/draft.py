@@ -10,9 +10,10 @@ from impact_review.errors import ImpactReviewError
 from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.files.columns import Contents
 from impact_review.review.measure import RawTable
-from impact_review.review_files.drafting.catalog import listed_as, read_catalog
+from impact_review.review_files.drafting.catalog import Listed, listed_as, read_catalog
 from impact_review.review_files.drafting.database import Database
 from impact_review.review_files.drafting.entries import Entry
+from impact_review.review_files.drafting.figures import daily_entry
 from impact_review.review_files.drafting.guesses import Guess, guess_at, noun_of
 from impact_review.review_files.drafting.measures import Drafted, Measures
 from impact_review.review_files.drafting.names import GROUPS, PEOPLE
@@ -44,22 +45,22 @@ def draft_from(choice: Choice, settings: Settings) -> Draft:
     settings = settings.model_copy(update={"sources": sources})
     database = Database(Fetcher.of(settings), choice.name, settings.timezone)
     file, passed_over = relpath(settings.tables), {}
-    files: list[Contents] = []
-    if is_described := settings.tables.exists():
+    is_described, is_a_folder = settings.tables.exists(), choice.url.startswith("files:")
+    catalog = read_catalog(database) if is_a_folder or not is_described else []
+    files = [each.contents for each in catalog if each.contents]
+    if is_described:
         tables = ReviewLoader(settings).tables.all
-        entries = [
-            _kept(database, name, it) for name, it in tables.items() if it.source == choice.name
-        ]
+        own = {name: it for name, it in tables.items() if it.source == choice.name}
+        entries = [_kept(database, name, it, catalog) for name, it in own.items()]
         problem = (
             f'{file} already exists, and has no table of source "{choice.name}" to draft measures '
             "from. Run this in an empty folder, and copy what you want from there."
         )
     else:
-        survey = Survey(database, read_catalog(database))
+        survey = Survey(database, catalog)
         entries, passed_over = survey.entries, survey.passed_over
-        files = [each.contents for each in survey.catalog if each.contents]
         problem = _nothing_found(choice.name, file, passed_over)
-        if choice.url.startswith("files:"):
+        if is_a_folder:
             problem = _no_dated_file(passed_over, files)
     if not (measures := Measures(database, entries).drafted()):
         raise ImpactReviewError(problem)
@@ -69,17 +70,24 @@ def draft_from(choice: Choice, settings: Settings) -> Draft:
     return Draft(new_entries, passed_over, measures, last_day, database.dialect, files)
 
 
-def _kept(database: Database, name: str, table: RawTable) -> Entry:
-    columns = database.probe(table.model_copy(update={"time": None})).columns
-    found = listed_as("", name, dict.fromkeys(columns, ""), database.dialect)
-    if table.describes_units or noun_of(found) in (*PEOPLE, *GROUPS):
+def _kept(database: Database, name: str, table: RawTable, files: list[Listed]) -> Entry:
+    file = next((it for it in files if it.name.lower() == table.relation.strip('"').lower()), None)
+    if file and file.contents:
+        found = file
+    else:
+        columns = database.probe(table.model_copy(update={"time": None})).columns
+        found = listed_as("", name, dict.fromkeys(columns, ""), database.dialect)
+    if found.contents and not (table.unit or table.event) and daily_entry(database, found):
+        guess = Guess(found, "daily")
+    elif table.describes_units or noun_of(found) in (*PEOPLE, *GROUPS):
         guess = Guess(found, "units")
     elif table.flag:
         guess = Guess(found, "exposures")
     elif table.event:
         guess = Guess(found, "events")
     else:
-        guess = guess_at(found, frozenset()) or Guess(found, "actions")
+        otherwise = Guess(found, "records" if found.contents and not table.unit else "actions")
+        guess = guess_at(found, frozenset()) or otherwise
     return Entry(guess, table, name)
 
 

@@ -1,0 +1,73 @@
+"""A new user's way from a download to a brief: `init`, one edit, `preview`."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from statistics import mean
+
+import pytest
+
+from tests.review_files.drafting import downloads
+from tests.review_files.drafting.databases import init, measure, total
+from tests.review_files.drafting.downloads import LAUNCH, TODAY, save
+from tests.support.cli import run
+
+URL = "files:///data"
+YESTERDAY, THE_DAY_BEFORE = TODAY - timedelta(days=1), TODAY - timedelta(days=2)
+
+
+@pytest.mark.parametrize(
+    ("download", "shown"),
+    [
+        (downloads.analytics_report, "Bounce rate Percentages, read as fractions"),
+        (downloads.german_workbook, "Datum Dates"),
+        pytest.param(downloads.shop_orders, "Total Amounts", marks=pytest.mark.slow),
+    ],
+)
+def test_a_download_reaches_a_brief_that_finds_the_planted_rise(download, shown):
+    by_day = download()
+    assert shown in run("init", "review", "--source", URL).words
+    review = Path("review.yaml")
+    review.write_text(re.sub("launch:.*", f"launch: {LAUNCH}", review.read_text()))
+    brief = run("preview", "review.yaml").words
+    observed = mean(by_day[LAUNCH + timedelta(days=each)] for each in range(30))
+    found = re.search(r"rose \S+ \((\S+)% to (\S+)%\) against its forecast, to \$?(\S+)", brief)
+    assert float(found[1]) < 20 < float(found[2])
+    assert found[3] == f"{observed:,.0f}"
+
+
+@pytest.mark.slow
+def test_check_says_that_a_percentage_was_read_as_a_fraction():
+    downloads.analytics_report()
+    init(URL)
+    review = Path("review.yaml")
+    review.write_text(review.read_text().replace("use: signups", "use: bounce_rate"))
+    result = run("check", "review.yaml")
+    said = " ".join(f"{result.out} {result.err}".split())
+    assert result.status == 0
+    assert 'column "Bounce rate" holds percentages, which were read as fractions' in said
+
+
+def test_a_days_rows_are_added_up_without_their_total_even_when_drafted_again():
+    days, counts = (THE_DAY_BEFORE, YESTERDAY), {"DE": 3, "FR": 4, "Total": 7}
+    rows = (f"{day},{country},{n}" for day in days for country, n in counts.items())
+    save("users.csv", ["Day,Country,New users", *rows])
+    init(URL)
+    assert [each["name"] for each in init(URL, "another")["metrics"]] == ["new_users"]
+    assert total("new_users") == 2 * (3 + 4)
+
+
+def test_the_rows_of_an_unknown_file_are_counted_and_its_money_is_added_up():
+    rows = (f"A{n};{YESTERDAY:%Y%m%d};10115;{n},50 €" for n in range(3))
+    save("Bestellungen.csv", ["Nummer;Datum;PLZ;Betrag", *rows])
+    assert [each["name"] for each in init(URL)["metrics"]] == ["bestellungen", "betrag"]
+    assert measure("bestellungen") == {"count": "bestellungen"}
+    assert total("betrag") == 0.5 + 1.5 + 2.5
+
+
+def test_dates_in_doubt_stop_the_draft_with_their_fix():
+    save("signups.csv", ["Day,Signups", "03/04/2026,5"])
+    result = run("init", "--source", URL)
+    assert result.status == 1
+    assert 'column "Day" holds "03/04/2026"' in result.err
+    assert "?dates=day-first" in result.err
