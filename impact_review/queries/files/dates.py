@@ -52,11 +52,13 @@ def read_day(text: str, order: str) -> date | None:
     except (ValueError, OverflowError):
         return None
     # dateutil swaps a day and a month that do not fit, and makes up what is missing.
-    meant = [(day.year, day.month, day.day), (day.year, day.day), (int(f"{day:%Y%m%d}"),)]
+    meant: list[tuple[int, ...]] = [(day.year, day.month, day.day), (day.year, day.day)]
+    if 1900 <= day.year < 2100:  # Any other eight digits are likelier to be an id.
+        meant.append((int(f"{day:%Y%m%d}"),))
     for year in (day.year, day.year % 100):
         in_order = (day.day, day.month) if day_first else (day.month, day.day)
         meant += [(*in_order, year), (day.day, year)]
-    return day if tuple(map(int, written)) in meant and 1900 <= day.year < 2200 else None
+    return day if tuple(map(int, written)) in meant and day.year != _UNSAID.year else None
 
 
 def is_a_day(text: str) -> bool:

@@ -14,7 +14,7 @@ from impact_review.queries.numbers import quoted
 from impact_review.text.english import listed
 
 _MOST_NAMES, _MOST_SUSPECTS = 12, 4
-_NO_COLUMN = re.compile(r'(?:Referenced column|not have a column named) "(.+?)"')
+_NO_COLUMN = re.compile(r'(?:Referenced column|not have a column named|: Column) "(.+?)"')
 _VALUE = re.compile(r"""string ['"](.*?)['"] (?:to|according)|(?:format|range): "(.*?)\"""")
 _PLAINLY = "Save numbers with no unit and dates as YYYY-MM-DD, or convert the column in the query."
 

@@ -144,7 +144,9 @@ def _header(rows: list[_Row], usage: Usage) -> _Row | None:
     for row, below in top:
         if widest and row.last_line >= widest.last_line and row.width <= widest.width:
             break
-        if _date_places(row.cells) and not _date_places(below.cells):
+        # The header of a table with a column for each date is not worded.
+        is_as_wide = len(row.cells) >= len(below.cells)
+        if is_as_wide and _date_places(row.cells) and not _date_places(below.cells):
             return row
     if widest is None:
         return None

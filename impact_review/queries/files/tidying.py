@@ -12,7 +12,7 @@ from impact_review.queries.files.usage import Usage
 from impact_review.queries.numbers import quoted
 
 _SPACES_ONLY = re.compile(r"\n[ \t]+(?=\n|\Z)")
-_STARTS_WITH_A_HASH = re.compile(r'^"?#.*\n?', re.MULTILINE)
+_STARTS_WITH_A_HASH = re.compile(r'^"?#(?!\w).*\n?', re.MULTILINE)
 _FILLED_LINE = re.compile(r'^.*[^\s,;|"].*', re.MULTILINE)
 _TAIL = 10_000
 
@@ -29,7 +29,7 @@ class Body:
     def of(cls, text: str, layout: FileLayout, usage: Usage) -> Self:
         below = "".join(text.split("\n", layout.header_line)[layout.header_line :])
         body = cls(layout, _SPACES_ONLY.sub("\n", f"\n{below}").lstrip("\n"))
-        if len(layout.names) > 1:
+        if len(layout.names) > 1 and "#" in below:
             body._keep_the_first_table()
         body._drop_totals()
         if needs_unpivoting(layout, usage):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from zipfile import ZipFile
 
 from impact_review.queries.files.columns import Unreadable
@@ -30,7 +30,7 @@ class Workbook:
     version: tuple[int, ...]
 
     @classmethod
-    def at(cls, path: Path) -> "Workbook":
+    def at(cls, path: Path) -> Self:
         stat = path.stat()
         return cls(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 

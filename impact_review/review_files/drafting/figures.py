@@ -11,7 +11,7 @@ from impact_review.review_files.drafting.catalog import Listed
 from impact_review.review_files.drafting.database import Database
 from impact_review.review_files.drafting.entries import Entry, read_entry
 from impact_review.review_files.drafting.guesses import Guess
-from impact_review.text.english import listed
+from impact_review.text.english import counted, listed
 
 _MOST_LABELS = 100
 
@@ -23,15 +23,16 @@ def daily_entry(database: Database, table: Listed) -> Entry | None:
         return None
     entry = read_entry(database, guess)
     labels = [key for key, it in table.read_as.items() if it.holds in ("text", "true or false")]
-    time, columns = entry.table.time, [entry.sql(each) for each in labels]
-    keys = ", ".join([f"CAST({time} AS DATE)", *columns])
-    counts = ["COUNT(*)", f"COUNT(DISTINCT ({keys}))", f"COUNT(DISTINCT CAST({time} AS DATE))"]
-    counts += [f"COUNT(DISTINCT {each})" for each in columns]
-    sql = select(counts, table.sql, [f"{time} IS NOT NULL"])
-    [(rows, different, days, *values)] = database.run(sql).rows
+    day, columns = f"CAST({entry.table.time} AS DATE)", [entry.sql(each) for each in labels]
+    counts = ["COUNT(*)", f"MAX({day}) - MIN({day}) + 1"]
+    counts += [f"COUNT(DISTINCT ({it}))" for it in (", ".join([day, *columns]), day, *columns)]
+    sql = select(counts, table.sql, [f"{day} IS NOT NULL"])
+    [(rows, span, different, days, *values)] = database.run(sql).rows
     # An order's number tells rows apart too, but does not come back day after day.
     if different < rows or (rows > days and max(values) > min(_MOST_LABELS, rows / 2)):
         return None
+    if days < span:
+        entry.notes.append(f"It has no row for {counted(span - days, 'day')}. A sum is 0 on those.")
     if rows > days:
         entry.notes.append(f"A day's rows are added up, whatever their {listed(labels, 'or')}.")
         entry.set(where=" AND ".join(_not_totals(database, entry, labels)) or None)

@@ -91,6 +91,11 @@ def test_dates_in_doubt_are_found_below_rows_that_are_not():
         read("SELECT max(day) FROM t")
 
 
+def test_a_placeholder_for_never_is_a_date_too():
+    save("day,n\n14/01/70,1\n31/12/9999,1\n")
+    assert read("SELECT day, n FROM t") == [(date(1970, 1, 14), 1), (date.max, 1)]
+
+
 def test_a_title_as_wide_as_the_table_is_skipped():
     save("Report,Sign-ups\nStart date,2026-01-01\nday,n\n2026-03-05,4\n2026-03-06,5\n")
     assert read("SELECT * FROM t") == [(MARCH_5, 4), (date(2026, 3, 6), 5)]
