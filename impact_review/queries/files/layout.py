@@ -72,7 +72,7 @@ class FileLayout:
 
     def is_a_total(self, cells: Sequence[str]) -> bool:
         """Among labels the word is just one more, unless its row also lacks the date."""
-        others = [row for row in self.rows if row != cells]
+        others = [row for row in self.rows if "".join(row) != "".join(cells)]
 
         def holds(place: int, is_such: Callable[[str], bool]) -> bool:
             column = [row[place] for row in others if any(row[place : place + 1])]
