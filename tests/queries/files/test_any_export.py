@@ -68,7 +68,7 @@ def export(chance):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(20), *(pytest.param(each, marks=pytest.mark.slow) for each in range(20, 150))]
+    "seed", [*range(16), *(pytest.param(each, marks=pytest.mark.slow) for each in range(16, 150))]
 )
 def test_it_gives_the_same_figures_or_names_the_option_that_will(seed):
     table, options = export(random.Random(seed))

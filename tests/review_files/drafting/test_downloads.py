@@ -7,12 +7,14 @@ from statistics import mean
 
 import pytest
 
+from tests.queries.files.folders import save_workbook
 from tests.review_files.drafting import downloads
-from tests.review_files.drafting.databases import init, measure, total
+from tests.review_files.drafting.databases import assert_passes_check, init, measure, product, total
 from tests.review_files.drafting.downloads import LAUNCH, TODAY, save
 from tests.support.cli import run
 
 URL = "files:///data"
+_, EVENTS = product()
 YESTERDAY, THE_DAY_BEFORE = TODAY - timedelta(days=1), TODAY - timedelta(days=2)
 
 
@@ -48,6 +50,7 @@ def test_check_says_that_a_percentage_was_read_as_a_fraction():
     assert 'column "Bounce rate" holds percentages, which were read as fractions' in said
 
 
+@pytest.mark.slow
 def test_a_days_rows_are_added_up_without_their_total_even_when_drafted_again():
     days, counts = (THE_DAY_BEFORE, YESTERDAY), {"DE": 3, "FR": 4, "Total": 7}
     rows = (f"{day},{country},{n}" for day in days for country, n in counts.items())
@@ -71,3 +74,21 @@ def test_dates_in_doubt_stop_the_draft_with_their_fix():
     assert result.status == 1
     assert 'column "Day" holds "03/04/2026"' in result.err
     assert "?dates=day-first" in result.err
+
+
+@pytest.mark.slow
+def test_a_sheet_of_events_gives_the_library_that_a_database_would():
+    rows = [(user, event, f"{at} -0100") for user, event, at in product()[EVENTS]]
+    Path("data").mkdir()
+    save_workbook("data/export.xlsx", Sheet1=[("User ID", "Event Name", "Timestamp"), *rows])
+    init(URL)
+    assert total("activation") == (6, 12)
+    assert_passes_check()
+
+
+@pytest.mark.slow
+def test_a_column_for_each_date_gives_a_metric_named_for_its_file():
+    days = ",".join(f"{YESTERDAY - timedelta(days=each):%d %b %y}" for each in range(3))
+    save("revenue.csv", [f"Country,{days}", "DE,$1.50,$2,$3", "FR,$10,$20,$30"])
+    init(URL)
+    assert total("revenue") == 1.5 + 2 + 3 + 10 + 20 + 30
