@@ -19,6 +19,7 @@ from impact_review.review_files.drafting.guesses import Guess
 from impact_review.text.english import listed, long_date
 
 _MOST_TIMES, _MOST_STATUSES = 4, 30
+_MOST_COPIES = 5
 _PAID = re.compile(
     r"(?i)paid|succe(ss|ssful|eded)|completed?|captured|settled|confirmed|approved|processed"
     r"|fulfilled|shipped|delivered"
@@ -69,6 +70,7 @@ def read_entry(database: Database, guess: Guess) -> Entry:
         entry.sample = dict(zip(asked, values, strict=True))
     if guess.role == "events" and not guess.vendor:
         _find_the_event(entry)
+        _find_duplicates(database, entry)
     kept = [_not_marked(database, entry, each) for each in marks]
     if marks:
         entry.notes.append(f"Rows marked {listed(marks, 'or')} are left out.")
@@ -129,6 +131,15 @@ def _find_the_event(entry: Entry) -> None:
         entry.set(event=entry.sql((varied or usable)[0]))
     else:
         entry.notes.append("No column names its events.")
+
+
+def _find_duplicates(database: Database, entry: Entry) -> None:
+    """A key with more copies than a tracker's retries could make names something else."""
+    for column in entry.guess.keys[:1]:
+        copies = database.probe(entry.table).names_in(entry.sql(column)).values()
+        if 1 < max(copies, default=0) <= _MOST_COPIES and column not in entry.guess.units:
+            entry.set(id=entry.sql(column))
+            entry.notes.append(f"Some rows repeat their {column}, so each {column} counts once.")
 
 
 def _not_marked(database: Database, entry: Entry, column: str) -> str:

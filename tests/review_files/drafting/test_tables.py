@@ -58,6 +58,14 @@ def test_all_that_is_drafted_passes_check_however_long_ago_the_data_ended(url, e
     assert_passes_check()
 
 
+@pytest.mark.parametrize(("copies", "key"), [(1, None), (2, "event_id"), (9, None)])
+def test_an_event_that_was_sent_twice_counts_once(copies, key):
+    rows = [(n, n % 5, "opened", ago(3)) for n in range(20)]
+    columns = "event_id int, user_id int, event text, created_at timestamp"
+    init(create({f"events ({columns})": rows + rows[:1] * (copies - 1)}))
+    assert read("tables.yaml")["events"].get("id") == key
+
+
 def test_data_that_ended_months_ago_is_still_read_and_the_launch_fits_it():
     drafted = init(create(product(end=200)))
     assert "Its last row is from" in drafted["tables"][1]["notes"][0]
