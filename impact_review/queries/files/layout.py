@@ -10,13 +10,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
 from impact_review.queries.files.columns import TOTAL, Unreadable
 from impact_review.queries.files.dates import has_a_day, is_a_day
-from impact_review.queries.files.spellings import NO_VALUE
+from impact_review.queries.files.spellings import NO_VALUE, Notation
 from impact_review.queries.files.usage import Usage
 
 _SEPARATORS = "\t;,|"
@@ -25,6 +25,7 @@ _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-\d.,/: ]*")
 _UNIT = r"(\W|[A-Z]{3})*"
 # A decimal comma, or a date with points, which mostly goes with one.
 _CONTINENTAL = re.compile(rf"{_UNIT}[\d.]+,(\d\d?|\d{{4,}}){_UNIT}|\d\d?\.\d\d?\.\d{{4}}( .*)?")
+_BOTH_MARKS = re.compile(rf"{_UNIT}\d{{1,3}}(,\d{{3}})+\.\d+{_UNIT}")
 _COMMENT = re.compile(r"#([ -].*)?")
 
 
@@ -66,6 +67,13 @@ class FileLayout:
     def date_places(self) -> list[int]:
         """Where the columns are, if the table has one for each date."""
         return _date_places(self.names)
+
+    def settling(self, notation: Notation) -> Notation:
+        """Beside a 1,204.50, and with no sign of another language, 1,200 is not in doubt."""
+        has_both_marks = any(_BOTH_MARKS.fullmatch(cell) for row in self.rows for cell in row)
+        if self.usual_point and has_both_marks and notation.allows("decimal=point"):
+            return replace(notation, options=notation.options | {"decimal=point"})
+        return notation
 
     def cells_of(self, line: str) -> list[str]:
         return next((row.cells for row in _rows(line, self.separator)), [])

@@ -137,7 +137,7 @@ class TableLoader:
                 continue
             if name.lower() in map(str.lower, found):
                 raise Unreadable(f"two columns are named {quoted(name)}. Rename one.")
-            notation = self.notation
+            notation = layout.settling(self.notation)
             if name in numeric:
                 notation = replace(notation, options=frozenset({"decimal=point"}))
             cells = Cells(
@@ -156,8 +156,9 @@ class TableLoader:
 
     def _loaded(self, layout: FileLayout) -> LoadedTable:
         names = [name for name in layout.names if name]
+        notation = layout.settling(self.notation)
         return LoadedTable(
-            self.connection, self.notation, self.name, self.place, names, layout.usual_point
+            self.connection, notation, self.name, self.place, names, layout.usual_point
         )
 
 
