@@ -17,7 +17,7 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(RUN_ELSEWHERE)
 
-# Simulations of released methods, benchmarks, installs and long runs in real time.
+# Simulations, benchmarks, installs, weeks of watching, and long runs in real time.
 # The wheel is tested with no extras, so its one test that can use an extra runs here as well.
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -n 4 --dist worksteal -m slow $(RUN_ELSEWHERE)

@@ -55,6 +55,7 @@ def query(warehouse, name, start, end):
     return {date.fromisoformat(row[0]): row[1:] for row in warehouse.execute(sql_of(name), bounds)}
 
 
+@pytest.mark.slow
 def test_the_invite_query_agrees_with_the_raw_rows(warehouse):
     signed_up = {
         workspace: created_at
@@ -114,6 +115,7 @@ def test_permission_contacts_double_and_stay_up(warehouse, start, end, a_day):
     assert sum(count for (count,) in rows) / (end - start) == pytest.approx(a_day, rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_script_replaces_an_old_file_with_the_same_rows(warehouse, tmp_path):
     path = tmp_path / "again.db"
     path.write_text("left over")

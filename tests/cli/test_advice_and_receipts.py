@@ -120,6 +120,7 @@ async def test_a_recorded_figure_leads_back_to_its_rows(driver, monkeypatch):
     assert receipt["method"] == driver.review.sealed.method
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_every_starter_gives_what_its_raw_rows_do(database, request, monkeypatch):
     url = "sqlite:///sample.db"

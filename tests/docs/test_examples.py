@@ -48,6 +48,7 @@ def test_the_preview_example_prints_the_examples_headline(example, capsys):
     assert headline in " ".join((ROOT / "README.md").read_text().split())
 
 
+@pytest.mark.slow
 async def test_the_plugin_and_signal_examples_take_a_review_to_its_end(
     team, temporal_binary, monkeypatch
 ):

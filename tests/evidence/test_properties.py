@@ -87,6 +87,7 @@ ONLY_WHEN = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(rows=shares(), target=TARGETS)
 def test_no_sentence_contradicts_the_verdict(rows, target):

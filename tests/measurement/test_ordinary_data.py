@@ -106,6 +106,7 @@ def test_scaling_every_figure_scales_the_estimate_and_keeps_the_verdict(seed, li
         assert getattr(scaled.change, name) / size == pytest.approx(value)
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 999), parts=st.integers(2, 4), chance=st.randoms(use_true_random=False))
 def test_splitting_a_count_or_reordering_it_changes_nothing(seed, parts, chance):
     whole, split = [(when, round(x)) for when, x in noisy(seed, -30)], []

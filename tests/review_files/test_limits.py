@@ -53,6 +53,7 @@ for folder in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 def test_each_limit_is_refused_by_name():
     folders = [Path(f"case-{number}") for number in range(len(PAST_A_LIMIT))]
     for folder, (review, sql) in zip(folders, PAST_A_LIMIT.values(), strict=True):

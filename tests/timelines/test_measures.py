@@ -91,6 +91,7 @@ async def test_the_pinned_plan_is_a_file_again_whatever_became_of_the_tables(dri
     assert "measure" not in written_again()
 
 
+@pytest.mark.slow
 async def test_the_watch_reads_no_breakdown_and_each_brief_keeps_its_own(driver, steady):
     await start(driver, steady.plan(GOAL, history_days=28), on=day(-1))
     await driver.play_to(day(12))
@@ -112,6 +113,7 @@ async def test_the_watch_reads_no_breakdown_and_each_brief_keeps_its_own(driver,
     assert "SELECT" not in draft
 
 
+@pytest.mark.slow
 async def test_adoption_grows_with_no_restatement(driver, steady):
     for user in range(41 * 6, 80 * 6, 3):
         steady.does(user, "exported", user // 6 - 40)
@@ -135,6 +137,7 @@ async def test_a_new_event_that_came_under_another_name_is_no_failure(driver, st
     )
 
 
+@pytest.mark.slow
 async def test_a_flag_marks_its_own_launch_and_harm_is_told_before_anyone_matures(driver, product):
     chance = random.Random(3)
     for number in range(1, 40):

@@ -48,6 +48,7 @@ async def test_a_worker_restarted_between_checkpoints_gives_each_brief_once(team
     assert delivered == [f"briefs/{team.id}/day-7.md", f"briefs/{team.id}/day-30.md"]
 
 
+@pytest.mark.slow
 async def test_a_worker_down_past_both_checkpoints_reads_each_on_its_own_window(team):
     async with team.working():
         await team.start(rehearse=0.15, watch=False, checkpoints=[20, 30])

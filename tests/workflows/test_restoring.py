@@ -28,6 +28,7 @@ def briefs_in(slack):
     return [each for each in titles if each.startswith("Day ")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terminated", [False, True])
 async def test_a_decision_queued_during_a_restore_is_recorded_after_its_lost_brief(
     in_slack, backup, slack, terminated
@@ -75,6 +76,7 @@ async def test_a_post_that_only_slack_remembers_is_not_repeated(
     assert (briefs_in(slack), review.all(events.Lost)) == (["Day 7"], [])
 
 
+@pytest.mark.slow
 async def test_no_brief_is_repeated_when_temporal_has_lost_the_run_too(
     in_slack, backup, slack, tmp_path
 ):
@@ -102,6 +104,7 @@ async def test_a_run_that_waits_for_a_person_says_what_was_lost_unprompted(in_sl
     assert [each.kinds for each in review.all(events.Lost)] == [("launched",)]
 
 
+@pytest.mark.slow
 async def test_a_second_restore_does_not_silence_what_the_first_lost(in_slack, backup, monkeypatch):
     monkeypatch.setattr(healing, "SECONDS_BETWEEN_ROUNDS", 1)
     async with in_slack.working():

@@ -26,6 +26,7 @@ async def test_a_decision_queued_on_a_run_that_is_then_terminated_is_recorded(te
     )
 
 
+@pytest.mark.slow
 async def test_two_workers_restart_a_cancelled_run_once_and_leave_other_queues_alone(team):
     async with team.working():
         await team.start(launch=None, id=f"{team.id}-other")
@@ -54,6 +55,7 @@ async def test_a_worker_with_another_ledger_is_named(team, cli):
     assert (found.status, "it uses another ledger" in found.words) == (1, True)
 
 
+@pytest.mark.slow
 async def test_a_command_that_a_worker_with_another_ledger_cannot_take_says_so(team):
     async with team.working():
         await team.start(launch=None)

@@ -32,6 +32,7 @@ from tests.support.temporal import TemporalServer
 from tests.upgrades.record import history_at_rest
 
 
+@pytest.mark.slow
 async def test_recover_carries_on_with_an_empty_temporal_and_the_old_run_exits(team, slack):
     team.use_slack(slack, slack_app_token=None)
     async with team.working():
@@ -123,6 +124,7 @@ async def test_two_decisions_race_a_reminder_across_a_restart_and_the_history_re
     await replayer.replay_workflow(await team.handle.fetch_history())
 
 
+@pytest.mark.slow
 async def test_a_slow_source_is_not_swamped_and_starves_no_other(team, postgres_url, monkeypatch):
     monkeypatch.setattr(limiter, "_LONGEST_WAIT_SECONDS", 1)
     sql = """SELECT DATE '2026-03-01' AS day, 1 AS value

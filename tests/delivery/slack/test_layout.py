@@ -45,6 +45,7 @@ def segmented(count):
     return {"invites": (("day", "segment", "numerator", "denominator"), rows)}
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(text=texts, title=texts, metrics=st.sampled_from([1, 4, 30]), charts=st.booleans())
 def test_any_plan_fits_slack_and_pings_only_who_it_means_to(text, title, metrics, charts):

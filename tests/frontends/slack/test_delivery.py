@@ -33,6 +33,7 @@ def is_brief(message):
     return message["text"].startswith("Day ")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault", ["drop_reply", "slow_reply", "internal_error_after_post", "http_503", "http_429"]
 )
@@ -50,6 +51,7 @@ async def test_whatever_happens_to_a_post_there_is_one_message(team, slack, faul
     assert (is_brief(brief), len(review.all(events.Undelivered))) == (True, 2)
 
 
+@pytest.mark.slow
 async def test_a_crash_after_posting_gives_one_message(team, slack):
     team.use_slack(slack, slack_app_token=None)
     slack.reply_delay = 30
