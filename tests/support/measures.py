@@ -188,7 +188,9 @@ def cases_for(zone):
         cases[f"duplicates in {kind}"] = Case(FORMS["sum"], changes=by_id)
         for other in KINDS:
             mixed = kinds("utc", other, kind)
-            test = Case(FORMS["adoption on 2 days"], experiment=PROMPT, changes=mixed)
+            # By whole days, nobody invites twice within a window, which would compare only zeros.
+            visits = FORMS["adoption on 2 days"] | {"adoption": "events.visit"}
+            test = Case(visits, experiment=PROMPT, changes=mixed)
             cases[f"a test from {kind} to {other}"] = test
     return {name: replace(it, zone=zone) for name, it in cases.items()}
 

@@ -46,6 +46,8 @@ class Spellings:
     # a join, and the other below the step that is joined.
     above_joins: str = ""
     below_joined: str = ""
+    # If not, a unit that is an expression can be joined by an index only once all units are text.
+    indexes_expressions: bool = True
 
 
 _PERCENTILE = "PERCENTILE_DISC({fraction}) WITHIN GROUP (ORDER BY {})"
@@ -105,6 +107,7 @@ SPELLINGS = {
         not_dropped=_NOT_IN,
         times_are_text=True,
         below_joined=_NO_LIMIT.format(-1),
+        indexes_expressions=False,
     ),
     # An `instant` is a TIMESTAMP column, which reads as local time in the session's zone.
     "mysql": Spellings(

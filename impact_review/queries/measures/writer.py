@@ -141,7 +141,13 @@ class Writer:
         return self.time(rows, Times(self.spellings, "date"))
 
     def unit(self, rows: Rows) -> str:
-        return enclosed(str(self.tables[rows.table].unit))
+        return self._unit_of(self.tables[rows.table])
+
+    def _unit_of(self, table: RawTable) -> str:
+        units = (each.unit for each in self.tables.values() if each.unit)
+        if self.spellings.indexes_expressions or all(map(_A_NAME.fullmatch, units)):
+            return enclosed(str(table.unit))
+        return self.spellings.as_text.format(enclosed(str(table.unit)))
 
     def conditions(self, rows: Rows) -> list[str]:
         table = self.tables[rows.table]
@@ -268,7 +274,7 @@ class Writer:
         """Grouped, so that a unit that comes to be listed twice does not double its rows."""
         table = next(each for each in self._describing(rows) if dimension in each.dimensions)
         name, value = f"{label.removeprefix('row_')}s", self._dimension(table, dimension)
-        columns = [f"{enclosed(str(table.unit))} AS {name}_unit", f"MIN({value}) AS {label}"]
+        columns = [f"{self._unit_of(table)} AS {name}_unit", f"MIN({value}) AS {label}"]
         return self.step(name, select(columns, relation_of(table), group_by=1))
 
     def _marked_segment(self) -> str:
