@@ -60,9 +60,8 @@ async def _serve(settings: Settings) -> None:
         explaining_refusals(),
         build_worker(client, settings),
     ):
-        # Left as it is, the collector takes a twentieth of a burst's time to look at the imports.
+        # Or each full collection, of which a burst has many, goes through all that was imported.
         gc.freeze()
-        gc.set_threshold(20_000)
         by_default = "Slack" if settings.slack_bot_token else settings.home / "briefs"
         where = listed(settings.notify) if settings.notify else by_default
         log.info("Working on the queue %s. Briefs go to %s.", settings.task_queue, where)
