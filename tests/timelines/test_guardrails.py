@@ -14,6 +14,8 @@ from impact_review.review.wording.verdicts import figures_so_far
 from tests.support.plans import INVITES, OWNER, day, run_sql, write_table
 from tests.support.watch import CONTACTS, DAYS, FRESH, ORDERS, load, start, through, told
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def reads(monkeypatch):
@@ -28,7 +30,6 @@ def reads(monkeypatch):
     return seen
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("after", "more", "wait", "on", "says"),
     [
@@ -151,7 +152,6 @@ async def test_an_alert_ends_when_the_figure_recovers_and_can_start_again(driver
     assert [each.ok for each in verify(driver.ledger, None)] == [True]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"rises_at_most": "25%"}, {"at_most": 1250}])
 async def test_a_figure_that_hovers_at_its_limit_does_not_flap(driver, limit):
     load(driver, lambda n: 1.25 if n > 0 else 1, "contacts")
@@ -214,7 +214,6 @@ async def test_a_day_of_the_month_that_always_jumps_is_judged_by_its_history(
     assert len((await driver.play_to(first + timedelta(2))).all(events.Alerted)) == alerts
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("late_from", "falls_on"), [(6, 9), (-1, 2)], ids=["a checkpoint", "the baseline"]
 )
@@ -256,7 +255,6 @@ async def test_a_query_that_fails_is_told_once_with_an_all_clear(driver):
     ]
 
 
-@pytest.mark.slow
 async def test_a_source_that_is_down_costs_the_other_nothing(driver, reads, tmp_path):
     other = tmp_path / "other.db"
     write_table(other, "contacts", ["day", "value"], [(day(n), 100) for n in DAYS])

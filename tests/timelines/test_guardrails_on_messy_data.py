@@ -17,6 +17,8 @@ from tests.support.watch import (
     told,
 )
 
+pytestmark = pytest.mark.slow
+
 MONTH = {"checkpoints": [30]}
 
 

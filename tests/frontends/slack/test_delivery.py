@@ -13,6 +13,8 @@ from impact_review.review.agenda.outbox import Outbox
 from tests.support.cli import run
 from tests.support.team import eventually
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_review_is_one_thread_with_its_briefs_shown_in_the_channel(driver, slack):
     driver.use_slack(slack)
@@ -33,7 +35,6 @@ def is_brief(message):
     return message["text"].startswith("Day ")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault", ["drop_reply", "slow_reply", "internal_error_after_post", "http_503", "http_429"]
 )
@@ -51,7 +52,6 @@ async def test_whatever_happens_to_a_post_there_is_one_message(team, slack, faul
     assert (is_brief(brief), len(review.all(events.Undelivered))) == (True, 2)
 
 
-@pytest.mark.slow
 async def test_a_crash_after_posting_gives_one_message(team, slack):
     team.use_slack(slack, slack_app_token=None)
     slack.reply_delay = 30
@@ -69,7 +69,6 @@ async def test_a_crash_after_posting_gives_one_message(team, slack):
     assert [each["ts"] for each in slack.messages] == [review.last(events.Delivered).ts]
 
 
-@pytest.mark.slow
 async def test_fifty_briefs_due_in_one_channel_all_arrive(team, slack):
     team.use_slack(slack, slack_app_token=None)
     slack.post_interval, slack.retry_after = 0.05, 0.2
