@@ -10,12 +10,11 @@ from impact_review.measurement.fetch import Fetcher
 from impact_review.measurement.raw_tables import Probe
 from impact_review.queries.daily_rows import MAX_SEGMENTS
 from impact_review.queries.errors import QueryFailed, QueryRefused, SourceUnreachable
-from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
 from impact_review.queries.run import Bindings
 from impact_review.review.calendar import days, days_over, local_date, trial_launch
 from impact_review.review.measure import COLUMN_KEYS, Origin, Rows
-from impact_review.review.metric import Metric
+from impact_review.review.metric import Metric, name_meant_by
 from impact_review.review.plan import Plan
 from impact_review.text.english import listed, long_date
 
@@ -153,7 +152,7 @@ class _Check:
             wanted.append((exposures, "flag", self.plan.experiment.flag, "experiment"))
         for name, key, written, place in wanted:
             probe, column = self._probe(name), str(getattr(self.origin.tables[name], key))
-            value = str(self.bindings.params.get(parameter_named_by(written) or "", written))
+            value = name_meant_by(written, self.bindings.params)
             if not self._is_new(name, key, value) or probe.has(column, written):
                 continue
             known = {each.casefold(): each for each in probe.names_in(column)}

@@ -103,10 +103,9 @@ def _changes_of_course(review: Review, occasion: Occasion) -> Iterator[Caveat]:
         dates = [at_time(instant(each, zone), zone) for each in (move.was, move.when) if each]
         text = f"The launch was moved from {' to '.join(dates)}. By {who_and_why(move)}"
         yield Caveat(code="amended", metric=None, text=text)
-    for undone in review.all(events.LaunchUndone):
-        if review.up_to(undone.sequence).briefs:
-            text = f"An earlier launch was undone after a brief on it. By {who_and_why(undone)}"
-            yield Caveat(code="amended", metric=None, text=text)
+    for undone in review.undone_after_a_brief:
+        text = f"An earlier launch was undone after a brief on it. By {who_and_why(undone)}"
+        yield Caveat(code="amended", metric=None, text=text)
     if (rollback := review.last(events.RolledBack)) and occasion.kind == "rollback":
         text = (
             f"It was rolled back {on_date(rollback.instant(zone), zone)}, so this covers only the "

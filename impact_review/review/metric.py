@@ -27,6 +27,19 @@ WHERE_SQL_CAME_FROM = ("query", "dbt_metric", *OF_A_MEASURE)
 BUILT_IN_PARAMETERS = ("start", "end", "start_utc", "end_utc", "timezone")
 LONGEST_RAMP = 365
 _ONLY_WITH_SQL = ("sql", "measure", "freshness", "launched_in", "total_segment", "control")
+_A_PARAMETER = re.compile(r":([A-Za-z_][A-Za-z0-9_]*)")
+
+
+def parameter_named_by(text: str) -> str | None:
+    """An event or a flag that is written as `:name` is left to `params`."""
+    named = _A_PARAMETER.fullmatch(text)
+    return named[1] if named and named[1] not in BUILT_IN_PARAMETERS else None
+
+
+def name_meant_by(written: str, params: Mapping[str, object]) -> str:
+    """An event's or a flag's name, as the data spells it."""
+    return str(params.get(parameter_named_by(written) or "", written))
+
 
 Sql = Annotated[str, AfterValidator(with_plain_spacing)]
 DayCount = Annotated[int, Field(ge=0, le=365), WholeNumber]

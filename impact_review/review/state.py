@@ -185,7 +185,7 @@ class Review:
 
     @property
     def confirmed_launch(self) -> datetime | None:
-        if launched := self._since_the_launch_was_undone(Launched):
+        if launched := self.since_the_launch_was_undone(Launched):
             return launched[-1].instant(self.plan.zone)
         return None if self.last(LaunchUndone) else self.pin.launch
 
@@ -196,10 +196,14 @@ class Review:
         was_not_kept = planned and undone and planned <= undone.at
         return self.confirmed_launch or (None if was_not_kept else planned)
 
-    def _since_the_launch_was_undone(self, kind: type[E]) -> list[E]:
+    def since_the_launch_was_undone(self, kind: type[E]) -> list[E]:
         if (undone := self.last(LaunchUndone)) is None:
             return self.all(kind)
         return [each for each in self.all(kind) if each.sequence > undone.sequence]
+
+    @property
+    def undone_after_a_brief(self) -> list[LaunchUndone]:
+        return [each for each in self.all(LaunchUndone) if self.up_to(each.sequence).briefs]
 
     def has_launched(self, now: datetime) -> bool:
         """A review that was closed before its launch never launched, though the date passes."""
@@ -229,7 +233,7 @@ class Review:
     @property
     def launch_is_fixed(self) -> bool:
         """By what has been made of it."""
-        briefs = self._since_the_launch_was_undone(Briefed)
+        briefs = self.since_the_launch_was_undone(Briefed)
         briefed = any(each.brief.occasion != "pilot" for each in briefs)
         return bool(briefed or self.ending or self.last(RolledBack))
 
@@ -257,7 +261,7 @@ class Review:
     @property
     def checkpoints(self) -> list[int]:
         """An amendment cannot take away one that has been read, and so choose the better brief."""
-        launch, briefs = self.launch, self._since_the_launch_was_undone(Briefed)
+        launch, briefs = self.launch, self.since_the_launch_was_undone(Briefed)
         read = (it.brief for it in briefs if it.launch == launch)
         last = max((it.day for it in read if it.occasion == "checkpoint"), default=0)
         days = sorted({*self.plan.checkpoints, *(each.day for each in self.all(Extended))})
@@ -281,7 +285,7 @@ class Review:
     def frozen(self) -> list[BaselineFrozen]:
         """Under the present seal and launch, as another plan or date has another baseline."""
         now = (self.sealed.seal, self.launch)
-        frozen = self._since_the_launch_was_undone(BaselineFrozen)
+        frozen = self.since_the_launch_was_undone(BaselineFrozen)
         return [each for each in frozen if (each.seal, each.launch) == now]
 
     @property
@@ -305,7 +309,7 @@ class Review:
     def briefs_on(self, occasion: Occasion) -> list[Briefed]:
         return [
             briefed
-            for briefed in self._since_the_launch_was_undone(Briefed)
+            for briefed in self.since_the_launch_was_undone(Briefed)
             if (briefed.brief.occasion, briefed.brief.day_one, briefed.brief.day)
             == (occasion.kind, occasion.live.start, occasion.day)
         ]
@@ -332,7 +336,7 @@ class Review:
         manual = [each.name for each in self.plan.manual]
         own = (
             each
-            for each in self._since_the_launch_was_undone(Entered)
+            for each in self.since_the_launch_was_undone(Entered)
             if (each.occasion, each.day) == (occasion.kind, occasion.day)
         )
         baselines = (each for each in self.all(Entered) if each.before)
@@ -365,7 +369,7 @@ class Review:
     def current_brief(self) -> Briefed | None:
         """The one to act on. A second reading of day 7 does not replace day 30."""
         standing = [each for occasion in self.occasions for each in self.briefs_on(occasion)]
-        return next(reversed(standing or self._since_the_launch_was_undone(Briefed)), None)
+        return next(reversed(standing or self.since_the_launch_was_undone(Briefed)), None)
 
     def is_replaced(self, shown: int) -> bool:
         """Whether the pin or brief with this sequence number is no longer the one to act on."""
@@ -386,7 +390,7 @@ class Review:
             is_the_pilot = brief.occasion == "pilot" and briefed is self.current_brief
             if brief.alert_rules == "alerts-1" or is_the_pilot:
                 standing = {it.metric: (it, briefed) for it in brief.alerts if not it.recovered_on}
-        for news in self._since_the_launch_was_undone(GuardrailNews):
+        for news in self.since_the_launch_was_undone(GuardrailNews):
             if isinstance(news, Alerted):
                 standing[news.alert.metric] = (news.alert, news)
             elif isinstance(news, AlertEnded):
@@ -400,7 +404,7 @@ class Review:
     @property
     def unseen(self) -> dict[tuple[str, str | None], Unseen]:
         """By metric and segment."""
-        latest = {(it.metric, it.segment): it for it in self._since_the_launch_was_undone(Sight)}
+        latest = {(it.metric, it.segment): it for it in self.since_the_launch_was_undone(Sight)}
         return {
             key: it
             for key, it in latest.items()
@@ -433,7 +437,7 @@ class Review:
         """Those that asked for a decision on the launch as it now stands."""
         return [
             each
-            for each in self._since_the_launch_was_undone(Briefed)
+            for each in self.since_the_launch_was_undone(Briefed)
             if each.brief.decision_needed and each.launch == self.launch
         ]
 

@@ -145,9 +145,8 @@ class Launch:
         if rollback := review.last(events.RolledBack):
             when = on_date(rollback.instant(review.plan.zone), review.plan.zone)
             said.append(f'Rolled back {when}: "{rollback.reason}"')
-        for undone in review.all(events.LaunchUndone):
-            if review.up_to(undone.sequence).briefs:
-                said.append(f'A launch was undone after a brief on it: "{undone.reason}"')
+        for undone in review.undone_after_a_brief:
+            said.append(f'A launch was undone after a brief on it: "{undone.reason}"')
         if review.decision and self.launched_on and not review.decision_asked:
             said.append("Pulled before its last checkpoint.")
         if (briefed := review.current_brief) and briefed.brief.pinned == "after_launch":

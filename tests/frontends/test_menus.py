@@ -183,6 +183,8 @@ def test_one_action_stands_out():
         *("launch", None, "decide")
     ]
     assert (wanted(asked(), OUTSIDER), wanted(decided(asked()))) == (None, None)
-    assert (wanted(iterated), wanted(iterated, has_follow_up=True)) == ("next", None)
+    assert wanted(iterated) == "next"
+    assert wanted(iterated, follow_ups=[{"cancelled": None}]) is None
+    assert wanted(iterated, follow_ups=[{"cancelled": {"reason": "Dropped."}}]) == "next"
     assert wanted(handed_over) == "take_back"
     assert wanted(after(handed_over, HAPPENINGS["note"]())) is None

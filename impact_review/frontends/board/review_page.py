@@ -11,13 +11,12 @@ from impact_review.ledger.listing import by_ids
 from impact_review.ledger.readings import latest_reading
 from impact_review.ledger.store import Ledger
 from impact_review.measurement.compose import Reading
-from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.review import events
 from impact_review.review.agenda.channels import SLACK
 from impact_review.review.agenda.outbox import Outbox
 from impact_review.review.agenda.reminders import Reminders
 from impact_review.review.amendments import differences, target_of
-from impact_review.review.metric import Metric
+from impact_review.review.metric import Metric, name_meant_by
 from impact_review.review.reports.provenance import as_shown
 from impact_review.review.reports.timeline import story
 from impact_review.review.requests.outcome import outcome_of
@@ -80,8 +79,7 @@ class ReviewPage:
         return {action: form.label for action, form in self.menu(person).forms.items()}
 
     def menu(self, person: str) -> Menu:
-        has_follow_up = any(not each["cancelled"] for each in self._follow_ups)
-        return Menu(self.review, datetime.now(UTC), [person], self.admins, has_follow_up)
+        return Menu(self.review, datetime.now(UTC), [person], self.admins, self._follow_ups)
 
     @property
     def snoozed_until(self) -> datetime | None:
@@ -111,9 +109,7 @@ class ReviewPage:
         """With whom it is about, where that is not everyone."""
         target, experiment = target_of(self.review, metric), self.review.plan.experiment
         if experiment and metric.is_in_an_experiment:
-            flag = self.review.plan.params.get(
-                parameter_named_by(experiment.flag) or "", experiment.flag
-            )
+            flag = name_meant_by(experiment.flag, self.review.plan.params)
             window = f"in the {counted(metric.matures_after, 'day')} after each first exposure"
             return f"{target}, against variant {experiment.control} of the flag {flag}, {window}"
         return f"{target}, in {listed(metric.launched_in)}" if metric.launched_in else target

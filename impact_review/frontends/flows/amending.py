@@ -16,6 +16,7 @@ from impact_review.frontends.flows.plan_questions import (
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.outlook import Outlooks
 from impact_review.frontends.new_review.preview import placed_on_the_form, warnings_in
+from impact_review.frontends.new_review.questions import HYPOTHESIS, TITLE
 from impact_review.review import events
 from impact_review.review.amendments import next_version, undone_by, version_of, with_pinned_sql
 from impact_review.review.calendar import planned_launch
@@ -52,8 +53,8 @@ class Amending(FlowOnAReview):
         asked = questions_about(self._editor.plan, self._editor.offer)
         questions = [
             *(each for each in asked if each.name not in fixed),
-            FormField("title", "What are you launching?", "line", fold=_WORDS),
-            FormField("hypothesis", "What will it change, and why?", fold=_WORDS),
+            replace(TITLE, fold=_WORDS),
+            replace(HYPOTHESIS, fold=_WORDS),
         ]
         if review.awaits_its_launch:
             questions.append(replace(_PLANNED, optional=review.launch is None))

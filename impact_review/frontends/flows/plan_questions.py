@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from impact_review.frontends.new_review.audience import answers_about_its_flag
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import AMOUNTS, DIRECTIONS, LAST_DAY, about_a_flag
-from impact_review.queries.measures.writer import parameter_named_by
-from impact_review.review.metric import Metric
+from impact_review.review.metric import Metric, name_meant_by
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, FormField, filled
 from impact_review.review.wording.figures import describe_target
@@ -90,7 +89,7 @@ def event_of(metric: Metric, plan: Plan) -> str:
     """Only the use of a feature has one that a person typed before it had ever occurred."""
     rows = metric.measure.adoption if metric.measure else None
     event = rows.event[0] if rows and len(rows.event) == 1 else ""
-    return str(plan.params_of(metric).get(parameter_named_by(event) or "", event))
+    return name_meant_by(event, plan.params_of(metric))
 
 
 def _about_a_metric(metric: Metric, plan: Plan) -> list[FormField]:

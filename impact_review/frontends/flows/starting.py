@@ -17,7 +17,7 @@ from impact_review.frontends.flows.plan_questions import (
 from impact_review.frontends.new_review.audience import Flag
 from impact_review.frontends.new_review.drafting import Draft, launches_now
 from impact_review.frontends.new_review.offer import Offer
-from impact_review.frontends.new_review.questions import LAUNCHES
+from impact_review.frontends.new_review.questions import HYPOTHESIS, LAUNCHES, TITLE
 from impact_review.ledger.browsing import follow_ups
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, Form, FormField, filled
@@ -105,8 +105,8 @@ class NextAttempt(_Pinning, FlowOnAReview):
     def form(self) -> Form:
         editor = self._editor
         questions = [
-            FormField("title", "What are you launching?", "line"),
-            FormField("hypothesis", "What will it change, and why?"),
+            TITLE,
+            HYPOTHESIS,
             FormField("launch", "When does it launch?", "line", True, LAUNCHES),
         ]
         for each in questions_about(editor.plan, editor.offer):

@@ -9,8 +9,8 @@ from impact_review.frontends.new_review.goals import Keys, Mistake
 from impact_review.frontends.new_review.names import segments_in, variants_in
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import EVERYONE, SPLITS
-from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
+from impact_review.review.metric import name_meant_by, parameter_named_by
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import Answers, MistakesError
 from impact_review.text.english import listed
@@ -158,8 +158,7 @@ def answers_about_its_flag(plan: Plan) -> Answers:
     """Those that would give its experiment, with the blank ones."""
     if (experiment := plan.experiment) is None:
         return {}
-    flag = plan.params.get(parameter_named_by(experiment.flag) or "", experiment.flag)
-    answers = {"flag": str(flag), "control": experiment.control}
+    answers = {"flag": name_meant_by(experiment.flag, plan.params), "control": experiment.control}
     if not isinstance(split := experiment.split, dict):
         return answers | {"split": split, "shares": ""}
     shares = ", ".join(f"{name} {share * 100:.6g}%" for name, share in split.items())

@@ -9,7 +9,7 @@ from typing import Any
 from impact_review.frontends.new_review.names import events_in
 from impact_review.frontends.new_review.offer import Offer
 from impact_review.frontends.new_review.questions import DIRECTIONS, HARM, NO_METRIC, USE
-from impact_review.queries.measures.writer import parameter_named_by
+from impact_review.review.metric import parameter_named_by
 from impact_review.review.requests.forms import Answers, MistakesError, chosen_in
 from impact_review.text.english import listed, shortened
 

@@ -9,11 +9,10 @@ from impact_review.errors import ImpactReviewError
 from impact_review.frontends.new_review.outlook import Outlooks
 from impact_review.measurement.check import check_plan, first_day_to_decide, related_decisions
 from impact_review.measurement.fetch import Fetcher
-from impact_review.queries.measures.writer import parameter_named_by
 from impact_review.queries.numbers import quoted
 from impact_review.review.calendar import days_over, planned_launch
 from impact_review.review.methods import CURRENT_METHOD
-from impact_review.review.metric import Metric
+from impact_review.review.metric import Metric, name_meant_by
 from impact_review.review.plan import Plan
 from impact_review.review.requests.forms import MistakesError
 from impact_review.review.wording.figures import percent
@@ -146,7 +145,7 @@ def _by_variant(metric: Metric, plan: Plan, seen: Sequence[str]) -> str:
     experiment, measure = plan.experiment, metric.measure
     assert experiment
     assert measure
-    flag = plan.params.get(parameter_named_by(experiment.flag) or "", experiment.flag)
+    flag = name_meant_by(experiment.flag, plan.params)
     split, control = experiment.split, experiment.control
     if isinstance(split, dict):
         seen = list(split)

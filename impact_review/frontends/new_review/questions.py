@@ -22,6 +22,8 @@ SPLITS = {
 }
 
 SOME_SEGMENTS, BEHIND_A_FLAG = "Only some segments get it", "It is behind a flag"
+TITLE = FormField("title", "What are you launching?", "line")
+HYPOTHESIS = FormField("hypothesis", "What will it change, and why?")
 LAST_DAY = FormField(
     "last_day",
     "On which day since launch is the last brief?",
@@ -62,8 +64,8 @@ def form_of(offer: Offer) -> Form:
         raise ImpactReviewError(_NO_SOURCES)
     noticed = " Behind a flag, its first exposure marks it for you." if offer.exposures else ""
     questions = (
-        FormField("title", "What are you launching?", "line"),
-        FormField("hypothesis", "What will it change, and why?"),
+        TITLE,
+        HYPOTHESIS,
         *(_goal(offer) if offer.metrics else _use_alone(offer)),
         *_others(offer),
         FormField("launch", "When does it launch?", "line", True, LAUNCHES + noticed),

@@ -159,8 +159,7 @@ class Modal:
         assert review
         names = [self._person[0], self.member]
         later = follow_ups(self.context.records.database, review.id, rehearsals=review.rehearsal)
-        has_follow_up = any(not each["cancelled"] for each in later)
-        menu = Menu(review, datetime.now(UTC), names, self.context.settings.admins, has_follow_up)
+        menu = Menu(review, datetime.now(UTC), names, self.context.settings.admins, later)
         labels = {action: form.label for action, form in menu.forms.items()}
         value = self.carried.model_copy(update={"brief": ButtonValue.of(review).brief})
         offered = {"type": "actions", "elements": buttons_for(labels, value)}

@@ -17,12 +17,11 @@ from impact_review.queries.measures.times import Times
 from impact_review.queries.statement import inspect_sql
 from impact_review.queries.tokens import tokenize
 from impact_review.review.measure import ELSEWHERE, RawTable, Rows
-from impact_review.review.metric import BUILT_IN_PARAMETERS
+from impact_review.review.metric import parameter_named_by
 from impact_review.review.receipts import NO_LABEL
 
 _LINE = 100
 _A_NAME = re.compile(r"""([\w$.]|"[^"]+"|`[^`]+`)+""")
-_A_PARAMETER = re.compile(r":([A-Za-z_][A-Za-z0-9_]*)")
 _ALSO_WRITTEN = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
@@ -59,12 +58,6 @@ def relation_of(table: RawTable) -> str:
     if not is_a_select(table.relation):
         return table.relation
     return f"{enclosed(table.relation.rstrip(';'))} AS source_rows"
-
-
-def parameter_named_by(text: str) -> str | None:
-    """An event or a flag that is written as `:name` is left to `params`."""
-    named = _A_PARAMETER.fullmatch(text)
-    return named[1] if named and named[1] not in BUILT_IN_PARAMETERS else None
 
 
 @dataclass

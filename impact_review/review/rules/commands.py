@@ -56,8 +56,13 @@ def _cannot_be_undone(review: Review) -> str | None:
     return None
 
 
+def has_a_launch_to_undo(review: Review, now: datetime) -> bool:
+    """One that was marked, even for a later day, or a planned date that has come."""
+    return bool(review.confirmed_launch) or review.has_launched(now)
+
+
 def _undo_launch(command: events.LaunchUndone, review: Review) -> Event | None:
-    return command if review.confirmed_launch or review.has_launched(command.at) else None
+    return command if has_a_launch_to_undo(review, command.at) else None
 
 
 def _roll_back(command: events.RolledBack, review: Review) -> Event:

@@ -90,8 +90,7 @@ def _of_a_figure(event: events.Entered, review: Review) -> list[str]:
     def place(entered: events.Entered) -> object:
         return entered.metric, entered.before or (entered.occasion, entered.day)
 
-    undone = review.last(events.LaunchUndone)
-    since = 0 if event.before or undone is None else undone.sequence
-    entries = (each for each in review.all(events.Entered) if each.sequence > since)
-    earlier = [each for each in entries if place(each) == place(event)]
+    # A figure from before the launch outlasts an undone launch.
+    standing = review.all if event.before else review.since_the_launch_was_undone
+    earlier = [each for each in standing(events.Entered) if place(each) == place(event)]
     return [f"It replaces a figure: {describe(each, review)}" for each in earlier[-1:]]

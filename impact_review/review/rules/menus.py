@@ -3,12 +3,19 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from impact_review.review import events
 from impact_review.review.requests.forms import Form
-from impact_review.review.rules.commands import RULES, launch_is_final, too_early_to
+from impact_review.review.rules.commands import (
+    RULES,
+    has_a_launch_to_undo,
+    launch_is_final,
+    too_early_to,
+)
 from impact_review.review.rules.forms import FORMS, form_on
 from impact_review.review.state import Review
+from impact_review.review.summary import Summary
 
 # "Decide" stands for the three choices, once all of them are open.
 _WHOLE_MENU = (
@@ -37,7 +44,7 @@ class Menu:
     # The person's address, and their member id in Slack.
     names: Sequence[str]
     admins: Collection[str] = ()
-    has_follow_up: bool = False
+    follow_ups: Sequence[Summary] = ()
 
     def why_not(self, action: str) -> str | None:
         review = self.review
@@ -54,12 +61,12 @@ class Menu:
     def among(self, actions: Iterable[str]) -> dict[str, Form]:
         return {it: form_on(self.review, it) for it in actions if not self.why_not(it)}
 
-    @property
+    @cached_property
     def forms(self) -> dict[str, Form]:
         forms = self.among(_WHOLE_MENU)
         if "decide" in forms:
             del forms["reconsider"]
-        if self.has_follow_up:
+        if any(not each["cancelled"] for each in self.follow_ups):
             forms.pop("next", None)
         return forms
 
@@ -95,7 +102,7 @@ class Menu:
                 return launch_is_final(review)
             case "rollback" if not review.has_launched(self.now):
                 return f"{review.id} has not launched. Cancel it instead."
-            case "undo_launch" if not (review.confirmed_launch or review.has_launched(self.now)):
+            case "undo_launch" if not has_a_launch_to_undo(review, self.now):
                 return f"{review.id} has not launched, so there is nothing to undo."
             case "enter" if not review.plan.manual:
                 return f"{review.id} has no figure that a person enters."
