@@ -72,6 +72,11 @@ SAVED_AS = {
     "title of pairs": "Report,Orders\nStart date,2026-01-01\n# ---\n" + CLEAN,
     "total": CLEAN + "Total,,1218,1250\n",
     "total among labels": CLEAN + ",Grand total,1218,1250\n",
+    "totals and an average": CLEAN + "Total: Search,,1218,1250\nTotals,,1218,1250\nMean,,406,417\n",
+    "footnote": CLEAN + "Exported on 1 April by finance@example.com\n",
+    "padded footer": CLEAN + ",,,\nGenerated,2026-04-01,,\nConfidential,,,\n",
+    "another table below": CLEAN + "\nCountry,Users\nSpain,4\n",
+    "two exports joined": CLEAN.replace("20.25\n", "20.25\nday,plan,seats,amount\n"),
     "comment among the rows": CLEAN.replace("20.25\n", "20.25\n# Second week\n"),
     "currency": CLEAN.replace("1234.5", '"$1,234.50"')
     .replace("20.25", "$20.25")
@@ -120,6 +125,12 @@ def test_parquet_and_tsv_files_are_tables_too(folder):
         (dated("03/04/2026", "03/04/2026"), "day", "03/04/2026", "?dates=month-first"),
         (CLEAN.replace("1200", '"1,200"'), "seats", "1,200", "?decimal=point"),
         (GERMAN.replace("1200", "1.200"), "seats", "1.200", "?decimal=comma"),
+        (
+            dated("04/03/26", "14/03/26") + "14/03/25,Team,1,1\n",
+            "day",
+            "04/03/26",
+            "?dates=day-first",
+        ),
     ],
 )
 def test_an_ambiguous_column_waits_for_an_option(folder, content, column, value, option):
@@ -149,7 +160,9 @@ def test_three_decimals_are_decimals_in_a_plain_csv_file(folder):
         (CLEAN.replace("seats", "seat"), 'no column "seats".* orders.csv .* Did you mean "seat"'),
         (CLEAN.replace("5\n", "5 €\n").replace("20.25 €", "$2"), 'holds ".2", .* same currency'),
         (dated("4 Mar 2026 9:00 CST", "4 Mar 2026 9:00 CST"), 'column "day" holds text'),
-        (CLEAN + "\nCountry,Users\nSpain,4\n", "several tables, save each"),
+        (CLEAN + "\nDay,Users\n2026-03-04,4\n", "several tables, save each"),
+        (CLEAN + "2026-03-1", 'the row "2026-03-1" does not have the 4 cells'),
+        (CLEAN + "\nChecked\n2026-03-15,Team,1,2\n", 'the row "Checked" does not have'),
         (CLEAN.partition("\n")[0], "no rows under the header"),
         ("", "no row names the columns"),
         (b"PK\x03\x04\0\0\xff\x81", "Save it as CSV UTF-8"),

@@ -91,7 +91,7 @@ class Cells:
         whole = replace(self, sample=self.rows)
         parts = f"list(DISTINCT {dates.DAY}), list(DISTINCT {dates.HOUR})".format("v")
         [(days, hours)] = whole._ask(parts)
-        orders = filter(self.notation.allows, dates.ORDERS)
+        orders = [each for each in dates.ORDERS if self.notation.allows(each)]
         likeliest = dates.likeliest_orders(days[:_MOST_PARTS], orders)
         spellings = [
             spelling
@@ -100,7 +100,14 @@ class Cells:
             for spelling in dates.calendar(order, read, hours[:_MOST_PARTS])
         ]
         # The first rows may all be of 1 January, which is the same in either order.
-        return (whole if len(likeliest) > 1 else self)._best(spellings)
+        reading = (whole if len(likeliest) > 1 else self)._best(spellings)
+        if reading and len(orders) > 1 and dates.may_start_with_the_year(days):
+            return reading._replace(
+                refusal=f"{self._holds(self._first('true'))}, whose year may come first. Save its "
+                "dates as YYYY-MM-DD or, if the year comes last, add ?dates=day-first to the "
+                "source's URL."
+            )
+        return reading
 
     def _as_versions(self) -> str | None:
         """A spreadsheet drops every last zero of its numbers, or pads them all to one length."""
@@ -144,7 +151,7 @@ class Cells:
             noun, fix = "a date", "Save its dates as YYYY-MM-DD"
         for rival in (each for each in others if each.option not in ("", spelling.option)):
             differs = f"{spelling.read('v')} <> {rival.read('v')}"
-            if self.usual_point and spelling.option == "decimal=point":
+            if spelling.option == "decimal=point" and self._has_a_usual_point():
                 differs += " AND contains(v, ',')"
             if value := self._first(differs):
                 return (
@@ -152,6 +159,13 @@ class Cells:
                     f"?{spelling.option} or ?{rival.option} to the source's URL."
                 )
         return None
+
+    def _has_a_usual_point(self) -> bool:
+        """A program that writes 2.100 for a decimal would not write 300 with none."""
+        is_padded = self._first(r"regexp_full_match(v, '.*\.\d\d0')")
+        return self.usual_point and not (
+            is_padded and self._first(r"regexp_full_match(v, '\d\d+')")
+        )
 
     def _holds(self, value: str | None) -> str:
         return f"column {quoted(self.name)} holds {quoted(value)}"

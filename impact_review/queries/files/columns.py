@@ -8,7 +8,7 @@ from impact_review.queries.numbers import quoted
 Holds = Literal["text", "numbers", "amounts", "percentages", "true or false", "dates", "times"]
 
 # What a row of totals calls itself.
-TOTAL = "(?i)((grand |overall )?totals?|sum|summe|gesamt(summe|ergebnis)?):?"
+TOTAL = "(?i)((grand |overall )?totals?|sum|summe|gesamt(summe|ergebnis)?)(:.*)?"
 
 
 class Unreadable(Exception):

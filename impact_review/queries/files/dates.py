@@ -16,14 +16,17 @@ from impact_review.queries.files.spellings import Spelling, on_its_own_date
 
 ORDERS = ("dates=day-first", "dates=month-first")
 
-_CLOCK, _MINUTES = r"\d\d?:\d\d.*", r":\d\d(:\d\d(\.\d+)?)?"
+# The clock, and any year that follows it.
+_CLOCK = r"[,T@ ]*(\d\d?:\d\d.*?)( \d\d\d\d)?$"
+_MINUTES = r":\d\d(:\d\d(\.\d+)?)?"
 # SQL for the parts of `{0}`. Of "5 Mar 2026 9:41 PM", they are "5 Mar 2026" and "9:00 PM".
-DAY = f"regexp_replace({{0}}, '[,T ]*{_CLOCK}', '')"
-HOUR = f"regexp_replace(regexp_extract({{0}}, '{_CLOCK}'), '{_MINUTES}', ':00')"
+DAY = rf"regexp_replace({{0}}, '{_CLOCK}', '\2')"
+HOUR = f"regexp_replace(regexp_extract({{0}}, '{_CLOCK}', 1), '{_MINUTES}', ':00')"
 _PAST_THE_HOUR = (
     f"try_cast('00' || coalesce(nullif(regexp_extract({{0}}, '{_MINUTES}'), ''), ':00') AS TIME)"
 )
 _AT_MIDNIGHT = r"[^:]*[ T]00:00(:00(\.0+)?)?[^:.\d].*"
+_THREE_PAIRS = re.compile(r"(1[3-9]|[23]\d)[-/.]\d\d[-/.]([0-2]\d|3[01])")
 _LONGEST = 40
 # dateutil takes from this whatever the text does not say.
 _UNSAID = datetime.min.replace(month=6)  # noqa: DTZ901
@@ -67,7 +70,7 @@ def is_a_day(text: str) -> bool:
 
 def has_a_day(text: str) -> bool:
     """With or without a time."""
-    return is_a_day(re.sub(f"[,T ]*{_CLOCK}", "", text))
+    return is_a_day(re.sub(_CLOCK, r"\2", text))
 
 
 def likeliest_orders(days: Iterable[str], orders: Iterable[str]) -> dict[str, dict[str, date]]:
@@ -77,6 +80,12 @@ def likeliest_orders(days: Iterable[str], orders: Iterable[str]) -> dict[str, di
     best = {order: read for order, read in found.items() if len(read) == most}
     first, *others = best
     return {first: best[first]} if all(best[it] == best[first] for it in others) else best
+
+
+def may_start_with_the_year(days: Iterable[str]) -> bool:
+    """As 26-03-13 and 26-03-14 do, since an export has more days of the month than years."""
+    parts = [found.groups() for text in days if (found := _THREE_PAIRS.fullmatch(text))]
+    return len({last for _, last in parts}) > len({first for first, _ in parts})
 
 
 def calendar(order: str, days: Mapping[str, date], hours: Iterable[str]) -> Iterator[Spelling]:
@@ -100,8 +109,8 @@ def calendar(order: str, days: Mapping[str, date], hours: Iterable[str]) -> Iter
 
 
 def _read_hour(text: str) -> datetime | None:
-    # dateutil would turn the sign of GMT+2 around, as POSIX does.
-    plain = re.sub("(GMT|UTC)(?=[-+])", "", text) or "00:00"
+    # dateutil would turn the sign of GMT+2 around, as POSIX does. A browser adds the zone's name.
+    plain = re.sub(r"(GMT|UTC)(?=[-+])|(?<=[-+]\d{4}) \(.*\)$", "", text) or "00:00"
     try:
         clock = _PARSER.parse(plain, _UNSAID, tzinfos=_only_an_offset)
         _offset(clock)

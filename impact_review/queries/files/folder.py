@@ -69,13 +69,17 @@ class Folder:
                 raise QueryFailed(
                     f'The folder has no table "{table}". Its tables are its CSV, TSV and Parquet '
                     f"files, named without the extension, and the sheets of its .xlsx files: "
-                    f"{tables}."
+                    f"{tables}.{self._unread(table)}"
                 )
             case several:
                 in_full = [f'"{self._sheets[each][-1]}"' for each in several if each.sheet]
                 fix = f"Write {listed(in_full, 'or')}" if in_full else "Keep only one"
                 names = listed(map(str, several))
                 raise QueryFailed(f'{names} would share the table name "{table}". {fix}.')
+
+    def _unread(self, table: str) -> str:
+        names = [it.name for it in self.path.iterdir() if it.name.lower().startswith(f"{table}.")]
+        return f" Unpack {min(names)}, or save it as CSV or .xlsx." if names else ""
 
     def _called(self, table: str) -> list[Place]:
         """A workbook never takes a name from another file, and is not opened to look."""

@@ -1,4 +1,4 @@
-"""Where the table is in a CSV file: its separator, its header and its row of totals.
+"""Where the table is in a CSV file: its separator and its header.
 
 DuckDB's own sniffer is not asked. It takes a padded title for the header, and where one row is too
 long it can drop the rows above it without a word.
@@ -9,12 +9,12 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
-from impact_review.queries.files.columns import TOTAL, Unreadable
+from impact_review.queries.files.columns import Unreadable
 from impact_review.queries.files.dates import has_a_day, is_a_day
 from impact_review.queries.files.spellings import NO_VALUE, Notation
 from impact_review.queries.files.usage import Usage
@@ -26,6 +26,7 @@ _UNIT = r"(\W|[A-Z]{3})*"
 # A decimal comma, or a date with points, which mostly goes with one.
 _CONTINENTAL = re.compile(rf"{_UNIT}[\d.]+,(\d\d?|\d{{4,}}){_UNIT}|\d\d?\.\d\d?\.\d{{4}}( .*)?")
 _BOTH_MARKS = re.compile(rf"{_UNIT}\d{{1,3}}(,\d{{3}})+\.\d+{_UNIT}")
+_QUOTED_CELL = re.compile(rf'(?<![^\n{_SEPARATORS}])"[^"]*"')
 _COMMENT = re.compile(r"#([ -].*)?")
 
 
@@ -55,9 +56,9 @@ class FileLayout:
     @classmethod
     def of(cls, head: str, usage: Usage, separators: str = _SEPARATORS) -> Self:
         """`head` is the start of the file."""
-        readings = {separator: _rows(head, separator) for separator in separators}
-        separator = max(readings, key=lambda each: _regularity(readings[each]))
-        header, rows = _the_table(readings[separator], usage)
+        unquoted = _QUOTED_CELL.sub("cell", head)
+        separator = max(separators, key=lambda each: _regularity(_rows(unquoted, each)))
+        header, rows = _the_table(_rows(head, separator), usage)
         continental = any(_CONTINENTAL.fullmatch(cell) for row in rows for cell in row.cells)
         names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
         below = [row.cells for row in rows if row.last_line > header.last_line]
@@ -77,21 +78,6 @@ class FileLayout:
 
     def cells_of(self, line: str) -> list[str]:
         return next((row.cells for row in _rows(line, self.separator)), [])
-
-    def is_a_total(self, cells: Sequence[str]) -> bool:
-        """Among labels the word is just one more, unless its row also lacks the date."""
-        others = [row for row in self.rows if "".join(row) != "".join(cells)]
-
-        def holds(place: int, is_such: Callable[[str], bool]) -> bool:
-            column = [row[place] for row in others if any(row[place : place + 1])]
-            return bool(column) and all(map(is_such, column))
-
-        words = [place for place, cell in enumerate(cells) if re.fullmatch(TOTAL, cell)]
-        if not words or any(map(has_a_day, cells)):
-            return False
-        empty = (place for place in range(len(self.names)) if not any(cells[place : place + 1]))
-        is_out_of_place = words[0] >= len(self.names) or holds(words[0], _is_a_value)
-        return is_out_of_place or any(holds(place, has_a_day) for place in empty)
 
 
 def is_a_comment(cells: Sequence[str]) -> bool:
@@ -123,7 +109,7 @@ def _the_table(rows: list[_Row], usage: Usage) -> tuple[_Row, list[_Row]]:
     def fit(table: tuple[_Row, list[_Row]]) -> tuple[int, bool]:
         header, part = table
         # A title has rows of a label and a value, such as "Start date,2026-01-01".
-        is_a_title = header.width < 3 and not any(_is_a_value(row.cells[0]) for row in part)
+        is_a_title = header.width < 3 and not any(is_a_value(row.cells[0]) for row in part)
         return header.named_by(usage), not is_a_title
 
     return max(tables, key=fit)
@@ -151,7 +137,7 @@ def _header(rows: list[_Row], usage: Usage) -> _Row | None:
     )
     for row, below in top:
         if widest and row.last_line >= widest.last_line and row.width <= widest.width:
-            break
+            continue
         # The header of a table with a column for each date is not worded.
         is_as_wide = len(row.cells) >= len(below.cells)
         if is_as_wide and _date_places(row.cells) and not _date_places(below.cells):
@@ -169,13 +155,15 @@ def _header(rows: list[_Row], usage: Usage) -> _Row | None:
 def _heads(cells: list[str], below: list[_Row]) -> bool:
     """Whether it is all words, and some column has only numbers or dates under it."""
     words = [cell for cell in cells if cell]
-    if any(_is_a_value(each) or each.upper() in NO_VALUE for each in words):
+    if any(is_a_value(each) or each.upper() in NO_VALUE for each in words):
         return False
-    columns = zip(*(row.cells for row in below[:_MOST_TITLE_ROWS]), strict=False)
-    return any(any(each) and all(map(_is_a_value, filter(None, each))) for each in columns)
+    # Exports that are joined end to end repeat their header.
+    others = (row.cells for row in below[:_MOST_TITLE_ROWS] if row.cells != cells)
+    columns = zip(*others, strict=False)
+    return any(any(each) and all(map(is_a_value, filter(None, each))) for each in columns)
 
 
-def _is_a_value(cell: str) -> bool:
+def is_a_value(cell: str) -> bool:
     return bool(re.match(r"\W*\d[\d.,]*([-/.: %]|$)", cell) or has_a_day(cell))
 
 

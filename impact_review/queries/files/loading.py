@@ -14,6 +14,7 @@ import duckdb
 from impact_review.queries.files.cells import Cells, Reading
 from impact_review.queries.files.columns import Unreadable
 from impact_review.queries.files.folder import Place, is_a_workbook
+from impact_review.queries.files.footers import TAIL, Footers
 from impact_review.queries.files.layout import FileLayout
 from impact_review.queries.files.quoting import identifier, literal
 from impact_review.queries.files.spellings import Notation, as_text
@@ -27,7 +28,6 @@ from impact_review.text_files import decode
 
 # Under the csv module's limit for one field.
 _HEAD_BYTES = 100_000
-_TAIL_BYTES = 2000
 _SAMPLE_ROWS = 1000
 _BAD_FILE = (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException)
 
@@ -80,14 +80,16 @@ class TableLoader:
         """The quick way, for UTF-8 whose first rows are like the rest. It fails on any other."""
         with self.place.path.open("rb") as file:
             head = file.read(_HEAD_BYTES).rpartition(b"\n")[0]
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            tail = file.read().decode(errors="replace").rstrip(",;|\t\r\n ").rpartition("\n")[2]
+            file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL))
+            tail = with_unix_line_ends(file.read().decode(errors="replace")).partition("\n")[2]
         text = decode(head)
         if not text or not head.endswith(text.encode()):
             raise Unreadable
         layout = FileLayout.of(text, self.usage)
-        has_a_total = any(map(layout.is_a_total, [*layout.rows[:1], layout.cells_of(tail)]))
-        if layout.header_line > 1 or has_a_total or needs_unpivoting(layout, self.usage):
+        footers = Footers(layout)
+        has_a_total = any(map(footers.is_a_total, layout.rows[:1]))
+        has_more = layout.header_line > 1 or has_a_total or footers.start_in(tail) is not None
+        if has_more or needs_unpivoting(layout, self.usage):
             raise Unreadable
         rows = _csv_rows(self.place.path, layout, header=True)
         self.connection.execute(
@@ -115,7 +117,7 @@ class TableLoader:
                     f"FROM {_csv_rows(copy, layout, header=False)}"
                 )
             except _BAD_FILE as error:
-                line = re.search(r"Original Line: (.*)", str(error))
+                line = re.search(r"Original Line:\s*(.*)", str(error))
                 raise uneven(line[1] if line else None, layout) from None
         if not self.connection.execute("FROM _cells LIMIT 1").fetchall():
             raise Unreadable("there are no rows under the header. Export it again.")

@@ -6,15 +6,15 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from impact_review.queries.files.columns import Unreadable
+from impact_review.queries.files.columns import TOTAL, Unreadable
+from impact_review.queries.files.footers import FILLED_LINE, Footers
 from impact_review.queries.files.layout import FileLayout, is_a_comment, is_worded
 from impact_review.queries.files.usage import Usage
 from impact_review.queries.numbers import quoted
+from impact_review.text.english import counted
 
 _SPACES_ONLY = re.compile(r"\n[ \t]+(?=\n|\Z)")
 _STARTS_WITH_A_HASH = re.compile(r'^"?#(?!\w).*\n?', re.MULTILINE)
-_FILLED_LINE = re.compile(r'^.*[^\s,;|"].*', re.MULTILINE)
-_TAIL = 10_000
 
 
 @dataclass
@@ -27,26 +27,27 @@ class Body:
 
     @classmethod
     def of(cls, text: str, layout: FileLayout, usage: Usage) -> Self:
-        below = "".join(text.split("\n", layout.header_line)[layout.header_line :])
+        *above, below = f"{text}\n".split("\n", layout.header_line)
         body = cls(layout, _SPACES_ONLY.sub("\n", f"\n{below}").lstrip("\n"))
         if len(layout.names) > 1 and "#" in below:
             body._keep_the_first_table()
-        body._drop_totals()
+        body._drop_repeats_of(above[-1])
+        body._drop_totals_and_notes()
         if needs_unpivoting(layout, usage):
             body._unpivot()
         return body
 
     def _keep_the_first_table(self) -> None:
-        kept, start, quotes, counted = [], 0, 0, 0
+        kept, start, quotes, seen = [], 0, 0, 0
         for line in _STARTS_WITH_A_HASH.finditer(self.text):
-            quotes += self.text.count('"', counted, line.start())
-            counted = line.start()
+            quotes += self.text.count('"', seen, line.start())
+            seen = line.start()
             is_inside_a_cell = quotes % 2 == 1
             if is_inside_a_cell or not is_a_comment(self.layout.cells_of(line[0])):
                 continue
             kept.append(self.text[start : line.start()])
             start = line.end()
-            following = _FILLED_LINE.search(self.text, start)
+            following = FILLED_LINE.search(self.text, start)
             cells = self.layout.cells_of(following[0]) if following else []
             if cells and not is_a_comment(cells) and self._starts_a_table(cells):
                 self.notes.append(
@@ -59,25 +60,42 @@ class Body:
 
     def _starts_a_table(self, cells: list[str]) -> bool:
         has_no_figure = not any(re.match(r"\W*\d", each) for each in cells)
-        return is_worded(cells) and has_no_figure and not self.layout.is_a_total(cells)
+        return is_worded(cells) and has_no_figure and not Footers(self.layout).is_a_total(cells)
 
-    def _drop_totals(self) -> None:
-        last = list(_FILLED_LINE.finditer(self.text, max(0, len(self.text) - _TAIL)))[-1:]
-        for line in filter(None, [*last, _FILLED_LINE.search(self.text)]):
-            if self.layout.is_a_total(self.layout.cells_of(line[0])):
-                self.text = self.text[: line.start()] + self.text[line.end() :]
-                self.notes.append(f"the row {quoted(line[0])} was skipped as a total.")
+    def _drop_repeats_of(self, header: str) -> None:
+        """As in exports that were joined end to end. After a gap, it may head another table."""
+        self.text, repeats = re.subn(rf"(?<=.\n){re.escape(header)}\n", "", self.text)
+        if repeats:
+            self._skipped(header, "a repeat of the header")
+
+    def _drop_totals_and_notes(self) -> None:
+        footers, cells_of = Footers(self.layout), self.layout.cells_of
+        if (start := footers.start_in(self.text)) is not None:
+            first, *more = FILLED_LINE.findall(self.text, start)
+            self.text = self.text[:start]
+            what = "a total" if footers.is_a_total(cells_of(first)) else "a note or another table"
+            below = f", with the {counted(len(more), 'row')} below it" if more else ""
+            self._skipped(first, what + below)
+        while (line := FILLED_LINE.search(self.text)) and footers.is_a_total(cells_of(line[0])):
+            self.text = self.text[line.end() :]
+            self._skipped(line[0], "a total")
+
+    def _skipped(self, row: str, taken_for: str) -> None:
+        self.notes.append(f"the row {quoted(row)} was skipped as {taken_for}.")
 
     def _unpivot(self) -> None:
         names, places = self.layout.names, self.layout.date_places
         page = io.StringIO()
         writer = csv.writer(page, delimiter=self.layout.separator, lineterminator="\n")
-        for row in csv.reader(io.StringIO(self.text), delimiter=self.layout.separator):
-            if not any(row):
-                continue
+        separator = self.layout.separator
+        rows = [row for row in csv.reader(io.StringIO(self.text), delimiter=separator) if any(row)]
+        for row in rows:
             if len(row) != len(names):
-                raise uneven(self.layout.separator.join(row), self.layout)
-            writer.writerows([*row[: places[0]], names[at], row[at]] for at in places)
+                raise uneven(separator.join(row), self.layout)
+            if len(rows) > 1 and row in (rows[0], rows[-1]) and re.fullmatch(TOTAL, row[0].strip()):
+                self._skipped(separator.join(row), "a total")
+            else:
+                writer.writerows([*row[: places[0]], names[at], row[at]] for at in places)
         self.text = page.getvalue()
         labels = [name or f"label_{at}" for at, name in enumerate(names[: places[0]], 1)]
         self.layout = replace(self.layout, names=[*labels, "day", "value"])

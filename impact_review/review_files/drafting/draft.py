@@ -109,7 +109,12 @@ def _nothing_found(source: str, file: str, passed_over: dict[str, str]) -> str:
 
 
 def _no_dated_file(passed_over: dict[str, str], files: list[Contents]) -> str:
-    tables = listed(passed_over, most=12) or "no .csv, .tsv, .xlsx or .parquet file"
+    if not passed_over:
+        return (
+            "The folder has no .csv, .tsv, .xlsx or .parquet file. Unpack any archive, save any "
+            "other export as CSV or .xlsx, and run this again."
+        )
+    tables = listed(passed_over, most=12)
     reasons = [f"{table}: {reason}" for table, reason in passed_over.items() if reason]
     for file in files:
         reasons += [f"In {file.place}, {each.refusal}" for each in file.columns if each.refusal]

@@ -19,6 +19,8 @@ DATES = {
     **dict.fromkeys(["%Y-%m-%d", "%Y%m%d", "%Y.%m.%d", "%d %b %y", "%d-%b-%y", "%A, %B %d, %Y"]),
     **dict.fromkeys(["%Y-%m-%dT00:00:00+02:00", "%Y-%m-%d 00:00:00 +0900"]),
     **dict.fromkeys(["%Y-%m-%d 09:00:00 -0500", "%a %b %d %Y 23:30:00 GMT+0200"]),
+    **dict.fromkeys(["%a %b %d %Y 23:30:00 GMT+0200 (Central European Summer Time)"]),
+    **dict.fromkeys(["%a %b %d 09:00:00 %Y", "%a %b %d 09:00:00 +0000 %Y", "%b %d, %Y @ 09:00:00"]),
 }
 # The marks for thousands and for decimals.
 LOCALES = [("", "."), (",", "."), (".", ","), ("\u202f", ","), ("\u2019", "."), ("", ",")]
@@ -29,6 +31,7 @@ TITLES = [
     [["Report", "Daily"], ["Start date", "2026-01-01"], []],
     [["# ----"], ["# Start date: 20260101"], ["# ----"]],
 ]
+FOOTER = [[], ["Exported by finance@example.com"], ["Confidential"]]
 SECOND_TABLE = [[], ["# By country"], ["country", "users"], ["Spain", "7"]]
 
 
@@ -55,7 +58,7 @@ def export(chance):
         for day, n, paid, rate in table
     ]
     total = [["Grand total", "1", money.format("1"), ""]]
-    rows = chance.choice([rows, rows + total, total + rows, rows + SECOND_TABLE])
+    rows = chance.choice([rows, rows + total, total + rows, rows + SECOND_TABLE, rows + FOOTER])
     rows = [*chance.choice(TITLES), ["Day", "Users", "Revenue", "Rate"], *rows]
     if separator := chance.choice([",", ",", ";", "\t", "|", None]):
         page = io.StringIO()

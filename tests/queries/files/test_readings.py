@@ -53,6 +53,21 @@ def test_german_thousands_in_a_file_with_commas_are_in_doubt(row):
     assert read("SELECT sum(users) FROM t", "?decimal=comma") == [(1554,)]
 
 
+def test_thousands_with_points_are_in_doubt_beside_a_number_with_no_decimals():
+    save("day,users\n2026-07-01,2.100\n2026-07-02,950\n")
+    with pytest.raises(QueryFailed, match=r'column "users" holds "2\.100".*decimal=comma'):
+        read("SELECT sum(users) FROM t")
+    assert read("SELECT sum(users) FROM t", "?decimal=comma") == [(2100 + 950,)]
+    save("day,seconds\n2026-07-01,2.100\n2026-07-02,0\n")
+    assert read("SELECT sum(seconds) FROM t") == [(2.1,)]
+
+
+def test_a_two_digit_year_that_comes_first_is_not_taken_for_the_day():
+    save("day,n\n26-03-13,1\n26-03-14,2\n")
+    with pytest.raises(QueryFailed, match='holds "26-03-13", whose year may come first'):
+        read("SELECT max(day) FROM t")
+
+
 def test_versions_are_not_merged_but_amounts_still_add_up():
     save("v,n\n2.1,1\n2.9,1\n2.10,1\n")
     renamed = "WITH a AS (SELECT v AS w FROM t) SELECT w::varchar AS segment FROM a"
@@ -106,6 +121,26 @@ def test_a_total_that_is_one_of_each_days_labels_stays():
     assert read("SELECT sum(n) FROM t WHERE age = 'Total'", "?text=age") == [(4 + 5,)]
 
 
+def test_what_is_skipped_below_the_table_is_noted():
+    save(
+        "plan,day,n\n"
+        + "Team,2026-03-05,4\n" * 3
+        + "Free,,5\n\nSign-ups by plan\nGenerated today\n"
+    )
+    table = result("SELECT sum(n) FROM t")
+    assert table.rows == [(3 * 4 + 5,)]
+    assert table.files[0].notes == (
+        'In t.csv, the row "Sign-ups by plan" was skipped as a note or another table, with the 1 '
+        "row below it.",
+    )
+
+
+@pytest.mark.parametrize("last", ["d,never,", 'd,,"one\n\nTotal\ntwo"', "d,,"])
+def test_a_last_row_with_no_date_is_still_a_row(last):
+    save("name,ends,remark\n" + "a,2026-03-05,\n" * 3 + f"{last}\n")
+    assert read("SELECT count(name) FROM t") == [(4,)]
+
+
 def test_of_several_tables_the_first_is_read_and_the_receipt_says_so():
     save("# One\nday,n\n20260305,4\n\n# Two\nday,n\n20260305,9\n")
     table = result("SELECT sum(n) FROM t")
@@ -120,6 +155,20 @@ def test_a_column_for_each_date_is_read_as_rows_unless_the_query_does_that():
     assert read('SELECT sum("6 Mar 2026") FROM t') == [(2 + 20,)]
     own = "SELECT sum(n) FROM (UNPIVOT t ON COLUMNS(* EXCLUDE plan) INTO NAME d VALUE n)"
     assert read(own) == [(1 + 2 + 3 + 10 + 20 + 30,)]
+
+
+@pytest.mark.parametrize("cell", ["{}", '"\t{}"'])
+def test_a_column_for_each_date_may_have_a_title_and_a_total(cell):
+    header = ",".join(map(cell.format, ["Plan", "2026-03-05", "2026-03-06", "2026-03-07", "Total"]))
+    save(f"Sign-ups\n\nUniques\n\n{header}\nFree,1,2,3,6\nTeam,10,20,30,60\nTotal,11,22,33,66\n")
+    rows = read("SELECT day, sum(value) FROM t GROUP BY 1 ORDER BY 1")
+    assert rows == [(date(2026, 3, 4 + n), n + 10 * n) for n in (1, 2, 3)]
+
+
+def test_a_download_of_another_kind_is_named():
+    save("", "t.xls")
+    with pytest.raises(QueryFailed, match=r"Unpack t\.xls, or save it as CSV or \.xlsx"):
+        read("SELECT n FROM t")
 
 
 def test_a_value_that_the_query_cannot_convert_is_named():
