@@ -57,6 +57,7 @@ SAVED_AS = {
     "decimal comma": GERMAN,
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "thousands commas in both": CLEAN.replace("1234.5", '"1,234.5"').replace("1200", '"1,200"'),
+    "the same, with tabs": separated_by("\t").replace("1234.5", "1,234.5").replace("1200", "1,200"),
     "thousands spaces": CLEAN.replace("1200", "1\xa0200"),
     "typographic minus": CLEAN.replace("-4.75", "\u22124.75"),
     "header case": CLEAN.replace("day,plan,seats", "DAY, Plan ,Seats"),

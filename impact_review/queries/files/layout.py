@@ -48,8 +48,8 @@ class FileLayout:
     names: list[str]
     # The header's last line, counted from 1.
     header_line: int
-    # Whether nothing suggests a language in which 1.200 is over a thousand.
-    usual_point: bool
+    # Whether anything in it suggests a language in which 1.200 is over a thousand.
+    is_continental: bool
     # The first rows under the header.
     rows: list[list[str]]
 
@@ -62,7 +62,12 @@ class FileLayout:
         continental = any(_CONTINENTAL.fullmatch(cell) for row in rows for cell in row.cells)
         names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
         below = [row.cells for row in rows if row.last_line > header.last_line]
-        return cls(separator, names, header.last_line, separator == "," and not continental, below)
+        return cls(separator, names, header.last_line, continental, below)
+
+    @property
+    def usual_point(self) -> bool:
+        """Whether 1.200 is a decimal, and is not in doubt."""
+        return self.separator == "," and not self.is_continental
 
     @property
     def date_places(self) -> list[int]:
@@ -72,7 +77,7 @@ class FileLayout:
     def settling(self, notation: Notation) -> Notation:
         """Beside a 1,204.50, and with no sign of another language, 1,200 is not in doubt."""
         has_both_marks = any(_BOTH_MARKS.fullmatch(cell) for row in self.rows for cell in row)
-        if self.usual_point and has_both_marks and notation.allows("decimal=point"):
+        if has_both_marks and not self.is_continental and notation.allows("decimal=point"):
             return replace(notation, options=notation.options | {"decimal=point"})
         return notation
 

@@ -9,7 +9,7 @@ from impact_review.queries.numbers import quoted
 from impact_review.review_files.drafting import names
 from impact_review.review_files.drafting.catalog import Listed
 from impact_review.review_files.drafting.database import Database
-from impact_review.review_files.drafting.entries import Entry, read_entry
+from impact_review.review_files.drafting.entries import Entry, Unusable, read_entry
 from impact_review.review_files.drafting.guesses import Guess
 from impact_review.text.english import counted, listed
 
@@ -31,12 +31,28 @@ def daily_entry(database: Database, table: Listed) -> Entry | None:
     # An order's number tells rows apart too, but does not come back day after day.
     if different < rows or (rows > days and max(values) > min(_MOST_LABELS, rows / 2)):
         return None
+    _look_for_undated_rows(database, entry, days)
     if days < span:
         entry.notes.append(f"It has no row for {counted(span - days, 'day')}. A sum is 0 on those.")
     if rows > days:
         entry.notes.append(f"A day's rows are added up, whatever their {listed(labels, 'or')}.")
         entry.set(where=" AND ".join(_not_totals(database, entry, labels)) or None)
     return entry
+
+
+def _look_for_undated_rows(database: Database, entry: Entry, days: int) -> None:
+    table = entry.guess.listed
+    has_a_figure = " OR ".join(f"{entry.sql(each)} IS NOT NULL" for each in figures_in(table))
+    sql = select(["COUNT(*)"], table.sql, [f"{entry.table.time} IS NULL", f"({has_a_figure})"])
+    [(undated,)] = database.run(sql).rows
+    said = f"It has {counted(undated, 'row')} with figures but no date"
+    if 2 * undated > days:
+        raise Unusable(
+            f"{said}, as when a pivot table or a merged cell gives each date only once. Repeat "
+            "the date in every row."
+        )
+    if undated:
+        entry.notes.append(f"{said}, which no metric counts.")
 
 
 def _not_totals(database: Database, entry: Entry, labels: list[str]) -> Iterator[str]:

@@ -175,14 +175,17 @@ class Measures:
         if not column:
             return
         amount, words, notes = payments.sql(column), column.split("_"), []
+        read_as = payments.guess.listed.read_as.get(column)
+        # A file that writes 49.00 is not counting cents.
+        has_decimals = read_as and isinstance(values[0], float)
         if parts := next((it for key, it in _PARTS.items() if re.search(key, column)), None):
             amount += f" / {parts}"
-        elif all(float(each).is_integer() for each in values):
+        elif all(float(each).is_integer() for each in values) and not has_decimals:
             notes.append(
                 f"{column} holds whole numbers. If they are cents, add `/ 100.0` to `sum`."
             )
         currency = next((each.upper() for each in words if each.upper() in _SYMBOLS), None)
-        if read_as := payments.guess.listed.read_as.get(column):
+        if read_as:
             currency = read_as.currency or currency
         rows: object = payments.name
         if not currency and (named := payments.guess.listed.find("currency(_code)?")):
@@ -195,6 +198,13 @@ class Measures:
         unit, limit = currency and _SYMBOLS.get(currency, currency), {"falls_at_most": "15%"}
         measure = {"sum": amount, "of": rows}
         yield Drafted("revenue", "Revenue", measure, limit, unit, " ".join(notes) or None)
+        # A download of orders is often all that there is to measure.
+        if payments.guess.listed.contents:
+            yield Drafted(
+                "payment_size", "Average payment", {"average": amount, "of": rows}, unit=unit
+            )
+            note = "It counts the rows, so it is too high if a payment has several."
+            yield Drafted("payments", "Payments", {"count": rows}, note=note)
 
     def _health(self) -> Iterator[Drafted]:
         if tickets := self._one("tickets"):

@@ -83,8 +83,8 @@ class Survey:
     @cached_property
     def _readable(self) -> list[Listed]:
         """A file of daily sign-ups must not be taken for a list of them, whatever its name."""
-        daily = {each.guess.listed.label for each in self._daily}
-        return [each for each in self.catalog if not each.problem and each.label not in daily]
+        settled = {each.guess.listed.label for each in self._daily} | self._reasons.keys()
+        return [each for each in self.catalog if not each.problem and each.label not in settled]
 
     @cached_property
     def _daily(self) -> list[Entry]:

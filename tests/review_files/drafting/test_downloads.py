@@ -68,6 +68,22 @@ def test_the_rows_of_an_unknown_file_are_counted_and_its_money_is_added_up():
     assert total("betrag") == 0.5 + 1.5 + 2.5
 
 
+def test_a_file_of_payments_gives_their_sum_their_size_and_their_number():
+    rows = (f"ch_{n},{YESTERDAY} 10:00:00,{n}.00,Paid" for n in (10, 20, 60))
+    save("payments.csv", ["id,Created,Amount,Status", *rows, f"ch_1,{YESTERDAY},5.00,Failed"])
+    assert "cents" not in run("init", "--source", URL).words
+    assert [total(each) for each in ("revenue", "payment_size", "payments")] == [90, (90, 3), 3]
+
+
+def test_a_table_that_gives_each_date_only_once_is_not_read_as_its_first_rows():
+    rows = (f"{day},web,3\n,ios,4" for day in (THE_DAY_BEFORE, YESTERDAY))
+    save("signups.csv", ["Day,Platform,Signups", *rows])
+    result = run("init", "--source", URL)
+    assert result.status == 1
+    assert "2 rows with figures but no date" in result.err
+    assert "Repeat the date in every row" in result.err
+
+
 def test_dates_in_doubt_stop_the_draft_with_their_fix():
     save("signups.csv", ["Day,Signups", "03/04/2026,5"])
     result = run("init", "--source", URL)
