@@ -93,6 +93,10 @@ def _has_stray_at_sign(url: str) -> bool:
     return not address.startswith("/") and address.partition(":")[2].count("@") > 1
 
 
+def variable_of_source(name: str) -> str:
+    return f"IMPACT_REVIEW_SOURCES__{name.upper()}"
+
+
 def connection_fault(error: BaseException) -> str:
     """Say why a connection failed in a fixed phrase, since a driver's own words can leak."""
     cause: BaseException = getattr(error, "orig", None) or error

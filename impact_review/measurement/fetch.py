@@ -8,6 +8,7 @@ from datetime import date, timedelta
 import pandas as pd
 
 from impact_review.bounded import bounded
+from impact_review.database_urls import variable_of_source
 from impact_review.queries.daily_rows import daily_rows, loaded_until
 from impact_review.queries.errors import QueryCancelled, QueryError, SourceUnreachable
 from impact_review.queries.run import Bindings, Source, run_query
@@ -76,7 +77,7 @@ class Fetcher:
             known = f" There is {listed(self.sources)}." if self.sources else ""
             raise SourceUnreachable(
                 f'No source is named "{name}" in the settings.{known} Add it under [sources] in '
-                f"impact-review.toml, or set IMPACT_REVIEW_SOURCES__{name.upper()}."
+                f"impact-review.toml, or set {variable_of_source(name)}."
             )
         return Source(name, self.sources[name], self.options.get(name, {}))
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sqlalchemy import URL
 from sqlglot import Dialects
 
-from impact_review.database_urls import connection_fault, parse_url, scrub
+from impact_review.database_urls import connection_fault, parse_url, scrub, variable_of_source
 from impact_review.errors import ImpactReviewError
 from impact_review.queries.errors import (
     QueryCancelled,
@@ -191,9 +191,12 @@ def _connect(
             raise _cancelled(source) from None
         where = "URL and `source_options`" if source.options else "URL"
         up = "" if database.module == "files" else ", and that the database is up"
+        fault, fix = connection_fault(error), f"Check its {where} in the settings{up}."
+        # `init` writes the URL without its password.
+        if "password" in fault and not (url.password or source.options):
+            fix = f"Export its URL, with the password, as {variable_of_source(source.name)}."
         raise SourceUnreachable(
-            f'Could not connect to source "{source.name}": {connection_fault(error)}. '
-            f"Check its {where} in the settings{up}."
+            f'Could not connect to source "{source.name}": {fault}. {fix}'
         ) from None
     return session
 

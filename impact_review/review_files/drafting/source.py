@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, make_url
 
-from impact_review.database_urls import parse_url
+from impact_review.database_urls import parse_url, variable_of_source
 from impact_review.errors import ImpactReviewError
 from impact_review.settings import Settings
 from impact_review.text.english import listed
@@ -43,7 +43,7 @@ class Choice:
 
     @property
     def variable(self) -> str:
-        return f"IMPACT_REVIEW_SOURCES__{self.name.upper()}"
+        return variable_of_source(self.name)
 
 
 def choose_source(given: str, settings: Settings) -> Choice:

@@ -89,6 +89,12 @@ def test_a_rejected_password_is_not_shown(server):
     assert "hunter" not in "".join(traceback.format_exception(raised.value))
 
 
+def test_a_missing_password_names_the_variable_to_export(server):
+    source = altered(server.source, username="nobody")
+    with pytest.raises(SourceUnreachable, match=f"IMPACT_REVIEW_SOURCES__{source.name.upper()}"):
+        rows(source, "SELECT 1")
+
+
 def test_a_token_in_the_url_is_not_shown(server):
     source = altered(server.source, query={"access_token": "hunter"})
     with pytest.raises(SourceUnreachable, match="option") as raised:
