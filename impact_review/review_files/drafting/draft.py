@@ -11,9 +11,9 @@ from impact_review.measurement.fetch import Fetcher
 from impact_review.queries.files.columns import Contents
 from impact_review.review.measure import RawTable
 from impact_review.review_files.drafting.catalog import Listed, listed_as, read_catalog
+from impact_review.review_files.drafting.daily import daily_entry
 from impact_review.review_files.drafting.database import Database
 from impact_review.review_files.drafting.entries import Entry
-from impact_review.review_files.drafting.figures import daily_entry
 from impact_review.review_files.drafting.guesses import Guess, guess_at, noun_of
 from impact_review.review_files.drafting.measures import Drafted, Measures
 from impact_review.review_files.drafting.names import GROUPS, PEOPLE
@@ -77,7 +77,7 @@ def _kept(database: Database, name: str, table: RawTable, files: list[Listed]) -
     else:
         columns = database.probe(table.model_copy(update={"time": None})).columns
         found = listed_as("", name, dict.fromkeys(columns, ""), database.dialect)
-    if found.contents and not (table.unit or table.event) and daily_entry(database, found):
+    if found.contents and not table.unit and daily_entry(database, found):
         guess = Guess(found, "daily")
     elif table.describes_units or noun_of(found) in (*PEOPLE, *GROUPS):
         guess = Guess(found, "units")
@@ -117,10 +117,11 @@ def _no_dated_file(passed_over: dict[str, str], files: list[Contents]) -> str:
     tables = listed(passed_over, most=12)
     reasons = [f"{table}: {reason}" for table, reason in passed_over.items() if reason]
     for file in files:
-        reasons += [f"In {file.place}, {each.refusal}" for each in file.columns if each.refusal]
+        refusals = (f"In {file.place}, {each.refusal}" for each in file.columns if each.refusal)
+        reasons += [each for each in refusals if each not in "".join(reasons)]
     return "\n".join(
         [
-            f"No table with a column of dates could be read. The folder has {tables}.",
+            f"No metric could be drafted. The folder has {tables}.",
             *reasons[:12],
             "Fix what is named here, or add an export with a date in each row, and run this again.",
         ]

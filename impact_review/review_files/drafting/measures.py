@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice, product
 from typing import Any
 
 from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.queries.numbers import quoted
 from impact_review.review_files.drafting import names
 from impact_review.review_files.drafting.catalog import snake_case
+from impact_review.review_files.drafting.daily import figures_in, is_an_average, is_seldom_empty
 from impact_review.review_files.drafting.database import RECENT, Database
 from impact_review.review_files.drafting.entries import Entry
-from impact_review.review_files.drafting.figures import figures_in
 from impact_review.review_files.drafting.key_events import key_events, passive_events, sign_up_event
 from impact_review.review_files.drafting.names import Role
 from impact_review.text.english import capitalised, listed, shortened
@@ -37,6 +38,7 @@ class Drafted:
     note: str | None = None
     # For a review that takes it as its goal.
     expect: str = field(default="{rise: 10%}", kw_only=True)
+    absent_days: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Measures:
                 for each in part():
                     found.setdefault(each.name, each)
         for entry in (*self._all("daily"), *self._all("records")):
-            for each in _figures(entry):
+            for each in _figures(self.database, entry):
                 name = _a_name(f"{entry.name} {each.name}") if each.name in found else each.name
                 found.setdefault(name, replace(each, name=name))
         return list(found.values())
@@ -188,23 +190,25 @@ class Measures:
         if read_as:
             currency = read_as.currency or currency
         rows: object = payments.name
+        only = ""
         if not currency and (named := payments.guess.listed.find("currency(_code)?")):
             seen = list(self.database.probe(payments.table).names_in(payments.sql(named[0])))
             currency = seen[0].upper() if seen and re.fullmatch("[A-Za-z]{3}", seen[0]) else None
             if seen[1:]:
                 one = self.database.writer.is_among(payments.sql(named[0]), seen[:1])
                 rows = {"table": payments.name, "where": one}
+                only = f" in {currency or seen[0]} only"
                 notes.append(f"It adds up only {quoted(seen[0])}, the commonest of its currencies.")
         unit, limit = currency and _SYMBOLS.get(currency, currency), {"falls_at_most": "15%"}
         measure = {"sum": amount, "of": rows}
-        yield Drafted("revenue", "Revenue", measure, limit, unit, " ".join(notes) or None)
+        yield Drafted("revenue", f"Revenue{only}", measure, limit, unit, " ".join(notes) or None)
         # A download of orders is often all that there is to measure.
         if payments.guess.listed.contents:
             yield Drafted(
-                "payment_size", "Average payment", {"average": amount, "of": rows}, unit=unit
+                "payment_size", f"Average payment{only}", {"average": amount, "of": rows}, unit=unit
             )
             note = "It counts the rows, so it is too high if a payment has several."
-            yield Drafted("payments", "Payments", {"count": rows}, note=note)
+            yield Drafted("payments", f"Payments{only}", {"count": rows}, note=note)
 
     def _health(self) -> Iterator[Drafted]:
         if tickets := self._one("tickets"):
@@ -238,7 +242,7 @@ class Measures:
         return None, []
 
 
-def _figures(entry: Entry) -> Iterator[Drafted]:
+def _figures(database: Database, entry: Entry) -> Iterator[Drafted]:
     """A metric for each column of a row a day. Of other rows, their number and their money."""
     table = entry.guess.listed
     keys = figures_in(table)
@@ -246,16 +250,27 @@ def _figures(entry: Entry) -> Iterator[Drafted]:
         title = capitalised(entry.name.replace("_", " "))
         yield Drafted(_a_name(entry.name), title, {"count": entry.name}, note="It counts the rows.")
         keys = [it for it in keys if table.read_as[it].currency or it in table.find(*names.AMOUNT)]
-    for key in keys[:_MOST_FIGURES]:
-        column, form, note = table.read_as[key], "sum", None
-        if column.holds == "percentages" or re.search(names.AN_AVERAGE, key):
-            form = "average"
-            note = "Every row weighs the same. A share of its two counts would be more exact."
-        # A table with a column for each date has no better name for its figures than its own.
-        words = table.name if key == "value" else column.name
-        title = shortened(capitalised(words.replace("_", " ")), 60)
-        measure = {form: entry.sql(key), "of": entry.name}
-        yield Drafted(_a_name(words), title, measure, unit=column.currency, note=note)
+    events = database.probe(entry.table).names_in(entry.table.event) if entry.table.event else [""]
+    for event, key in islice(product(events, keys), _MOST_FIGURES):
+        yield _figure(database, entry, key, event)
+
+
+def _figure(database: Database, entry: Entry, key: str, event: str) -> Drafted:
+    table = entry.guess.listed
+    column, rows = table.read_as[key], f"{entry.name}.{event}" if event else entry.name
+    # A table with a column for each date has no better name for its figures than its own.
+    words = (event or table.name) if key == "value" else f"{event} {column.name}".strip()
+    title = shortened(capitalised(words.replace("_", " ")), 60)
+    drafted = partial(Drafted, _a_name(words), title, unit=column.currency)
+    if is_an_average(table, key) or re.search(names.AN_AVERAGE, snake_case(event)):
+        note = "An average, in which every row weighs the same."
+        return drafted({"average": entry.sql(key), "of": rows}, note=note)
+    total = {"sum": entry.sql(key), "of": rows}
+    if entry.guess.role == "records":
+        return drafted(total)
+    if is_seldom_empty(database, entry, key, event):
+        return drafted(total, absent_days="missing")
+    return drafted(total, note="Many days have no figure. They count as 0.")
 
 
 def _a_name(words: str) -> str:

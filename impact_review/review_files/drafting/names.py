@@ -122,9 +122,18 @@ DURATION = (
     r"(\w+_)?ms",
 )
 # In a file with a row a day, these number the rows or their days.
-NO_FIGURE = r"(\w+_)?(id|index|version)|(nth_)?(year|quarter|month|week|day|weekday)(_of_\w+)?"
+A_NUMBERED_LABEL = r"(\w+_)?(id|version)"
+NO_FIGURE = (
+    rf"{A_NUMBERED_LABEL}|(\w+_)?(index|timestamp|epoch)|ts|date"
+    r"|(nth_)?(year|quarter|month|week|day|weekday)(_of_\w+)?"
+)
 # Days of these do not add up.
-AN_AVERAGE = r"(^|_)(rate|ratio|share|pct|percent\w*|avg|average|mean|median|per|ctr|aov)(_|$)"
+AN_AVERAGE = (
+    r"(^|_)(rate|ratio|share|pct|percent\w*|avg|average|mean|median|per|ctr|aov|cp[acm]|roas|arpu"
+    r"|position|score|p\d\d|latency)(_|$)|^(unit_)?price$"
+)
+# In a file of figures, the column that says what each row's figure is.
+A_METRIC = "(metric|measure|kpi)(_name)?"
 STATUS = "((payment|financial)_)?status", "(order_status|state)"
 INTERNAL = r"(is_?)?(internal|test|staff|employee|bot|demo|qa)(_(user|account|order|traffic|flag))?"
 

@@ -12,10 +12,10 @@ from functools import cached_property
 from impact_review.queries.errors import QueryFailed, QueryRefused
 from impact_review.review_files.drafting import names
 from impact_review.review_files.drafting.catalog import Listed, snake_case
+from impact_review.review_files.drafting.daily import daily_entry
 from impact_review.review_files.drafting.database import RECENT, Database
 from impact_review.review_files.drafting.dimensions import add_dimensions
 from impact_review.review_files.drafting.entries import Entry, Unusable, read_entry
-from impact_review.review_files.drafting.figures import daily_entry
 from impact_review.review_files.drafting.guesses import Guess, guess_at, noun_of
 from impact_review.review_files.drafting.names import Role
 from impact_review.review_files.drafting.units import (
@@ -229,10 +229,22 @@ class Survey:
                 if entry.guess.role == "units" and entry.table.unit:
                     self._describe(entry)
                 add_dimensions(self.database, entry)
+                if all(it.guess.listed.columns != entry.guess.listed.columns for it in finished):
+                    entry.notes += self._about_its_twins(entry.guess.listed)
                 if entry.name in (each.name for each in finished):
                     entry.name = f"{entry.name}_{entry.guess.role}"
                 finished.append(entry)
         return finished
+
+    def _about_its_twins(self, table: Listed) -> Iterator[str]:
+        """An export may come as a file or a sheet for each month."""
+        alike = [it for it in self.catalog if it.contents and it.columns == table.columns]
+        if len(alike) > 1:
+            joined = " UNION ALL BY NAME ".join(f"SELECT * FROM {it.sql}" for it in alike[:2])
+            yield (
+                f"{len(alike)} tables have these columns. If they are parts of one export, give "
+                f"`from` all of them, as in `{joined}`."
+            )
 
     def _describe(self, units: Entry) -> None:
         if self.database.probe(units.table).unit_listed_twice() is None:

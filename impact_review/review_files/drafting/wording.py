@@ -75,7 +75,8 @@ def tables_file(draft: Draft, about_the_source: dict[str, str]) -> str:
 
 
 def metric_file(metric: Drafted) -> str:
-    keys = {key: getattr(metric, key) for key in ("title", "unit", "measure", "guardrail")}
+    written = ("title", "unit", "measure", "absent_days", "guardrail")
+    keys = {key: getattr(metric, key) for key in written}
     said = [f"Any review can take this metric with `use: {metric.name}`.", metric.note or ""]
     return _comments(said) + _yaml({key: value for key, value in keys.items() if value})
 

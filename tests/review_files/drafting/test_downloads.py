@@ -1,7 +1,7 @@
 """A new user's way from a download to a brief: `init`, one edit, `preview`."""
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from statistics import mean
 
@@ -9,7 +9,14 @@ import pytest
 
 from tests.queries.files.folders import save_workbook
 from tests.review_files.drafting import downloads
-from tests.review_files.drafting.databases import assert_passes_check, init, measure, product, total
+from tests.review_files.drafting.databases import (
+    assert_passes_check,
+    init,
+    measure,
+    product,
+    read,
+    total,
+)
 from tests.review_files.drafting.downloads import LAUNCH, TODAY, save
 from tests.support.cli import run
 
@@ -82,6 +89,97 @@ def test_a_table_that_gives_each_date_only_once_is_not_read_as_its_first_rows():
     assert result.status == 1
     assert "2 rows with figures but no date" in result.err
     assert "Repeat the date in every row" in result.err
+
+
+def days_ago(count, step=1):
+    return [TODAY - timedelta(days=each * step) for each in range(count, 0, -1)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ({"DE": 3, "FR": 4, "All countries": 7}, 3 + 4),
+        ({"Germany": 3, "All Users": 7}, 7),
+        ({"DE": 3, "Total": 7}, 7),
+        ({"All inclusive": 3, "Basic": 4}, 3 + 4),
+    ],
+)
+def test_nobody_is_counted_both_in_a_total_and_in_its_parts(rows, expected):
+    lines = (f"{day},{label},{n}" for day in days_ago(2) for label, n in rows.items())
+    save("report.csv", ["Day,Group,Signups", *lines])
+    init(URL)
+    assert total("signups") == 2 * expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Day,Store ID,Sales", "{day},1,3", "{day},2,4"],
+        ["Time,Sales", "{day} 09:00:00,3", "{day} 10:00:00,4"],
+        ["Timestamp,Sales", "{epoch},7"],
+    ],
+)
+def test_figures_by_a_numbered_label_or_by_the_hour_are_added_up_and_not_counted(rows):
+    header, *lines = rows
+    days = ({"day": it, "epoch": (it - date(1970, 1, 1)).days * 86400} for it in days_ago(3))
+    save("report.csv", [header, *(line.format(**day) for day in days for line in lines)])
+    assert [each["name"] for each in init(URL)["metrics"]] == ["sales"]
+    assert total("sales") == 3 * 7
+
+
+@pytest.mark.slow
+def test_a_days_label_with_a_time_is_a_date_in_any_zone():
+    save("report.csv", ["Day,Sales", *(f"{day} 00:00:00,5" for day in days_ago(3))])
+    init(URL)
+    assert read("tables.yaml")["report"]["time_is"] == "date"
+    assert total("sales") == 3 * 5
+
+
+@pytest.mark.slow
+def test_each_event_in_a_file_of_figures_is_a_metric_even_when_drafted_again():
+    header = ",".join(map(str, ["Event", *days_ago(3)]))
+    save("report.csv", [header, "Sign Up,1,2,3", "Page View,10,20,30"])
+    init(URL)
+    assert [each["name"] for each in init(URL, "another")["metrics"]] == ["page_view", "sign_up"]
+    assert (total("sign_up"), total("page_view")) == (1 + 2 + 3, 10 + 20 + 30)
+
+
+@pytest.mark.parametrize(
+    ("days", "cause"),
+    [
+        ([*days_ago(10), YESTERDAY], "It repeats a row on 1 day"),
+        (days_ago(10) + days_ago(6), "It repeats a row on 6 days"),
+        (days_ago(5, step=7), "a row for each week"),
+        (days_ago(5, step=30), "a row for each month"),
+    ],
+)
+def test_rows_that_are_not_one_a_day_stop_the_draft(days, cause):
+    save("signups.csv", ["Day,Signups", *(f"{day},5" for day in days)])
+    result = run("init", "--source", URL)
+    assert result.status == 1
+    assert cause in result.err
+
+
+@pytest.mark.slow
+def test_an_empty_cell_is_missing_unless_its_column_is_often_empty():
+    days = enumerate(days_ago(14))
+    rows = (f"{day},{5 if n < 10 else ''},{'' if n % 3 else 1}" for n, day in days)
+    save("report.csv", ["Day,Signups,Refunds", *rows])
+    init(URL)
+    assert read("metrics/signups.yaml")["absent_days"] == "missing"
+    assert "absent_days" not in read("metrics/refunds.yaml")
+
+
+@pytest.mark.slow
+def test_the_advice_for_an_export_in_parts_works():
+    save("one.csv", ["Day,Signups", f"{THE_DAY_BEFORE},3"])
+    save("two.csv", ["Day,Signups", f"{YESTERDAY},4"])
+    joined = re.search("`(SELECT .*?)`", run("init", "--source", URL).words)[1]
+    tables = Path("tables.yaml")
+    tables.write_text(tables.read_text().replace("one: {", f"one: {{from: '{joined}', "))
+    assert total("signups") == 3 + 4
 
 
 def test_dates_in_doubt_stop_the_draft_with_their_fix():
