@@ -32,6 +32,12 @@ def test_search_stems_and_ranks_over_everything_people_wrote(ledger):
     assert hit["date"] in as_a_hit(hit)
 
 
+def test_a_match_on_the_owner_shows_only_the_owner(ledger):
+    close(ledger, "owned")
+    (hit,) = recall(ledger.database, OWNER)
+    assert hit["excerpt"] == OWNER
+
+
 @given(text=st.text())
 @example(text='"unclosed AND (NEAR/3 title:* -x ^y')
 @example(text="'); DROP TABLE impact_review_events; -- \\ :* & ! <-> \0 %s")

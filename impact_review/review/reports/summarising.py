@@ -146,9 +146,10 @@ def written_words(review: Review) -> list[str]:
         texts.append(f"Consulted: {', '.join(review.decision.consulted)}")
     names = (name for metric in plan.metrics for name in (metric.label, metric.use) if name)
     happened = (words for kind, words in _SEARCHED_AS.items() if review.last(kind))
-    labels = " ".join((review.id, *plan.tags, *names, review.owner, *happened))
+    labels = " ".join((review.id, *plan.tags, *names))
+    questions = (each.text for each in plan.questions)
     return list(
-        dict.fromkeys([plan.hypothesis, *texts, *(each.text for each in plan.questions), labels])
+        dict.fromkeys([plan.hypothesis, *texts, *questions, labels, review.owner, *happened])
     )
 
 
