@@ -68,3 +68,11 @@ async def test_a_run_from_an_earlier_release_says_how_much_it_cannot_name(driver
     del seen["counts"]
     restore()
     assert "amended, noted (11 times) and up to 3 earlier events" in await loss_told(driver)
+
+
+async def test_a_second_restore_does_not_hide_what_the_first_one_lost(driver, restore):
+    await amend_and_note(driver, 2)
+    restore()
+    await loss_told(driver)
+    restore()
+    assert "a backup: noted (3 times) and amended, up to" in await loss_told(driver)

@@ -22,6 +22,8 @@ class Seen(Model):
     asked: bool = False
     # By type, all that people saw. A run that has slept since an earlier release has none.
     counts: dict[str, int] | None = None
+    # A second restore may take the record of what the first one lost.
+    losses: tuple[Lost, ...] = ()
 
     @classmethod
     def of(cls, review: Review, ledger: str) -> "Seen":
@@ -34,6 +36,7 @@ class Seen(Model):
             events=events,
             asked=review.decision_asked,
             counts=Counter(each.type for each in _notable(review.events)),
+            losses=tuple(review.all(Lost)),
         )
 
     def loss_in(self, review: Review, seal: str) -> Lost | None:
@@ -56,14 +59,19 @@ class Seen(Model):
             for kind in in_order
             if kind not in _BOOKKEEPING
         }
+        erased = [it for it in self.losses if (it.sequence, it.type, it.at) not in held]
+        for earlier in erased:
+            counts.pop(Lost.type, None)
+            for kind in earlier.kinds:
+                counts[kind] = counts.get(kind, 0) + earlier.counts.get(kind, 1)
         return Lost(
             request_id=f"lost/{until}",
             kinds=tuple(counts),
             counts=counts,
-            unnamed=unnamed,
+            unnamed=unnamed + sum(each.unnamed for each in erased),
             seal=seal,
             until=until,
-            asked=self.asked,
+            asked=self.asked or any(each.asked for each in erased),
         )
 
 
