@@ -163,9 +163,8 @@ class Cells:
     def _has_a_usual_point(self) -> bool:
         """A program that writes 2.100 for a decimal would not write 300 with none."""
         is_padded = self._first(r"regexp_full_match(v, '.*\.\d\d0')")
-        return self.usual_point and not (
-            is_padded and self._first(r"regexp_full_match(v, '\d\d+')")
-        )
+        is_mixed = is_padded and self._first(r"regexp_full_match(v, '\d\d+')")
+        return self.usual_point and not is_mixed
 
     def _holds(self, value: str | None) -> str:
         return f"column {quoted(self.name)} holds {quoted(value)}"

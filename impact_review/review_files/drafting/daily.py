@@ -46,9 +46,8 @@ def daily_entry(database: Database, table: Listed) -> Entry | None:
     counts = [day, "COUNT(*)", f"COUNT(DISTINCT ({', '.join([day, *keys])}))"]
     by_day = database.run(select(counts, table.sql, [f"{day} IS NOT NULL"], group_by=1))
     days = sorted(_Day(*row) for row in by_day.rows)
-    [(hours, *values)] = database.run(
-        select([f"COUNT(DISTINCT {it})" for it in keys], table.sql)
-    ).rows
+    counts = [f"COUNT(DISTINCT {each})" for each in keys]
+    [(hours, *values)] = database.run(select(counts, table.sql)).rows
     different = sum(each.different for each in days)
     # An order's number tells rows apart too, but does not come back day after day.
     if different > len(days) and max([hours, *values]) > min(_MOST_LABELS, different / 2):
