@@ -47,6 +47,7 @@ def library(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli(team, monkeypatch):
+    """Ask for it before `working`: setenv can crash a native thread that reads the environment."""
     for name, value in team.env.items():
         monkeypatch.setenv(name, value)
     write("reviews/a.yaml", f"id: {team.id}\n{REVIEW}")
@@ -133,7 +134,7 @@ async def test_metrics_are_listed_with_their_baselines(ledger_cli):
 
 
 @pytest.mark.parametrize("has_the_ledger", [True, False])
-async def test_new_defaults_do_not_disturb_a_pinned_file(working, cli, monkeypatch, has_the_ledger):
+async def test_new_defaults_do_not_disturb_a_pinned_file(cli, working, monkeypatch, has_the_ledger):
     write("impact-review.toml", 'default_guardrails = ["tickets"]')
     first = (await cli("start", "reviews/a.yaml", "--json")).json
     if not has_the_ledger:
@@ -147,7 +148,7 @@ async def test_new_defaults_do_not_disturb_a_pinned_file(working, cli, monkeypat
     assert [each.name for each in working.review.plan.metrics] == ["invites", "tickets"]
 
 
-async def test_an_edit_to_the_library_changes_no_pinned_review_and_shows_as_drift(working, cli):
+async def test_an_edit_to_the_library_changes_no_pinned_review_and_shows_as_drift(cli, working):
     await cli("start", "reviews")
     write("metrics/invites.sql", INVITES["sql"] + " AND denominator > 7")
     found = await cli("check", "reviews", "--offline")
@@ -161,7 +162,7 @@ async def test_an_edit_to_the_library_changes_no_pinned_review_and_shows_as_drif
     assert (await cli("check", "reviews", "--offline", "--strict")).status == 0
 
 
-async def test_a_folder_reports_every_review_and_passes_over_other_yaml(working, cli):
+async def test_a_folder_reports_every_review_and_passes_over_other_yaml(cli, working):
     write("reviews/0-bad.yaml", REVIEW.replace("hypothesis", "hypotesis"))
     write("compose.yaml", "services: {}")
     Path("reviews/wide.yml").write_text(f"id: {working.id}-wide\n{REVIEW}", encoding="utf-16")

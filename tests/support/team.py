@@ -21,10 +21,13 @@ from tests.support.plans import OWNER, a_plan, write_warehouse
 
 async def eventually(probe, seconds=40):
     deadline = time.monotonic() + seconds
-    while not (found := probe()):
+    while True:
+        began = time.monotonic()
+        if found := probe():
+            return found
         assert time.monotonic() < deadline, "It did not happen in time"
-        await asyncio.sleep(0.05)
-    return found
+        # The worker shares this event loop, and a probe of a large review would starve it.
+        await asyncio.sleep(max(0.05, min(5 * (time.monotonic() - began), 1)))
 
 
 class Team:
